@@ -1,0 +1,23 @@
+cmake_minimum_required(VERSION 3.22)
+project(seula VERSION 0.1.0 LANGUAGES C)
+
+option(SEULA_TESTS "Build the tests (needs cmocka)" OFF)
+option(SEULA_FUZZ "Build the libFuzzer targets (needs clang)" OFF)
+option(SEULA_WERROR "Treat warnings as errors" OFF)
+set(SEULA_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+include(cmake/Flags.cmake)
+include(cmake/Dependencies.cmake)
+include(cmake/Targets.cmake)
+
+if(SEULA_TESTS)
+    enable_testing()
+endif()
+foreach(folder proto/base proto/event proto/filter proto/formats proto/wire proto/link proto/log
+        proto/match matcher/index broker matcher sequencer node client client/cli client/examples
+        bench)
+    if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+        add_subdirectory(${folder})
+    endif()
+endforeach()
+add_subdirectory(tests)
