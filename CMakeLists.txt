@@ -14,8 +14,8 @@ if(SEULA_TESTS)
     enable_testing()
 endif()
 foreach(folder proto/base proto/event proto/filter proto/formats proto/wire proto/link proto/log
-        proto/match matcher/index broker matcher sequencer node client client/cli client/examples
-        bench)
+        proto/match matcher/index matcher/index/sieve broker matcher sequencer node client
+        client/cli client/examples bench bench/demo)
     if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
         add_subdirectory(${folder})
     endif()

@@ -44,5 +44,5 @@ PRINTF_LIKE(3) void error_set(struct error *error, enum status status, const cha
 PRINTF_LIKE(2) void error_prefix(struct error *error, const char *format, ...);
 
 /* Sets `error` and has the value `status`: `return FAIL(error, STATUS_INVALID, "...")`. */
-#define FAIL(error, status, ...) (error_set((error), (status), __VA_ARGS__), (status))
+#define FAIL(error, code, ...) (error_set((error), (code), __VA_ARGS__), (enum status)(code))
 #define FAIL_NO_MEMORY(error) FAIL((error), STATUS_NO_MEMORY, "out of memory")

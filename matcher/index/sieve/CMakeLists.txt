@@ -1,0 +1,1 @@
+seula_library(sieve index match log_record)

@@ -1,0 +1,50 @@
+#include "proto/base/slice.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+
+struct blob {
+    atomic_size_t references;
+    uint8_t data[];
+};
+
+uint8_t *slice_allocate(struct slice *slice, size_t size)
+{
+    struct blob *blob = malloc(sizeof *blob + size);
+    if (blob == NULL) {
+        return NULL;
+    }
+    atomic_init(&blob->references, 1);
+    *slice = (struct slice){bytes_of(blob->data, size), blob};
+    return blob->data;
+}
+
+bool slice_copy(struct slice *slice, struct bytes bytes)
+{
+    *slice = (struct slice){0};
+    if (bytes.size == 0) {
+        return true;
+    }
+    uint8_t *data = slice_allocate(slice, bytes.size);
+    if (data != NULL) {
+        memcpy(data, bytes.data, bytes.size);
+    }
+    return data != NULL;
+}
+
+struct slice slice_share(struct slice slice, struct bytes part)
+{
+    if (slice.blob != NULL) {
+        atomic_fetch_add_explicit(&slice.blob->references, 1, memory_order_relaxed);
+    }
+    return (struct slice){part, slice.blob};
+}
+
+void slice_release(struct slice *slice)
+{
+    if (slice->blob != NULL &&
+        atomic_fetch_sub_explicit(&slice->blob->references, 1, memory_order_acq_rel) == 1) {
+        free(slice->blob);
+    }
+    *slice = (struct slice){0};
+}

@@ -1,0 +1,24 @@
+/* Bytes in memory that several holders share, on any threads, and that the last of them frees.
+ * This is how cores in one process pass windows by pointer. A zeroed struct is an empty slice. */
+#pragma once
+
+#include "proto/base/bytes.h"
+#include "proto/base/status.h"
+
+struct slice {
+    struct bytes bytes;
+    struct blob *blob;
+};
+
+/* Makes a slice of `size` new bytes and returns them to be filled, or NULL when out of memory.
+ * Bytes must not change once another holder can see them. */
+MUST_USE uint8_t *slice_allocate(struct slice *slice, size_t size);
+
+/* False when out of memory. */
+MUST_USE bool slice_copy(struct slice *slice, struct bytes bytes);
+
+/* A new reference to `part`, which lies in the same memory as `slice`. */
+struct slice slice_share(struct slice slice, struct bytes part);
+
+/* Drops the reference and leaves an empty slice. */
+void slice_release(struct slice *slice);

@@ -1,0 +1,40 @@
+/* What a host needs of a role. A core has no socket, clock, thread, file or global: frames come in
+ * through its links, time through `step`, and frames go out through its outlet. */
+#pragma once
+
+#include "proto/link/links.h"
+
+struct moment {
+    uint64_t steady_ms; /* Never goes back. Deadlines are in this. */
+    uint64_t unix_ms;
+};
+
+struct core {
+    void *self;
+    struct links *links;
+
+    /* Does a short piece of the work that has come since the last step, which is how batches follow
+     * the load with no timer. Returns when to call it again even if nothing comes: now, if there is
+     * more to do. */
+    uint64_t (*step)(void *self, struct moment now);
+
+    /* Whether it has passed on everything that it was given. */
+    bool (*is_idle)(const void *self);
+};
+
+struct core_config {
+    struct outlet outlet;
+    uint64_t seed;
+};
+
+/* The rest is for the roles themselves, and ends the process when memory runs out. */
+
+struct links *core_links_new(enum role role, struct outlet outlet, uint64_t seed, size_t peers_max,
+                             link_acceptor *accept, void *core);
+
+/* Opens and adopts a link to another role in this process. */
+struct link *core_join(struct links *links, enum role to, const struct link_handler *handler,
+                       void *owner);
+
+/* The `ended` of such a link. Nothing is lost within a process, so only a bug of ours ends one. */
+void core_link_ended(void *owner, const struct error *reason);

@@ -1,0 +1,1 @@
+seula_library(log_record base)

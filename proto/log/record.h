@@ -1,0 +1,58 @@
+/* One entry of a stream's log, the same on disk, in memory and in a window.
+ *
+ *      0  u64 checksum    24  u64 owner       40  u32 size of the body    52  u32 unsynced
+ *      8  u64 position    32  u64 sequence    44  u32 count               56  u8  kind
+ *     16  u64 unix_ms                         48  u32 epoch               57  the body
+ *
+ * The checksum is XXH3 of all that follows it, seeded with the stream's incarnation, so that a
+ * record of another log, even inside a payload, is never taken for one of this. */
+#pragma once
+
+#include "proto/base/bytes.h"
+#include "proto/base/status.h"
+
+enum {
+    RECORD_HEADER_BYTES = 57
+};
+
+enum record_kind {
+    RECORD_EVENTS = 1, /* The body is a batch. */
+    RECORD_PUBLISHER_OPEN,
+    RECORD_PUBLISHER_CLOSE,
+    RECORD_SUBSCRIBER_OPEN,
+    RECORD_SUBSCRIBER_CLOSE,
+    RECORD_CHANGE, /* The body is a wire.Change. */
+};
+
+struct record {
+    enum record_kind kind;
+    uint64_t position;
+    uint32_t count; /* The positions that it takes: one for each event, or else one. */
+    uint64_t unix_ms;
+    uint64_t owner;    /* A publisher or subscriber, whose id is the position of its OPEN. */
+    uint64_t sequence; /* Numbers the owner's batches or changes. */
+    uint32_t epoch;    /* Of the leader that wrote it. */
+    uint32_t unsynced; /* How many positions before it were not yet synced when it was made. */
+    struct bytes body;
+};
+
+static inline size_t record_size(const struct record *record)
+{
+    return RECORD_HEADER_BYTES + record->body.size;
+}
+
+static inline uint64_t record_end(const struct record *record)
+{
+    return record->position + record->count;
+}
+
+/* Writes record_size bytes. */
+void record_encode(const struct record *record, uint64_t incarnation, uint8_t *to);
+
+/* Reads the record at the start of `*records` and moves past it, unless it is cut short. It trusts
+ * the contents. */
+MUST_USE bool record_take(struct bytes *records, struct record *record);
+
+/* The same, unless the checksum is wrong. */
+MUST_USE bool record_take_checked(struct bytes *records, uint64_t incarnation,
+                                  struct record *record);

@@ -1,0 +1,1 @@
+seula_library(match event wire log_record)

@@ -1,0 +1,340 @@
+#include "proto/match/subscriptions.h"
+
+#include "proto/base/array.h"
+#include "proto/base/fifo.h"
+#include "proto/base/map.h"
+#include "proto/base/must.h"
+#include "proto/base/roster.h"
+
+#define NO_SLOT UINT32_MAX
+
+enum {
+    SWEPT_AT_ONCE = 512
+};
+
+struct entry {
+    uint64_t id;
+    uint32_t slot; /* NO_SLOT once dropped. */
+};
+
+/* What one subscriber has. */
+struct holding {
+    uint64_t subscriber;
+    ARRAY(struct entry) entries; /* By id. Those from `settled` on are pending. */
+    size_t settled;
+    size_t dropped;
+    size_t live;
+    ARRAY(uint64_t) removing; /* The ids that the open change removes. */
+    bool removing_all;
+    FIFO(uint32_t) ended; /* Slots, by `until`. */
+    uint64_t cursor;
+    bool closed;
+    struct roster_place sweep_place;
+};
+
+struct subscriptions {
+    struct subscriptions_config config;
+    ARRAY(struct subscription) slots;
+    ARRAY(uint32_t) free_slots;
+    struct map holdings;
+    struct roster to_sweep;
+    size_t live;
+};
+
+struct subscriptions *subscriptions_new(const struct subscriptions_config *config)
+{
+    struct subscriptions *table = must_allocate(sizeof *table);
+    table->config = *config;
+    return table;
+}
+
+static void free_holding(struct holding *holding)
+{
+    ARRAY_RELEASE(&holding->entries);
+    ARRAY_RELEASE(&holding->removing);
+    FIFO_RELEASE(&holding->ended);
+    free(holding);
+}
+
+void subscriptions_free(struct subscriptions *table)
+{
+    if (table == NULL) {
+        return;
+    }
+    size_t place = 0;
+    for (struct holding *holding; (holding = map_next(&table->holdings, &place)) != NULL;) {
+        free_holding(holding);
+    }
+    map_release(&table->holdings);
+    ARRAY_RELEASE(&table->slots);
+    ARRAY_RELEASE(&table->free_slots);
+    free(table);
+}
+
+static struct holding *find_or_add_holding(struct subscriptions *table, uint64_t subscriber)
+{
+    struct holding *holding = map_get(&table->holdings, subscriber);
+    if (holding == NULL) {
+        holding = must_allocate(sizeof *holding);
+        holding->subscriber = subscriber;
+        MUST(map_put(&table->holdings, subscriber, holding));
+    }
+    return holding;
+}
+
+/* The place of the first settled entry whose id is at least `id`. */
+static size_t place_of(const struct holding *holding, uint64_t id)
+{
+    size_t low = 0;
+    size_t high = holding->settled;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (holding->entries.items[middle].id < id) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
+static uint32_t slot_of(const struct holding *holding, uint64_t id)
+{
+    size_t place = place_of(holding, id);
+    bool found = place < holding->settled && holding->entries.items[place].id == id;
+    return found ? holding->entries.items[place].slot : NO_SLOT;
+}
+
+static bool is_live(const struct subscriptions *table, uint32_t slot)
+{
+    return slot != NO_SLOT && table->slots.items[slot].until == POSITION_NEVER;
+}
+
+static void add(struct subscriptions *table, struct holding *holding,
+                const Wire__Subscription *added, uint64_t from, uint64_t until)
+{
+    uint32_t slot = (uint32_t)table->slots.count;
+    if (table->free_slots.count > 0) {
+        slot = table->free_slots.items[--table->free_slots.count];
+    } else {
+        MUST(slot < NO_SLOT && ARRAY_PUSH(&table->slots, (struct subscription){0}));
+    }
+    table->slots.items[slot] = (struct subscription){from, until, holding->subscriber, added->id};
+    MUST(ARRAY_PUSH(&holding->entries, (struct entry){added->id, slot}));
+    table->config.added(table->config.owner, slot, bytes_from_wire(added->text));
+}
+
+static void drop(struct subscriptions *table, uint32_t slot)
+{
+    table->config.dropped(table->config.owner, slot);
+    MUST(ARRAY_PUSH(&table->free_slots, slot));
+}
+
+static void end(struct subscriptions *table, struct holding *holding, uint32_t slot, uint64_t until)
+{
+    if (is_live(table, slot)) {
+        table->slots.items[slot].until = until;
+        MUST(FIFO_PUSH(&holding->ended, slot));
+        holding->live--;
+        table->live--;
+    }
+}
+
+static void end_all(struct subscriptions *table, struct holding *holding, uint64_t until)
+{
+    for (size_t place = 0; place < holding->settled; place++) {
+        end(table, holding, holding->entries.items[place].slot, until);
+    }
+}
+
+static void settle_pending(struct subscriptions *table, struct holding *holding, uint64_t from)
+{
+    for (; holding->settled < holding->entries.count; holding->settled++) {
+        table->slots.items[holding->entries.items[holding->settled].slot].from = from;
+        holding->live++;
+        table->live++;
+    }
+}
+
+static void void_open_change(struct subscriptions *table, struct holding *holding)
+{
+    while (holding->entries.count > holding->settled) {
+        drop(table, holding->entries.items[--holding->entries.count].slot);
+    }
+    ARRAY_RELEASE(&holding->removing);
+}
+
+static void close_change(struct subscriptions *table, struct holding *holding, uint64_t position,
+                         uint64_t from)
+{
+    if (holding->removing_all) {
+        end_all(table, holding, position);
+    }
+    for (size_t i = 0; i < holding->removing.count; i++) {
+        end(table, holding, slot_of(holding, holding->removing.items[i]), position);
+    }
+    ARRAY_RELEASE(&holding->removing);
+    settle_pending(table, holding, from);
+}
+
+static void apply_change(struct subscriptions *table, uint64_t subscriber, uint64_t position,
+                         const Wire__Change *change)
+{
+    struct holding *holding = find_or_add_holding(table, subscriber);
+    if (change->opens) {
+        void_open_change(table, holding);
+        holding->removing_all = change->removes_all;
+    }
+    for (size_t i = 0; i < change->n_removes; i++) {
+        MUST(ARRAY_PUSH(&holding->removing, change->removes[i]));
+    }
+    for (size_t i = 0; i < change->n_adds; i++) {
+        add(table, holding, change->adds[i], POSITION_NEVER, POSITION_NEVER);
+    }
+    if (change->closes) {
+        close_change(table, holding, position, change->from);
+    }
+    holding->cursor = MAX(holding->cursor, change->cursor);
+    if (holding->ended.count > 0) {
+        roster_join(&table->to_sweep, &holding->sweep_place, holding);
+    }
+}
+
+static void apply_close(struct subscriptions *table, uint64_t subscriber, uint64_t position)
+{
+    struct holding *holding = map_get(&table->holdings, subscriber);
+    if (holding == NULL) {
+        return;
+    }
+    /* Pending ones end too, never having been valid, so that they go a few at a time. */
+    settle_pending(table, holding, POSITION_NEVER);
+    end_all(table, holding, position);
+    holding->closed = true;
+    roster_join(&table->to_sweep, &holding->sweep_place, holding);
+}
+
+void subscriptions_apply(struct subscriptions *table, const struct record *record)
+{
+    if (record->kind == RECORD_CHANGE) {
+        struct arena arena = {0};
+        apply_change(table, record->owner, record->position,
+                     must_have(wire_unpack(&wire__change__descriptor, record->body, &arena)));
+        arena_release(&arena);
+    } else if (record->kind == RECORD_SUBSCRIBER_CLOSE) {
+        apply_close(table, record->owner, record->position);
+    }
+}
+
+void subscriptions_load(struct subscriptions *table, uint64_t subscriber,
+                        const Wire__Subscription *subscription)
+{
+    struct holding *holding = find_or_add_holding(table, subscriber);
+    add(table, holding, subscription, subscription->from, subscription->until);
+    holding->settled++;
+}
+
+static void compact(struct holding *holding)
+{
+    size_t kept = 0;
+    for (size_t place = 0; place < holding->entries.count; place++) {
+        if (holding->entries.items[place].slot != NO_SLOT) {
+            holding->entries.items[kept++] = holding->entries.items[place];
+        }
+    }
+    holding->entries.count = kept;
+    holding->settled -= holding->dropped;
+    holding->dropped = 0;
+}
+
+static uint64_t next_until(const struct subscriptions *table, const struct holding *holding)
+{
+    return holding->ended.count == 0 ? POSITION_NEVER
+                                     : table->slots.items[FIFO_FIRST(&holding->ended)].until;
+}
+
+static void drop_oldest_ended(struct subscriptions *table, struct holding *holding)
+{
+    uint32_t slot = FIFO_FIRST(&holding->ended);
+    FIFO_DROP(&holding->ended);
+    holding->entries.items[place_of(holding, table->slots.items[slot].id)].slot = NO_SLOT;
+    drop(table, slot);
+    if (2 * ++holding->dropped > holding->entries.count) {
+        compact(holding);
+    }
+}
+
+static void sweep_holding(struct subscriptions *table, struct holding *holding, uint64_t floor,
+                          size_t *budget)
+{
+    bool needs_backlog = table->config.keeps_backlog && !holding->closed;
+    uint64_t cursor = needs_backlog ? holding->cursor : POSITION_NEVER;
+    while (*budget > 0 && holding->ended.count > 0 &&
+           next_until(table, holding) <= MIN(floor, cursor)) {
+        drop_oldest_ended(table, holding);
+        --*budget;
+    }
+    /* One that waits for its cursor leaves the roster: the change that moves it brings it back. */
+    if (holding->ended.count > 0 && next_until(table, holding) <= cursor) {
+        roster_join(&table->to_sweep, &holding->sweep_place, holding);
+    } else if (holding->closed) {
+        map_remove(&table->holdings, holding->subscriber);
+        free_holding(holding);
+    }
+}
+
+bool subscriptions_sweep(struct subscriptions *table, uint64_t floor)
+{
+    size_t budget = SWEPT_AT_ONCE;
+    for (size_t left = table->to_sweep.count; left > 0 && budget > 0; left--) {
+        sweep_holding(table, roster_take(&table->to_sweep), floor, &budget);
+    }
+    if (subscriptions_held(table) == 0) {
+        ARRAY_RELEASE(&table->slots);
+        ARRAY_RELEASE(&table->free_slots);
+    }
+    return budget == 0;
+}
+
+const struct subscription *subscriptions_slots(const struct subscriptions *table)
+{
+    return table->slots.items;
+}
+
+size_t subscriptions_list(const struct subscriptions *table, uint64_t subscriber, uint64_t first_id,
+                          uint32_t *slots, size_t count_max)
+{
+    const struct holding *holding = map_get(&table->holdings, subscriber);
+    if (holding == NULL) {
+        return 0;
+    }
+    size_t count = 0;
+    for (size_t at = place_of(holding, first_id); at < holding->settled && count < count_max;
+         at++) {
+        if (holding->entries.items[at].slot != NO_SLOT) {
+            slots[count++] = holding->entries.items[at].slot;
+        }
+    }
+    return count;
+}
+
+bool subscriptions_is_live(const struct subscriptions *table, uint64_t subscriber, uint64_t id)
+{
+    const struct holding *holding = map_get(&table->holdings, subscriber);
+    return holding != NULL && is_live(table, slot_of(holding, id));
+}
+
+size_t subscriptions_held(const struct subscriptions *table)
+{
+    return table->slots.count - table->free_slots.count;
+}
+
+size_t subscriptions_live(const struct subscriptions *table)
+{
+    return table->live;
+}
+
+size_t subscriptions_live_of(const struct subscriptions *table, uint64_t subscriber)
+{
+    const struct holding *holding = map_get(&table->holdings, subscriber);
+    return holding == NULL ? 0 : holding->live;
+}

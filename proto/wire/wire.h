@@ -1,0 +1,46 @@
+/* Making, packing and unpacking the messages of wire.proto. */
+#pragma once
+
+#include <wire.pb-c.h>
+
+#include "proto/base/arena.h"
+#include "proto/base/buffer.h"
+
+/* Bounds on one Change or Loaded. A single filter may be larger. They keep a chunk's work short. */
+enum {
+    CHUNK_FILTERS_MAX = 1024,
+    CHUNK_TEXT_BYTES = 64 * 1024
+};
+
+/* A temporary message of one type: `WIRE(Failure, failure, .status = 1)`. */
+#define WIRE(Type, name, ...)                                                                      \
+    (&(Wire__##Type){.base = PROTOBUF_C_MESSAGE_INIT(&wire__##name##__descriptor), __VA_ARGS__})
+
+/* A temporary envelope round a message: `ENVELOPE_OF(FAILURE, failure, pointer)`. */
+#define ENVELOPE_OF(CASE, name, body)                                                              \
+    WIRE(Message, message, .body_case = WIRE__MESSAGE__BODY_##CASE, .name = (body))
+
+/* Both at once: `ENVELOPE(PUBLISH, Publish, publish, .sequence = 7)`. */
+#define ENVELOPE(CASE, Type, name, ...) ENVELOPE_OF(CASE, name, WIRE(Type, name, __VA_ARGS__))
+
+static inline struct bytes bytes_from_wire(ProtobufCBinaryData field)
+{
+    return bytes_of(field.data, field.len);
+}
+
+static inline ProtobufCBinaryData bytes_to_wire(struct bytes bytes)
+{
+    return (ProtobufCBinaryData){bytes.size, (uint8_t *)bytes.data};
+}
+
+void wire_pack(struct buffer *out, const ProtobufCMessage *message);
+
+/* Unpacks into `arena`, which must be empty and must be released afterwards. NULL if `packed` is
+ * malformed, or would swell far more than an honest message does. */
+void *wire_unpack(const ProtobufCMessageDescriptor *type, struct bytes packed, struct arena *arena);
+
+/* The result borrows the error's message. */
+Wire__Failure wire_failure(const struct error *error);
+
+/* Sets `error` from a peer's failure, which may be NULL. The status is never STATUS_OK. */
+void wire_read_failure(const Wire__Failure *failure, struct error *error);
