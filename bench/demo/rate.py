@@ -1,0 +1,83 @@
+"""Measure the end-to-end rate: seula pub, a server that syncs to disk, and one seula sub that holds every filter.
+
+    python3 -m bench.demo.rate [WORKLOAD]
+
+The clock runs from the start of pub until every event is acknowledged and every match is written. What sub wrote is
+then compared with SQLite's answer. The data goes under $TMPDIR, so point that at the disk that you mean to measure.
+"""
+
+import argparse
+import json
+import statistics
+import sys
+import time
+from pathlib import Path
+
+from bench import workload
+from bench.demo import oracle
+from bench.demo.programs import DEFAULT_BUILD, ProgramError, Programs, Server, scratch_server
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("workload", nargs="?", default="ticker", choices=workload.WORKLOADS)
+    parser.add_argument("--filters", type=int, default=100_000, help="default: %(default)s")
+    parser.add_argument("--events", type=int, default=50_000, help="distinct events; default: %(default)s")
+    parser.add_argument("--passes", type=int, default=40, help="times that a run publishes them; default: %(default)s")
+    parser.add_argument("--runs", type=int, default=3, help="default: %(default)s")
+    parser.add_argument("--build", type=Path, default=DEFAULT_BUILD, help="the build folder")
+    arguments = parser.parse_args()
+    if min(arguments.filters, arguments.events, arguments.passes, arguments.runs) < 1:
+        parser.error("every number must be 1 or more")
+    return arguments
+
+
+def write_workload(programs: Programs, folder: Path, arguments: argparse.Namespace) -> list[oracle.Event]:
+    """Writes filters.txt and events.jsonl, and returns the events that one pass should deliver."""
+    sizes = ["--filters", arguments.filters, "--events", arguments.events]
+    programs.start([sys.executable, workload.__file__, arguments.workload, folder, *sizes]).finish()
+    events = [json.loads(line) for line in (folder / "events.jsonl").read_text().splitlines()]
+    filters = (folder / "filters.txt").read_text().splitlines()
+    return [event for event, matched in zip(events, oracle.matches(events, filters)) if matched]
+
+
+def check_deliveries(path: Path, expected: list[oracle.Event], passes: int) -> None:
+    lines = path.read_bytes().splitlines()
+    first_pass = lines[:len(expected)]
+    if lines != first_pass * passes or [json.loads(line) for line in first_pass] != expected:
+        raise ProgramError(f"the {len(lines):,} deliveries are not the {len(expected) * passes:,} that SQLite expects")
+
+
+def run(server: Server, folder: Path, expected: list[oracle.Event], passes: int) -> float:
+    """Returns the seconds taken."""
+    with open(folder / "deliveries.jsonl", "wb") as deliveries:
+        count = len(expected) * passes
+        subscriber = server.subscribe("rate", "--filters", folder / "filters.txt", "--count", count, stdout=deliveries)
+    started = time.monotonic()
+    server.seula("pub", "rate", *[folder / "events.jsonl"] * passes).finish()
+    subscriber.finish()
+    seconds = time.monotonic() - started
+    check_deliveries(folder / "deliveries.jsonl", expected, passes)
+    server.seula("stream", "delete", "rate").finish()
+    return seconds
+
+
+def main() -> None:
+    arguments = parse_arguments()
+    total = arguments.events * arguments.passes
+    with scratch_server(arguments.build) as (server, folder):
+        expected = write_workload(server.programs, folder, arguments)
+        if not expected:
+            raise ProgramError("no event matches; use more filters or more events")
+        print(f"{arguments.workload}: {arguments.filters:,} filters, {total:,} events, "
+              f"{len(expected) * arguments.passes:,} deliveries", flush=True)
+        rates = []
+        for number in range(1, arguments.runs + 1):
+            seconds = run(server, folder, expected, arguments.passes)
+            rates.append(total / seconds)
+            print(f"run {number}: {seconds:.2f} s, {rates[-1]:,.0f} events/s, deliveries equal SQLite's", flush=True)
+        print(f"median: {statistics.median(rates):,.0f} events/s")
+
+
+if __name__ == "__main__":
+    main()

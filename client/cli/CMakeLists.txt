@@ -1,0 +1,1 @@
+seula_program(seula seula_static formats filter PkgConfig::jansson)

@@ -1,0 +1,115 @@
+#include "client/cli/connection.h"
+
+static enum status set_options(struct connection *connection, const struct arguments *arguments,
+                               struct error *error)
+{
+    static const struct {
+        const char *flag;
+        const char *option;
+        const char *value; /* NULL for the flag's own. */
+    } options[] = {
+        {"connect-timeout", "connect-timeout", NULL},
+        {"from", "from", NULL},
+        {"until-end", "until", "end"},
+        {"storage", "storage", NULL},
+    };
+    seula_status result = SEULA_OK;
+    for (size_t i = 0; result == SEULA_OK && i < COUNT_OF(options); i++) {
+        const char *given = arguments_value(arguments, options[i].flag);
+        if (given != NULL) {
+            const char *value = options[i].value != NULL ? options[i].value : given;
+            result =
+                seula_options_set(connection->options, options[i].option, value, connection->error);
+        }
+    }
+    return connection_check(connection, result, error);
+}
+
+/* NULL leaves it to the library. */
+static const char *choose_servers(const struct arguments *arguments)
+{
+    const char *given = arguments_value(arguments, "server");
+    const char *variable = getenv("SEULA_SERVER");
+    return given != NULL || variable == NULL || variable[0] == '\0' ? given : variable;
+}
+
+enum status connection_open(struct connection *connection, const struct arguments *arguments,
+                            struct error *error)
+{
+    if (seula_error_new(&connection->error) != SEULA_OK ||
+        seula_options_new(&connection->options) != SEULA_OK ||
+        seula_event_new(&connection->event) != SEULA_OK) {
+        return FAIL_NO_MEMORY(error);
+    }
+    enum status status = set_options(connection, arguments, error);
+    if (status != STATUS_OK) {
+        return status;
+    }
+    seula_status result = seula_connect(choose_servers(arguments), connection->options,
+                                        &connection->client, connection->error);
+    return connection_check(connection, result, error);
+}
+
+void connection_close(struct connection *connection)
+{
+    seula_close(connection->client);
+    seula_event_free(connection->event);
+    seula_options_free(connection->options);
+    seula_error_free(connection->error);
+}
+
+enum status connection_check(const struct connection *connection, seula_status result,
+                             struct error *error)
+{
+    if (result == SEULA_OK) {
+        return STATUS_OK;
+    }
+    /* STATUS_TIMEOUT is kept for --timeout, which has an exit code of its own. */
+    enum status status = result == SEULA_TIMEOUT ? STATUS_UNAVAILABLE : (enum status)result;
+    return FAIL(error, status, "%s", seula_error_message(connection->error));
+}
+
+enum status connection_ask(struct connection *connection, const char *request, const char *stream,
+                           json_t **answer, struct error *error)
+{
+    char *text = NULL;
+    seula_status result = seula_request(connection->client, request, stream, connection->options,
+                                        &text, connection->error);
+    if (result != SEULA_OK) {
+        return connection_check(connection, result, error);
+    }
+    json_error_t fault;
+    *answer = json_loads(text, JSON_ALLOW_NUL, &fault);
+    free(text);
+    if (*answer == NULL) {
+        return FAIL(error, STATUS_PROTOCOL, "cannot read the server's answer: %s", fault.text);
+    }
+    return STATUS_OK;
+}
+
+enum status connection_limits(struct connection *connection, struct limits *limits,
+                              struct error *error)
+{
+    const struct {
+        const char *name;
+        uint64_t *value;
+        uint64_t ceiling;
+    } wanted[] = {
+        {"max-event-size", &limits->event_bytes, LIMITS_CEILING.event_bytes},
+        {"max-attributes", &limits->event_attributes, LIMITS_CEILING.event_attributes},
+        {"max-event-depth", &limits->event_depth, LIMITS_CEILING.event_depth},
+        {"max-filter-size", &limits->filter_bytes, LIMITS_CEILING.filter_bytes},
+        {"max-filter-depth", &limits->filter_depth, LIMITS_CEILING.filter_depth},
+    };
+    json_t *answer = NULL;
+    enum status status = connection_ask(connection, "status", NULL, &answer, error);
+    for (size_t i = 0; status == STATUS_OK && i < COUNT_OF(wanted); i++) {
+        json_t *value = json_object_get(json_object_get(answer, "limits"), wanted[i].name);
+        *wanted[i].value = MIN((uint64_t)json_integer_value(value), wanted[i].ceiling);
+        if (!json_is_integer(value)) {
+            status = FAIL(error, STATUS_PROTOCOL, "the server's status lacks %s", wanted[i].name);
+        }
+    }
+    json_decref(answer);
+    return status;
+}

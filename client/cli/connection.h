@@ -1,0 +1,33 @@
+/* A command's link to the server, which is libseula's, with its failures in our terms. */
+#pragma once
+
+#include <jansson.h>
+
+#include "client/cli/arguments.h"
+#include "client/include/seula.h"
+#include "proto/base/limits.h"
+
+/* A zeroed struct is closed. */
+struct connection {
+    seula_client *client;
+    seula_options *options; /* From the flags. */
+    seula_event *event;     /* For the command's own use. */
+    seula_error *error;     /* For every call to the library. */
+};
+
+/* Checks the flags that are the library's options, and then connects. Close it after a failure
+ * too. */
+MUST_USE enum status connection_open(struct connection *connection,
+                                     const struct arguments *arguments, struct error *error);
+void connection_close(struct connection *connection);
+
+/* Takes the result of a call to the library, and fills `error` if that failed. */
+MUST_USE enum status connection_check(const struct connection *connection, seula_status result,
+                                      struct error *error);
+
+/* seula_request, with the answer parsed. The caller frees it with json_decref. */
+MUST_USE enum status connection_ask(struct connection *connection, const char *request,
+                                    const char *stream, json_t **answer, struct error *error);
+
+MUST_USE enum status connection_limits(struct connection *connection, struct limits *limits,
+                                       struct error *error);

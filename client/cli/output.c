@@ -1,0 +1,25 @@
+#include "client/cli/output.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <unistd.h>
+
+enum status output_write(struct buffer *text, struct error *error)
+{
+    enum status status = text->failed ? FAIL_NO_MEMORY(error) : STATUS_OK;
+    struct bytes rest = buffer_bytes(text);
+    while (status == STATUS_OK && rest.size > 0) {
+        ssize_t written = write(STDOUT_FILENO, rest.data, rest.size);
+        if (written >= 0) {
+            rest = bytes_after(rest, (size_t)written);
+        } else if (errno == EPIPE) {
+            status = STATUS_END;
+        } else if (errno == EAGAIN) {
+            poll(&(struct pollfd){.fd = STDOUT_FILENO, .events = POLLOUT}, 1, -1);
+        } else if (errno != EINTR) {
+            status = FAIL(error, STATUS_SYSTEM, "cannot write the output: %s", strerror(errno));
+        }
+    }
+    buffer_clear(text);
+    return status;
+}

@@ -1,0 +1,8 @@
+/* All that goes to stdout. */
+#pragma once
+
+#include "proto/base/buffer.h"
+
+/* Writes all of `text`, and empties it whatever happens. STATUS_END if the reader has gone, as
+ * `head` does, which is no failure. */
+MUST_USE enum status output_write(struct buffer *text, struct error *error);

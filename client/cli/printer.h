@@ -1,0 +1,27 @@
+/* Writes the events that `sub` receives, as --format, --meta and --columns ask. */
+#pragma once
+
+#include "client/cli/arguments.h"
+#include "client/include/seula.h"
+#include "proto/formats/csv_writer.h"
+
+/* Its functions give STATUS_END once nobody reads the output. */
+struct printer {
+    bool with_meta;
+    struct csv_writer *csv; /* NULL for JSON Lines. */
+    struct names names;
+    ARRAY(uint32_t) matched;
+    struct buffer text; /* Whole lines that are not yet written. */
+};
+
+/* Fills a zeroed struct. Release it after a failure too. */
+MUST_USE enum status printer_prepare(struct printer *printer, const struct arguments *arguments,
+                                     struct error *error);
+void printer_release(struct printer *printer);
+
+/* Writes only when there is plenty. */
+MUST_USE enum status printer_add(struct printer *printer, const seula_event *received,
+                                 struct error *error);
+
+/* Writes all that was added. The first event to be flushed as CSV fixes the columns. */
+MUST_USE enum status printer_flush(struct printer *printer, struct error *error);

@@ -1,0 +1,230 @@
+/* seula sub */
+#include <inttypes.h>
+#include <math.h>
+#include <unistd.h>
+
+#include "client/cli/clock.h"
+#include "client/cli/filters.h"
+#include "client/cli/interrupt.h"
+#include "client/cli/near_miss.h"
+#include "client/cli/printer.h"
+#include "client/cli/report.h"
+#include "proto/base/must.h"
+#include "proto/base/units.h"
+
+enum {
+    EVENTS_PER_ROUND = 256, /* Between looks at the clock. */
+    STOP_GRACE_S = 2
+};
+
+#define NEAR_MISS_EVERY_S 1.0
+
+struct sub {
+    struct connection connection;
+    seula_subscriber *subscriber;
+    int ready_fd;
+    struct printer printer;
+    struct near_miss near_miss;
+    double near_miss_due_s;
+    uint64_t near_miss_position; /* The subscriber's, at the last check. */
+
+    uint64_t wanted_count;
+    const char *timeout; /* As it was given, or NULL. */
+    uint64_t timeout_ms;
+
+    uint64_t count;
+    bool had_gap;
+};
+
+static enum status read_flags(struct sub *sub, const struct arguments *arguments,
+                              struct error *error)
+{
+    const char *count = arguments_value(arguments, "count");
+    sub->wanted_count = UINT64_MAX;
+    if (count != NULL && units_parse_count(count, &sub->wanted_count, error) != STATUS_OK) {
+        error_prefix(error, "--count: ");
+        return STATUS_INVALID;
+    }
+    sub->timeout = arguments_value(arguments, "timeout");
+    if (sub->timeout != NULL &&
+        units_parse_duration(sub->timeout, &sub->timeout_ms, error) != STATUS_OK) {
+        error_prefix(error, "--timeout: ");
+        return STATUS_INVALID;
+    }
+    return printer_prepare(&sub->printer, arguments, error);
+}
+
+static enum status open_subscriber(struct sub *sub, const char *stream,
+                                   const struct filters *filters, struct error *error)
+{
+    struct connection *connection = &sub->connection;
+    seula_status result = seula_subscriber_open(connection->client, stream, filters->texts.items,
+                                                filters->texts.count, connection->options,
+                                                &sub->subscriber, connection->error);
+    if (result == SEULA_OK) {
+        result = seula_subscriber_fd(sub->subscriber, &sub->ready_fd, connection->error);
+    }
+    enum status status = connection_check(connection, result, error);
+
+    /* If it is one filter that is past this server's limits, find its file and line. */
+    struct limits limits;
+    if (status == STATUS_LIMIT && connection_limits(connection, &limits, NULL) == STATUS_OK &&
+        filters_check(filters, &limits, NULL, error) != STATUS_OK) {
+        return STATUS_INVALID;
+    }
+    return status;
+}
+
+static enum status subscribe(struct sub *sub, const struct arguments *arguments,
+                             struct error *error)
+{
+    const char *stream = arguments->words.items[0];
+    sub->near_miss = (struct near_miss){.advice = must_have(advice_new()), .stream = stream};
+    struct filters filters = {0};
+    enum status status = filters_gather(&filters, arguments, error);
+    if (status == STATUS_OK) {
+        status = filters_check(&filters, &LIMITS_CEILING, sub->near_miss.advice, error);
+    }
+    if (status == STATUS_OK) {
+        status = connection_open(&sub->connection, arguments, error);
+    }
+    if (status == STATUS_OK) {
+        status = open_subscriber(sub, stream, &filters, error);
+    }
+    if (status == STATUS_OK) {
+        sub->near_miss.since = sub->near_miss_position = seula_subscriber_position(sub->subscriber);
+        interrupt_catch(STOP_GRACE_S);
+        report("subscribed to %s with %zu filter%s, from position %" PRIu64, stream,
+               filters.texts.count, plural(filters.texts.count), sub->near_miss.since);
+    }
+    filters_release(&filters);
+    return status;
+}
+
+/* Takes some of the events that are waiting, and sets `*is_idle` if that was all of them. */
+static enum status take_round(struct sub *sub, bool *is_idle, struct error *error)
+{
+    struct connection *connection = &sub->connection;
+    enum status status = STATUS_OK;
+    for (int i = 0; status == STATUS_OK && i < EVENTS_PER_ROUND; i++) {
+        if (sub->count == sub->wanted_count) {
+            return STATUS_END;
+        }
+        seula_status result = seula_next(sub->subscriber, connection->event, 0, connection->error);
+        if (result == SEULA_OK) {
+            sub->count++;
+            status = printer_add(&sub->printer, connection->event, error);
+        } else if (result == SEULA_TIMEOUT) {
+            *is_idle = true;
+            return printer_flush(&sub->printer, error);
+        } else if (result == SEULA_GAP) {
+            sub->had_gap = true;
+            report_warning(NULL, seula_error_message(connection->error));
+        } else {
+            status = connection_check(connection, result, error);
+        }
+    }
+    return status;
+}
+
+/* A stream on which nothing happens is not asked about. */
+static void check_near_miss_if_due(struct sub *sub, double now_s)
+{
+    if (now_s < sub->near_miss_due_s) {
+        return;
+    }
+    sub->near_miss_due_s = now_s + NEAR_MISS_EVERY_S;
+    uint64_t position = seula_subscriber_position(sub->subscriber);
+    if (position != sub->near_miss_position) {
+        sub->near_miss_position = position;
+        near_miss_check(&sub->near_miss, &sub->connection);
+    }
+}
+
+/* STATUS_END is every clean ending. */
+static enum status receive(struct sub *sub, struct error *error)
+{
+    double now_s = clock_now_s();
+    double deadline_s = sub->timeout != NULL ? now_s + (double)sub->timeout_ms * 1e-3 : INFINITY;
+    sub->near_miss_due_s = now_s + NEAR_MISS_EVERY_S;
+    while (!interrupt_is_pending()) {
+        bool is_idle = false;
+        enum status status = take_round(sub, &is_idle, error);
+        if (status != STATUS_OK) {
+            return status;
+        }
+        now_s = clock_now_s();
+        if (now_s >= deadline_s && sub->count < sub->wanted_count) {
+            return FAIL(error, STATUS_TIMEOUT, "--timeout %s passed, after %" PRIu64 " event%s",
+                        sub->timeout, sub->count, plural(sub->count));
+        }
+        check_near_miss_if_due(sub, now_s);
+        double wait_s = fmin(deadline_s, sub->near_miss_due_s) - now_s;
+        if (is_idle &&
+            interrupt_wait(sub->ready_fd, STDOUT_FILENO, wait_s) == WOKEN_BY_CLOSED_OUTPUT) {
+            break;
+        }
+    }
+    return STATUS_END;
+}
+
+/* Writes what is left, whatever ended the receiving, and gives the outcome. */
+static enum status finish(struct sub *sub, enum status ending, struct error *error)
+{
+    enum status flushed = printer_flush(&sub->printer, error);
+    if (flushed != STATUS_OK && flushed != STATUS_END) {
+        return flushed;
+    }
+    if (ending != STATUS_END && ending != STATUS_TIMEOUT) {
+        return ending;
+    }
+    if (sub->count < sub->wanted_count && !interrupt_is_pending()) {
+        near_miss_check(&sub->near_miss, &sub->connection);
+    }
+    return sub->had_gap ? FAIL(error, STATUS_GAP, "the output has a gap, where events had expired")
+                        : ending;
+}
+
+static int run(const struct arguments *arguments)
+{
+    struct error error;
+    struct sub sub = {0};
+    enum status status = read_flags(&sub, arguments, &error);
+    if (status == STATUS_OK) {
+        status = subscribe(&sub, arguments, &error);
+    }
+    if (status == STATUS_OK) {
+        status = finish(&sub, receive(&sub, &error), &error);
+    }
+    int code = report_outcome(status, &error);
+    connection_close(&sub.connection);
+    near_miss_release(&sub.near_miss);
+    printer_release(&sub.printer);
+    return code;
+}
+
+static const struct flag flags[] = {
+    {"filters", "FILE", "Read more filters, one a line; - is stdin; may be repeated"},
+    {"from", "WHERE", "now (default), start, or a position"},
+    {"until-end", NULL, "Stop at the end that the stream has now"},
+    {"count", "N", "Stop after N events"},
+    {"timeout", "TIME", "Stop this long after subscribing, such as 5s, and exit with 3"},
+    {"meta", NULL, "Add each event's position, and the filters that it matched"},
+    {"format", "FORMAT", "jsonl (default) or csv"},
+    {"columns", "PATH,...", "The columns of csv (default: those of the first events)"},
+    {0},
+};
+
+const struct command sub_command = {
+    .name = "sub",
+    .words = "STREAM [FILTER...]",
+    .words_min = 1,
+    .words_max = WORDS_UNLIMITED,
+    .summary = "Write the events that match any of the filters",
+    .details = "A filter is an SQL condition. With none, every event matches.\n"
+               "Once the filters are live, a line on stderr says 'subscribed'.\n\n"
+               "  seula sub quakes \"mag >= 4.5 AND type <> 'explosion'\"\n"
+               "  seula sub quakes --from start --until-end --format csv\n",
+    .flags = {flags},
+    .run = run,
+};

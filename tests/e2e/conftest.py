@@ -1,0 +1,41 @@
+"""Fixtures for the end-to-end tests, which run the real programs of the folder given by --build."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from bench.demo.programs import DEFAULT_BUILD, Programs
+
+pytest.register_assert_rewrite("support")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--build", type=Path, default=DEFAULT_BUILD, help="the build folder to test")
+
+
+@pytest.fixture
+def build(request):
+    return request.config.getoption("--build").resolve()
+
+
+@pytest.fixture
+def programs(build, tmp_path, monkeypatch):
+    """Afterwards every server that still runs must stop cleanly, and no sanitizer may have spoken."""
+    monkeypatch.chdir(tmp_path)
+    with Programs(build) as programs:
+        yield programs
+        for process in programs.started:
+            if process.command[0].endswith("seulad") and process.child.returncode is None:
+                assert process.stop() == 0, process.messages
+            assert not re.search("Sanitizer|runtime error:", process.messages), process.messages
+
+
+@pytest.fixture
+def data(tmp_path):
+    return tmp_path / "data"
+
+
+@pytest.fixture
+def server(programs, data):
+    return programs.serve(data)

@@ -1,0 +1,132 @@
+"""The command line itself, and the commands `status` and `stream`."""
+
+import re
+import socket
+
+import pytest
+
+from support import ROOT, ask, info, numbered, publish, replay, write
+
+COMMANDS = ["pub", "sub", "explain", "status", "stream create", "stream set", "stream info", "stream list",
+            "stream delete"]
+
+
+@pytest.fixture
+def nobody():
+    """A loopback address that is ours, and on which nothing listens."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield "%s:%d" % held.getsockname()
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_help_and_the_manual_agree(programs, command):
+    assert f"  {command} " in programs.seula("--help").finish().stdout.decode()
+    text = programs.seula(*command.split(), "--help").finish().stdout.decode()
+    assert text.startswith(f"Usage: seula {command} ")
+    assert programs.seula("help", *command.split()).finish().stdout.decode() == text
+    manual = (ROOT / "docs" / "cli.md").read_text()
+    flags = re.findall(r"^  (--[a-z-]+)", text, re.MULTILINE)
+    assert "--server" in flags
+    assert [flag for flag in flags if f"`{flag}" not in manual] == []
+
+
+def test_the_programs_and_the_server_give_one_version(programs, server):
+    version = ask(server, "status")["version"]
+    assert programs.seula("--version").finish().stdout.decode() == f"seula {version}\n"
+    assert version in programs.seulad("--version").finish().stdout.decode()
+
+
+@pytest.mark.parametrize("words, cause", [
+    ([], "a command is needed"),
+    (["publish", "s"], "no command 'publish'"),
+    (["stream"], "stream create STREAM"),
+    (["stream", "make", "s"], "no command 'make'"),
+    (["stream", "info"], "STREAM is needed"),
+    (["stream", "set", "s"], "--storage"),
+    (["stream", "create", "s", "--storage", "tape"], "tape"),
+    (["status", "now"], "'now' is one word too many"),
+    (["status", "--json=yes"], "--json takes no value"),
+    (["explain"], "FILTER is needed"),
+    (["pub", "s", "--colour"], "no option '--colour'"),
+    (["pub", "s", "--meta"], "no option '--meta'"),
+    (["pub", "s", "--rate"], "--rate needs a value"),
+    (["pub", "s", "--rate", "0"], "--rate: '0'"),
+    (["pub", "s", "--format", "xml"], "xml"),
+    (["pub", "s", "absent.csv"], "absent.csv: No such file"),
+    (["pub", "s", "."], "Is a directory"),
+    (["sub", "s", "-height > 1"], "put -- before"),
+    (["sub", "s", "mag == 1"], "^"),
+    (["sub", "s", "--count", "-1"], "--count: '-1'"),
+    (["sub", "s", "--timeout", "soon"], "--timeout: 'soon'"),
+    (["sub", "s", "--from", "yesterday"], "yesterday"),
+    (["sub", "s", "--format", "xml"], "jsonl or csv"),
+    (["sub", "s", "--columns", "a"], "--format csv"),
+    (["sub", "s", "--filters", "absent.txt"], "absent.txt: No such file"),
+], ids=lambda value: " ".join(value) if isinstance(value, list) else "")
+def test_a_wrong_call_is_refused_before_connecting(programs, nobody, words, cause):
+    process = programs.seula("--server", nobody, *words).finish(2)
+    assert cause in process.messages and process.stdout == b""
+
+
+@pytest.mark.parametrize("words", [["pub", "s"], ["sub", "s"], ["status"]], ids=" ".join)
+def test_an_absent_server_is_named(programs, nobody, words):
+    assert nobody in programs.seula(*words, "--server", nobody, "--connect-timeout", "100ms").finish(1).messages
+
+
+def test_the_server_comes_from_the_flag_or_else_the_variable(programs, server, nobody):
+    programs.seula("stream", "create", "a", variables={"SEULA_SERVER": server.address}).finish()
+    programs.seula("stream", "create", "b", f"--server={nobody},{server.address}",
+                   variables={"SEULA_SERVER": nobody}).finish()
+    assert sorted(stream["name"] for stream in ask(server, "stream", "list")["streams"]) == ["a", "b"]
+
+
+def test_options_come_anywhere_until_two_dashes(server):
+    server.seula("--format", "csv", "pub", "--", "s", write("--rate", "n\n1\n2\n3\n")).finish()
+    subscriber = server.seula("--until-end", "sub", "--from=start", "s", "n = 1", "--count", 9, "--", "-n < -2")
+    assert subscriber.finish().stdout == b'{"n":1}\n{"n":3}\n'
+
+
+@pytest.mark.parametrize("name", ["", "a b", "../a", "..", "é", "x" * 129])
+def test_a_bad_stream_name_is_refused(server, name):
+    assert "name" in server.seula("stream", "create", name).finish(2).messages
+    assert ask(server, "stream", "list") == {"streams": []}
+
+
+def test_a_stream_from_creation_to_deletion(server, data):
+    assert ask(server, "stream", "create", "s", "--storage", "memory")["storage"] == "memory"
+    server.seula("stream", "create", "s", "--storage", "memory").finish()
+    assert "memory" in server.seula("stream", "create", "s", "--storage", "disk").finish(1).messages
+    assert ask(server, "stream", "set", "s", "--storage", "disk")["storage"] == "disk"
+
+    publish(server, "s", numbered(0, 3))
+    server.seula("stream", "set", "s", "--storage", "memory").finish(1)
+    assert replay(server, "s") == numbered(0, 3)
+    assert re.search(r"^s +disk +serving +3 ", server.seula("stream", "list").finish().stdout.decode(), re.MULTILINE)
+
+    server.seula("stream", "delete", "s").finish()
+    assert not (data / "streams" / "s").exists()
+    for words in (["info"], ["delete"], ["set", "--storage", "disk"]):
+        assert "vanished" in server.seula("stream", *words, "vanished").finish(1).messages
+
+
+def test_info_lists_attributes_and_keeps_their_names_as_text(server):
+    publish(server, "s", [{"a": 1, "b": {"c": True}}, {"a": "one", "\x1b[2J": 1}])
+    kinds = {attribute["path"]: sorted(attribute["kinds"]) for attribute in info(server, "s")["attributes"]}
+    assert kinds == {"a": ["number", "text"], "b": ["object"], "b.c": ["boolean"], "\x1b[2J": ["number"]}
+    text = server.seula("stream", "info", "s").finish().stdout.decode()
+    assert re.search(r"^events +2$", text, re.MULTILINE) and re.search(r"^b\.c +boolean$", text, re.MULTILINE)
+    assert "\x1b" not in text and "\\u001b[2J" in text
+
+
+def test_status_counts_filters_and_events(server):
+    subscriber = server.subscribe("s", "n = 99", "n = -1", "n = -2")
+    publish(server, "s", numbered(0, 100))
+    subscriber.wait_until(lambda: subscriber.stdout, "the last event")
+    status = ask(server, "status")
+    [node] = status["nodes"]
+    assert (node["state"], node["filters"], node["events"]) == ("serving", 3, 100)
+    assert sorted(node["roles"]) == ["broker", "matcher", "sequencer"]
+    [stream] = status["streams"]
+    assert (stream["name"], stream["events"], stream["subscribers"], stream["subscriptions"]) == ("s", 100, 1, 3)
+    assert re.search(rf"{server.address} .* serving +3 +100\n", server.seula("status").finish().stdout.decode())

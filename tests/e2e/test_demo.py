@@ -1,0 +1,49 @@
+"""The demo and the rate benchmark, at a small size."""
+
+import os
+import re
+import signal
+import sys
+
+import pytest
+
+from support import ROOT
+
+
+@pytest.fixture
+def script(programs, build, tmp_path):
+    """Starts a script in a process group of its own, as a shell would, with tmp_path for its scratch folders."""
+    def start(name, *words):
+        return programs.start([sys.executable, "-m", f"bench.demo.{name}", "--build", build, *words], cwd=ROOT,
+                              variables={"TMPDIR": str(tmp_path)}, start_new_session=True)
+    return start
+
+
+def assert_nothing_is_left(process, tmp_path):
+    assert list(tmp_path.iterdir()) == []
+    with pytest.raises(ProcessLookupError):
+        os.killpg(process.child.pid, 0)
+
+
+def test_the_demo_shows_alerts_and_a_rate(script, tmp_path):
+    demo = script("quakes", "--filters", 2000, "--events", 20_000).finish()
+    shown = demo.stdout.decode()
+    assert re.search(r"M\d\.\d (Alaska|California|Chile|Oaxaca) .*-> +americas", shown)
+    assert re.search(r"sites +[1-9][\d,]* alerts", shown)
+    assert re.search(r"[1-9][\d,]* events a second", shown)
+    assert_nothing_is_left(demo, tmp_path)
+
+
+@pytest.mark.parametrize("send, how", [(os.killpg, signal.SIGINT), (os.kill, signal.SIGTERM)], ids=["ctrl-c", "term"])
+def test_the_demo_cleans_up_when_interrupted(script, tmp_path, send, how):
+    demo = script("quakes", "--filters", 100)
+    demo.wait_until(lambda: b"->" in demo.stdout, "an alert")
+    send(demo.child.pid, how)
+    assert demo.finish(128 + how).messages == ""
+    assert_nothing_is_left(demo, tmp_path)
+
+
+def test_the_rate_benchmark_checks_its_deliveries(script, tmp_path):
+    benchmark = script("rate", "--filters", 5000, "--events", 2000, "--passes", 3, "--runs", 2).finish()
+    assert benchmark.stdout.count(b"deliveries equal SQLite's") == 2
+    assert_nothing_is_left(benchmark, tmp_path)
