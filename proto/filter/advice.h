@@ -30,6 +30,6 @@ MUST_USE enum status advice_add_seen(struct advice *advice, struct bytes path, u
  *     age is text in recent events, but a filter wants a number
  *
  * After the first few, one line counts the rest. An attribute that is only tested with IS NULL
- * earns none. Returns how many attributes are at fault; running out of memory sets `out->failed`.
- * Call it only once events have flowed. */
+ * earns none; IS NOT NULL does. Returns how many faults there are; running out of memory sets
+ * `out->failed`. Call it only once events have flowed. */
 size_t advice_write(const struct advice *advice, struct buffer *out);

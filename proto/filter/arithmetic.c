@@ -74,3 +74,8 @@ struct value arithmetic_apply(char symbol, const struct value *left, const struc
     }
     return real_or_null(apply_to_doubles(symbol, as_double(left), as_double(right)));
 }
+
+bool is_division_by_zero(char symbol, const struct value *right)
+{
+    return (symbol == '/' || symbol == '%') && value_is_number(right) && as_double(right) == 0;
+}

@@ -9,3 +9,5 @@ struct value arithmetic_sign(bool minus, const struct value *operand);
 
 /* `symbol` is one of + - * / %. A remainder has the sign of `left`. */
 struct value arithmetic_apply(char symbol, const struct value *left, const struct value *right);
+
+bool is_division_by_zero(char symbol, const struct value *right);

@@ -95,17 +95,17 @@ bool text_is_word(struct bytes text, const char *word)
     return word[text.size] == '\0';
 }
 
-struct excerpt excerpt_of(struct bytes text)
+struct snippet snippet_of(struct bytes text)
 {
-    struct excerpt excerpt = {{0}};
+    struct snippet snippet = {{0}};
     for (size_t size = 0; text.size > 0;) {
         struct bytes shown = character_take_shown(&text);
-        if (size + shown.size > EXCERPT_BYTES) {
-            memcpy(excerpt.text + size, "...", sizeof "...");
+        if (size + shown.size > SNIPPET_BYTES) {
+            memcpy(snippet.text + size, "...", sizeof "...");
             break;
         }
-        memcpy(excerpt.text + size, shown.data, shown.size);
+        memcpy(snippet.text + size, shown.data, shown.size);
         size += shown.size;
     }
-    return excerpt;
+    return snippet;
 }

@@ -32,12 +32,12 @@ struct bytes character_take_shown(struct bytes *text);
 bool text_is_word(struct bytes text, const char *word);
 
 enum {
-    EXCERPT_BYTES = 120
+    SNIPPET_BYTES = 120
 };
 
-struct excerpt {
-    char text[EXCERPT_BYTES + sizeof "..."];
+struct snippet {
+    char text[SNIPPET_BYTES + sizeof "..."];
 };
 
 /* The start of a user's text, safe to put in a message of one line. */
-struct excerpt excerpt_of(struct bytes text);
+struct snippet snippet_of(struct bytes text);

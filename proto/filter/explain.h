@@ -16,7 +16,7 @@ bool filter_explain(const struct filter *filter, const struct event *event, stru
 
 /* True only if no event at all can match. Then it appends a line such as
  *
- *     the filter can never match: no value of mag satisfies both mag > 5 and mag < 3
+ *     the filter can never match: mag > 5 and mag < 3 cannot both be true
  *
  * False proves nothing, and appends nothing. */
 bool filter_never_matches(const struct filter *filter, struct buffer *out);

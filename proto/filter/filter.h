@@ -28,6 +28,11 @@ enum {
     LIKE_ANY_ONE = 0xfe
 };
 
+/* The kinds of value that can be compared. */
+enum {
+    KIND_ORDERED = KIND_BOOLEAN | KIND_NUMBER | KIND_TEXT
+};
+
 struct expression {
     enum expression_kind kind;
     uint32_t start; /* Its bytes in the filter's text are [start, end). */
@@ -38,11 +43,24 @@ struct expression {
         struct value literal;
         uint32_t attribute; /* A number in the filter's `paths`. */
         bool minus;
-        const char *operators; /* One of + - * / % before each operand but the first. */
+        const char *operators; /* One of + - * / % after each operand but the last. */
         unsigned orders;       /* A set of enum order. */
         struct bytes pattern;  /* Never has two LIKE_ANY_RUN in a row. */
     };
 };
+
+static inline bool expression_is_logic(const struct expression *expression)
+{
+    return expression->kind == EXPRESSION_NOT || expression->kind == EXPRESSION_AND ||
+           expression->kind == EXPRESSION_OR;
+}
+
+/* Whether it compares its first operand with each of the others. */
+static inline bool expression_is_comparison(const struct expression *expression)
+{
+    return expression->kind == EXPRESSION_COMPARE || expression->kind == EXPRESSION_BETWEEN ||
+           expression->kind == EXPRESSION_IN;
+}
 
 /* Immutable, and independent of the text that it was parsed from. The tree's depth is at most a
  * small multiple of the depth limit, so it is safe to recurse over. */

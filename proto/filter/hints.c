@@ -93,7 +93,7 @@ static bool is_in_date(struct bytes text, uint32_t place)
     return digits > 0 && strspn(run + digits, "-/:") == 1 && is_digit((uint8_t)run[digits + 1]);
 }
 
-void refuse_character(struct lexer *lexer, uint32_t place)
+void hints_refuse_character(struct lexer *lexer, uint32_t place)
 {
     struct source *source = &lexer->source;
     struct bytes rest = bytes_after(source->text, place);
@@ -119,10 +119,10 @@ void refuse_character(struct lexer *lexer, uint32_t place)
     uint32_t character = 0;
     struct bytes written = bytes_of(rest.data, utf8_decode(rest, &character));
     source_refuse(source, place, "the character %s (U+%04X) is not expected here\n" QUOTING,
-                  excerpt_of(written).text, character);
+                  snippet_of(written).text, character);
 }
 
-void refuse_path_step(struct lexer *lexer, uint32_t place)
+void hints_refuse_path_step(struct lexer *lexer, uint32_t place)
 {
     struct source *source = &lexer->source;
     if (source->text.data[place] == '[') {
@@ -131,7 +131,7 @@ void refuse_path_step(struct lexer *lexer, uint32_t place)
                       "write tags[0] for the first element, with no leading zeros or spaces, "
                       "'x' IN tags for any, or meta.\"a key\" for a member");
     } else if (source->text.data[place + 1] == '"') {
-        refuse_character(lexer, place + 1);
+        hints_refuse_character(lexer, place + 1);
     } else {
         source_refuse(source, place,
                       "a name must follow the dot\n"
@@ -140,7 +140,7 @@ void refuse_path_step(struct lexer *lexer, uint32_t place)
     }
 }
 
-void refuse_number(struct lexer *lexer, struct span number)
+void hints_refuse_number(struct lexer *lexer, struct span number)
 {
     struct source *source = &lexer->source;
     const uint8_t *digits = source->text.data + number.start;
@@ -148,7 +148,7 @@ void refuse_number(struct lexer *lexer, struct span number)
     while (is_ascii_name_part(source->text.data[word.end]) || source->text.data[word.end] == '.') {
         word.end++;
     }
-    struct excerpt written = lexer_excerpt(lexer, word);
+    struct snippet written = lexer_snippet(lexer, word);
     bool has_leading_zero = digits[0] == '0' && is_digit(digits[1]);
     const char *fault = has_leading_zero ? "has a leading zero" : "is not a number";
     if (is_in_date(source->text, number.start)) {
@@ -168,19 +168,19 @@ void refuse_number(struct lexer *lexer, struct span number)
     }
 }
 
-void refuse_wide_integer(struct lexer *lexer, struct span number)
+void hints_refuse_wide_integer(struct lexer *lexer, struct span number)
 {
     source_refuse(&lexer->source, number.start,
                   "%s is beyond the range of a 64-bit integer\n"
                   "add .0 to compare with the nearest double, or put it in single quotes for text",
-                  lexer_excerpt(lexer, number).text);
+                  lexer_snippet(lexer, number).text);
 }
 
-void refuse_token(struct lexer *lexer, const char *expected, const char *hint)
+void hints_refuse_token(struct lexer *lexer, const char *expected, const char *hint)
 {
     struct span span = lexer->token.span;
     source_refuse(&lexer->source, span.start, "expected %s but found %s\n%s", expected,
-                  lexer->token.kind == TOKEN_END ? "the end" : lexer_excerpt(lexer, span).text,
+                  lexer->token.kind == TOKEN_END ? "the end" : lexer_snippet(lexer, span).text,
                   hint);
 }
 
@@ -213,15 +213,15 @@ static const char *value_hint(const struct lexer *lexer)
     return "a value is a name, a number, 'text', TRUE or FALSE, as in mag >= 4.5";
 }
 
-void refuse_as_value(struct lexer *lexer)
+void hints_refuse_as_value(struct lexer *lexer)
 {
     if (lexer->token.kind == TOKEN_NULL) {
         source_refuse(&lexer->source, lexer->token.span.start,
                       "NULL is not a value, and nothing equals it\n" NULL_TEST);
     } else if (lexer->token.kind == TOKEN_LOWEST_MAGNITUDE) {
-        refuse_wide_integer(lexer, lexer->token.span);
+        hints_refuse_wide_integer(lexer, lexer->token.span);
     } else {
-        refuse_token(lexer, "a value", value_hint(lexer));
+        hints_refuse_token(lexer, "a value", value_hint(lexer));
     }
 }
 
@@ -273,7 +273,7 @@ static const char *continuation_hint(const struct lexer *lexer)
     }
 }
 
-void refuse_after_expression(struct lexer *lexer, const char *expected)
+void hints_refuse_after_expression(struct lexer *lexer, const char *expected)
 {
-    refuse_token(lexer, expected, continuation_hint(lexer));
+    hints_refuse_token(lexer, expected, continuation_hint(lexer));
 }

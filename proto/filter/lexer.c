@@ -149,7 +149,7 @@ static enum token_kind scan_string(struct lexer *lexer, struct span *span)
 {
     span->end = skip_quoted(lexer->source.text, span->start);
     if (span->end == span->start) {
-        refuse_character(lexer, span->start);
+        hints_refuse_character(lexer, span->start);
         return TOKEN_FAILED;
     }
     return unquote(lexer, '\'') ? TOKEN_STRING : TOKEN_FAILED;
@@ -160,14 +160,14 @@ static enum token_kind scan_path(struct lexer *lexer, struct span *span)
     bool is_quoted = false;
     span->end = skip_path(lexer->source.text, span->start, &is_quoted);
     if (span->end == span->start) {
-        refuse_character(lexer, span->start);
+        hints_refuse_character(lexer, span->start);
         return TOKEN_FAILED;
     }
     struct bytes written = source_slice(&lexer->source, span->start, span->end);
     enum token_kind kind = keyword_or_path(written);
     uint8_t next = lexer->source.text.data[span->end];
     if (kind == TOKEN_PATH && (next == '.' || next == '[')) {
-        refuse_path_step(lexer, span->end);
+        hints_refuse_path_step(lexer, span->end);
         return TOKEN_FAILED;
     }
     lexer->token.value = value_string(written);
@@ -195,7 +195,7 @@ static enum token_kind scan_number(struct lexer *lexer, struct span *span)
     struct value *value = &lexer->token.value;
     if ((written.data[0] == '0' && whole_end > span->start + 1) || text.data[span->end] == '.' ||
         skip_name_parts(text, span->end) > span->end) {
-        refuse_number(lexer, *span);
+        hints_refuse_number(lexer, *span);
         return TOKEN_FAILED;
     }
     if (span->end > whole_end) {
@@ -211,7 +211,7 @@ static enum token_kind scan_number(struct lexer *lexer, struct span *span)
     if (bytes_equal(written, bytes_from_text("9223372036854775808"))) {
         return TOKEN_LOWEST_MAGNITUDE;
     }
-    refuse_wide_integer(lexer, *span);
+    hints_refuse_wide_integer(lexer, *span);
     return TOKEN_FAILED;
 }
 
@@ -239,7 +239,7 @@ static enum token_kind scan_comparison(struct lexer *lexer, struct span *span)
             return TOKEN_COMPARE;
         }
     }
-    refuse_character(lexer, span->start);
+    hints_refuse_character(lexer, span->start);
     return TOKEN_FAILED;
 }
 

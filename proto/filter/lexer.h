@@ -57,7 +57,7 @@ void lexer_advance(struct lexer *lexer);
 /* Whether `path` can be written with no quotes. */
 bool path_is_plain(struct bytes path);
 
-static inline struct excerpt lexer_excerpt(const struct lexer *lexer, struct span span)
+static inline struct snippet lexer_snippet(const struct lexer *lexer, struct span span)
 {
-    return excerpt_of(source_slice(&lexer->source, span.start, span.end));
+    return snippet_of(source_slice(&lexer->source, span.start, span.end));
 }

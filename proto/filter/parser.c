@@ -16,13 +16,13 @@
 #include "proto/filter/arithmetic.h"
 #include "proto/filter/hints.h"
 #include "proto/filter/like.h"
-#include "proto/filter/tree.h"
+#include "proto/filter/syntax.h"
 
 struct parser {
     struct lexer lexer;
     uint64_t depth;
     uint64_t depth_max;
-    struct tree tree;
+    struct syntax syntax;
 };
 
 static bool parse_any(struct parser *parser);
@@ -55,15 +55,15 @@ static bool require(struct parser *parser, enum token_kind kind, const char *exp
                     const char *hint)
 {
     if (!is_at(parser, kind)) {
-        refuse_token(&parser->lexer, expected, hint);
+        hints_refuse_token(&parser->lexer, expected, hint);
     }
     return is_at(parser, kind);
 }
 
 static bool reduce(struct parser *parser, enum expression_kind kind, uint32_t count, uint32_t start)
 {
-    return tree_reduce(&parser->tree, kind, count,
-                       (struct span){start, parser->lexer.previous.end});
+    return syntax_reduce(&parser->syntax, kind, count,
+                         (struct span){start, parser->lexer.previous.end});
 }
 
 static bool descend(struct parser *parser)
@@ -84,14 +84,14 @@ static bool close_parenthesis(struct parser *parser, const char *expected)
     if (take(parser, TOKEN_CLOSE)) {
         return true;
     }
-    refuse_after_expression(&parser->lexer, expected);
+    hints_refuse_after_expression(&parser->lexer, expected);
     return false;
 }
 
 /* Refuses the top expression if no event could make it a boolean. */
 static bool check_condition(struct parser *parser)
 {
-    const struct expression *top = tree_top(&parser->tree);
+    const struct expression *top = syntax_top(&parser->syntax);
     bool is_literal = top->kind == EXPRESSION_LITERAL;
     if (is_literal ? top->literal.type == VALUE_BOOLEAN
                    : top->kind != EXPRESSION_SIGN && top->kind != EXPRESSION_ARITHMETIC) {
@@ -100,14 +100,14 @@ static bool check_condition(struct parser *parser)
     bool is_text = is_literal && top->literal.type == VALUE_STRING;
     const char *hint = "compare it with something, as in mag + 1 > 5; a name with - in it goes in "
                        "\"double quotes\"";
-    if (is_literal && parser->tree.height > 1) {
+    if (is_literal && parser->syntax.height > 1) {
         hint = "each condition names its attribute, as in x = 1 OR x = 2, or x IN (1, 2)";
     } else if (is_literal) {
         hint = is_text ? "compare it, as in net = 'us', and put no quotes around the whole filter"
                        : "compare it, as in mag > 4; TRUE or an empty filter matches everything";
     }
     source_refuse(&parser->lexer.source, top->start, "%s is %s, not a condition\n%s",
-                  lexer_excerpt(&parser->lexer, (struct span){top->start, top->end}).text,
+                  lexer_snippet(&parser->lexer, (struct span){top->start, top->end}).text,
                   is_text ? "text" : "a number", hint);
     return false;
 }
@@ -124,12 +124,12 @@ static bool parse_primary(struct parser *parser, bool follows_minus)
         token->value = value_integer(INT64_MIN);
     } else if (token->kind != TOKEN_NUMBER && token->kind != TOKEN_STRING &&
                token->kind != TOKEN_PATH) {
-        refuse_as_value(&parser->lexer);
+        hints_refuse_as_value(&parser->lexer);
         return false;
     }
     bool is_pushed = token->kind == TOKEN_PATH
-                         ? tree_push_attribute(&parser->tree, token->value.bytes, token->span)
-                         : tree_push_literal(&parser->tree, &token->value, token->span);
+                         ? syntax_push_attribute(&parser->syntax, token->value.bytes, token->span)
+                         : syntax_push_literal(&parser->syntax, &token->value, token->span);
     lexer_advance(&parser->lexer);
     return is_pushed;
 }
@@ -150,7 +150,7 @@ static bool parse_signed(struct parser *parser)
     if (!parse_primary(parser, follows_minus)) {
         return false;
     }
-    struct expression *top = tree_top(&parser->tree);
+    struct expression *top = syntax_top(&parser->syntax);
     if (top->kind == EXPRESSION_LITERAL && value_is_number(&top->literal)) {
         top->literal = arithmetic_sign(minus, &top->literal);
         top->start = start;
@@ -160,7 +160,7 @@ static bool parse_signed(struct parser *parser)
     if (!reduce(parser, EXPRESSION_SIGN, 1, start)) {
         return false;
     }
-    tree_top(&parser->tree)->minus = minus;
+    syntax_top(&parser->syntax)->minus = minus;
     return true;
 }
 
@@ -178,7 +178,7 @@ static inline bool parse_arithmetic(struct parser *parser, enum token_kind opera
         if (!parse_operand(parser)) {
             return false;
         }
-        parser->tree.stack[parser->tree.height - 1].operator_before = symbol;
+        parser->syntax.stack[parser->syntax.height - 1].operator_before = symbol;
     }
     return count == 1 || reduce(parser, EXPRESSION_ARITHMETIC, count, start);
 }
@@ -270,7 +270,7 @@ static bool parse_like(struct parser *parser, uint32_t start)
                       "write that character twice to match it");
         return false;
     }
-    tree_top(&parser->tree)->pattern = bytes_of(pattern, size);
+    syntax_top(&parser->syntax)->pattern = bytes_of(pattern, size);
     return true;
 }
 
@@ -281,7 +281,7 @@ static bool parse_comparison(struct parser *parser, uint32_t start)
     if (!parse_sum(parser) || !reduce(parser, EXPRESSION_COMPARE, 2, start)) {
         return false;
     }
-    tree_top(&parser->tree)->orders = orders;
+    syntax_top(&parser->syntax)->orders = orders;
     return true;
 }
 
@@ -308,8 +308,8 @@ static bool parse_test(struct parser *parser)
     } else if (take(parser, TOKEN_LIKE)) {
         is_parsed = parse_like(parser, start);
     } else if (is_negated) {
-        refuse_token(&parser->lexer, "BETWEEN, IN or LIKE",
-                     "write x <> 1, x IS NOT NULL, or a AND NOT b");
+        hints_refuse_token(&parser->lexer, "BETWEEN, IN or LIKE",
+                           "write x <> 1, x IS NOT NULL, or a AND NOT b");
         return false;
     }
     return is_parsed && (!is_negated || reduce(parser, EXPRESSION_NOT, 1, start));
@@ -374,13 +374,13 @@ static bool parse_filter(struct parser *parser)
     lexer_advance(&parser->lexer);
     if (is_at(parser, TOKEN_END)) {
         struct value always = value_boolean(true);
-        return tree_push_literal(&parser->tree, &always, parser->lexer.token.span);
+        return syntax_push_literal(&parser->syntax, &always, parser->lexer.token.span);
     }
     if (!parse_any(parser)) {
         return false;
     }
     if (!is_at(parser, TOKEN_END)) {
-        refuse_after_expression(&parser->lexer, "AND, OR or the end");
+        hints_refuse_after_expression(&parser->lexer, "AND, OR or the end");
         return false;
     }
     return check_condition(parser);
@@ -411,11 +411,11 @@ enum status filter_parse(struct bytes text, const struct limits *limits, struct 
                                   .arena = &arena};
     parser.depth = 0;
     parser.depth_max = MIN(limits->filter_depth, FILTER_DEPTH_CEILING);
-    tree_start(&parser.tree, &parser.lexer.source, &arena);
+    syntax_start(&parser.syntax, &parser.lexer.source, &arena);
     if (!check_encoding(&parser.lexer.source) || !parse_filter(&parser) ||
-        !tree_finish(&parser.tree, filter)) {
+        !syntax_finish(&parser.syntax, filter)) {
         arena_release(&arena);
     }
-    tree_release(&parser.tree);
+    syntax_release(&parser.syntax);
     return parser.lexer.source.status;
 }

@@ -22,7 +22,7 @@ static inline struct bytes source_slice(const struct source *source, uint32_t st
 }
 
 /* Refuses the text at byte `place`, unless it has failed already. `format` makes two lines: the
- * fault and the hint. A user's text goes into them as an excerpt. */
+ * fault and the hint. A user's text goes into them as a snippet. */
 PRINTF_LIKE(3)
 __attribute__((cold)) void source_refuse(struct source *source, uint32_t place, const char *format,
                                          ...);

@@ -10,8 +10,8 @@
 
 /* Most filters fit these, and so allocate nothing but what they keep. */
 enum {
-    TREE_FIRST_OPERANDS = 32,
-    TREE_FIRST_PATHS = 16
+    SYNTAX_FIRST_OPERANDS = 32,
+    SYNTAX_FIRST_PATHS = 16
 };
 
 struct operand {
@@ -19,7 +19,7 @@ struct operand {
     char operator_before; /* In arithmetic. */
 };
 
-struct tree {
+struct syntax {
     struct source *source;
     struct arena *arena;
     struct operand *stack;
@@ -29,26 +29,27 @@ struct tree {
     uint32_t path_count;
     uint32_t path_capacity;
     struct interner path_numbers; /* Only once there are too many to search. */
-    struct operand first_operands[TREE_FIRST_OPERANDS];
-    struct bytes first_paths[TREE_FIRST_PATHS];
+    struct operand first_operands[SYNTAX_FIRST_OPERANDS];
+    struct bytes first_paths[SYNTAX_FIRST_PATHS];
 };
 
-void tree_start(struct tree *tree, struct source *source, struct arena *arena);
-void tree_release(struct tree *tree);
+void syntax_start(struct syntax *syntax, struct source *source, struct arena *arena);
+void syntax_release(struct syntax *syntax);
 
-static inline struct expression *tree_top(const struct tree *tree)
+static inline struct expression *syntax_top(const struct syntax *syntax)
 {
-    return tree->stack[tree->height - 1].expression;
+    return syntax->stack[syntax->height - 1].expression;
 }
 
 /* Replaces the top `count` expressions with a new one, whose operands they are. */
-MUST_USE bool tree_reduce(struct tree *tree, enum expression_kind kind, uint32_t count,
-                          struct span span);
+MUST_USE bool syntax_reduce(struct syntax *syntax, enum expression_kind kind, uint32_t count,
+                            struct span span);
 
-MUST_USE bool tree_push_literal(struct tree *tree, const struct value *value, struct span span);
+MUST_USE bool syntax_push_literal(struct syntax *syntax, const struct value *value,
+                                  struct span span);
 
 /* `path` lasts as long as the arena. */
-MUST_USE bool tree_push_attribute(struct tree *tree, struct bytes path, struct span span);
+MUST_USE bool syntax_push_attribute(struct syntax *syntax, struct bytes path, struct span span);
 
 /* Makes the filter whose root is the top expression, and hands it the arena. */
-MUST_USE bool tree_finish(struct tree *tree, struct filter **filter);
+MUST_USE bool syntax_finish(struct syntax *syntax, struct filter **filter);
