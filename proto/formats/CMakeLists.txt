@@ -2,3 +2,8 @@
 set(json_sources excerpt.c json_parser.c json_writer.c numeral.c)
 add_library(json STATIC ${json_sources})
 target_link_libraries(json PUBLIC event PkgConfig::yajl)
+
+file(GLOB format_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.c)
+list(REMOVE_ITEM format_sources ${json_sources})
+add_library(formats STATIC ${format_sources})
+target_link_libraries(formats PUBLIC json ${CSV_LIBRARY})

@@ -21,7 +21,7 @@ struct csv_writer_options {
 
 struct csv_meta {
     uint64_t position;
-    const uint32_t *matched; /* The filters' numbers. */
+    const uint64_t *matched; /* The filters' numbers. */
     size_t matched_count;
 };
 

@@ -25,3 +25,18 @@ struct excerpt excerpt_of(struct bytes text)
     }
     return excerpt;
 }
+
+struct argument excerpt_as_argument(struct bytes text)
+{
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./,";
+    struct excerpt excerpt = excerpt_of(text);
+    struct argument argument = {0};
+    bool needs_quotes = text.size == 0 || excerpt.text[strspn(excerpt.text, plain)] != '\0';
+    char *to = stpcpy(argument.text, needs_quotes ? "'" : "");
+    for (const char *from = excerpt.text; *from != '\0'; from++) {
+        to = *from == '\'' ? stpcpy(to, "'\\''") : mempcpy(to, from, 1);
+    }
+    stpcpy(to, needs_quotes ? "'" : "");
+    return argument;
+}

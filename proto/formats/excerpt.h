@@ -9,3 +9,10 @@ struct excerpt {
 
 /* Use it in place: `FAIL(..., "\"%s\"", excerpt_of(cell).text)`. */
 struct excerpt excerpt_of(struct bytes text);
+
+struct argument {
+    char text[4 * sizeof(struct excerpt)];
+};
+
+/* The excerpt, quoted if need be so that it can be pasted into a shell as one word. */
+struct argument excerpt_as_argument(struct bytes text);

@@ -1,0 +1,310 @@
+#include "proto/formats/csv_writer.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "proto/base/interner.h"
+#include "proto/base/number.h"
+#include "proto/formats/excerpt.h"
+#include "proto/formats/json.h"
+#include "proto/formats/text.h"
+
+#define HELD_BYTES_MAX MIB
+#define PATHS_BYTES_MAX (4 * MIB)
+enum {
+    PATHS_MAX = 16384, /* As many columns as a spreadsheet has. */
+    WARNINGS_MAX = 20
+};
+
+struct csv_writer {
+    struct csv_writer_options options;
+    struct interner paths; /* The columns, then the paths that have been warned of. */
+    uint32_t column_count; /* Once the header is written. */
+    bool has_header;
+    unsigned warnings;
+    /* Rows wait here as: the meta cells, then (path's number + 1, cell)*, then 0. Sizes and numbers
+     * are varints. */
+    struct buffer held;
+    ARRAY(struct bytes) cells; /* Of the row being written. */
+    struct buffer path;
+    struct buffer cell;
+    struct buffer json;
+    bool failed;
+};
+
+struct csv_writer *csv_writer_new(const struct csv_writer_options *options)
+{
+    struct csv_writer *writer = calloc(1, sizeof *writer);
+    if (writer == NULL) {
+        return NULL;
+    }
+    writer->options = *options;
+    writer->paths.seed = (uintptr_t)writer;
+    for (size_t i = 0; i < options->column_count; i++) {
+        if (interner_add(&writer->paths, bytes_from_text(options->columns[i])) == INTERNER_NONE) {
+            csv_writer_free(writer);
+            return NULL;
+        }
+    }
+    return writer;
+}
+
+void csv_writer_free(struct csv_writer *writer)
+{
+    if (writer == NULL) {
+        return;
+    }
+    interner_release(&writer->paths);
+    buffer_release(&writer->held);
+    ARRAY_RELEASE(&writer->cells);
+    buffer_release(&writer->path);
+    buffer_release(&writer->cell);
+    buffer_release(&writer->json);
+    free(writer);
+}
+
+static bool looks_like_formula(struct bytes text)
+{
+    static const char *const signs[] = {"=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20"};
+    if (text.size == 0 || text_is_letter(text.data[0]) || text_is_digit(text.data[0])) {
+        return false;
+    }
+    if (text.data[0] == '\t' || text.data[0] == '\r') {
+        return true;
+    }
+    while (text.size > 0 && text.data[0] <= ' ') { /* Some spreadsheets trim first. */
+        text = bytes_after(text, 1);
+    }
+    for (size_t i = 0; i < COUNT_OF(signs); i++) {
+        if (text_starts_with(text, signs[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A spreadsheet may be set to cut at any of the usual delimiters, and readers trim spaces and drop
+ * comments. */
+static bool needs_quotes(struct bytes text)
+{
+    static const bool special[256] = {[','] = true, ['"'] = true,  ['\n'] = true, ['\r'] = true,
+                                      [';'] = true, ['\t'] = true, ['|'] = true};
+    for (size_t i = 0; i < text.size; i++) {
+        if (special[text.data[i]]) {
+            return true;
+        }
+    }
+    return text.size == 0 || text.data[0] == ' ' || text.data[text.size - 1] == ' ' ||
+           text_starts_comment(text);
+}
+
+static void write_text(struct buffer *out, struct bytes text)
+{
+    bool is_quoted = needs_quotes(text);
+    buffer_append_text(out, is_quoted ? "\"" : "");
+    buffer_append_text(out, looks_like_formula(text) ? "'" : "");
+    for (const uint8_t *quote;
+         is_quoted && text.size > 0 && (quote = memchr(text.data, '"', text.size)) != NULL;) {
+        size_t size = (size_t)(quote - text.data) + 1;
+        buffer_append(out, bytes_of(text.data, size));
+        buffer_append_u8(out, '"');
+        text = bytes_after(text, size);
+    }
+    buffer_append(out, text);
+    buffer_append_text(out, is_quoted ? "\"" : "");
+}
+
+static void hold_cell(struct csv_writer *writer)
+{
+    writer->failed |= writer->cell.failed || writer->json.failed || writer->path.failed;
+    buffer_append_sized(&writer->held, buffer_bytes(&writer->cell));
+    buffer_clear(&writer->cell);
+}
+
+static void write_cell(struct csv_writer *writer, const struct names *names,
+                       const struct value *value)
+{
+    bool is_nothing =
+        value->type == VALUE_NULL ||
+        (value->type == VALUE_DOUBLE && !isfinite(value->real) && value->bytes.size == 0);
+    if (value->type == VALUE_STRING) {
+        write_text(&writer->cell, value->bytes);
+    } else if (value->type == VALUE_LIST || value->type == VALUE_OBJECT) {
+        buffer_clear(&writer->json);
+        json_write_value(&writer->json, names, value);
+        write_text(&writer->cell, buffer_bytes(&writer->json));
+    } else if (!is_nothing) {
+        json_write_value(&writer->cell, names, value);
+    }
+}
+
+static void warn_of_path(struct csv_writer *writer, struct bytes path)
+{
+    if (writer->options.warning == NULL || writer->warnings > WARNINGS_MAX) {
+        return;
+    }
+    struct error warning;
+    error_set(&warning, STATUS_OK,
+              "the CSV header has no column for \"%s\", so it is left out%s; name the columns with "
+              "--columns, or use --format jsonl",
+              excerpt_of(path).text,
+              writer->warnings++ == WARNINGS_MAX ? ", as are any more from here on" : "");
+    writer->options.warning(writer->options.context, warning.message);
+}
+
+static bool has_room_for(const struct csv_writer *writer, struct bytes path)
+{
+    return interner_count(&writer->paths) < PATHS_MAX &&
+           writer->paths.text.size + path.size <= PATHS_BYTES_MAX;
+}
+
+/* The path's column, or INTERNER_NONE. */
+static uint32_t column_for(struct csv_writer *writer, struct bytes path, bool has_value)
+{
+    uint32_t number = interner_find(&writer->paths, path);
+    if (number == INTERNER_NONE && writer->options.column_count == 0 &&
+        (has_value || !writer->has_header)) {
+        bool has_room = has_room_for(writer, path);
+        if (has_room) {
+            number = interner_add(&writer->paths, path);
+            writer->failed |= number == INTERNER_NONE;
+        }
+        if (has_value && (writer->has_header || !has_room)) {
+            warn_of_path(writer, path);
+        }
+    }
+    return writer->has_header && number >= writer->column_count ? INTERNER_NONE : number;
+}
+
+static void hold_member(struct csv_writer *writer, const struct names *names,
+                        const struct value *value);
+
+/* `path` holds what comes before each member's key. */
+static void hold_members(struct csv_writer *writer, const struct names *names, struct bytes members)
+{
+    size_t prefix_size = writer->path.size;
+    uint32_t key;
+    struct value value;
+    while (event_next_member(&members, &key, &value)) {
+        buffer_append(&writer->path, names_get(names, key));
+        hold_member(writer, names, &value);
+        writer->path.size = prefix_size;
+    }
+}
+
+static void hold_member(struct csv_writer *writer, const struct names *names,
+                        const struct value *value)
+{
+    struct bytes path = buffer_bytes(&writer->path);
+    bool has_members = value->type == VALUE_OBJECT && value->bytes.size > 0;
+    /* An object is written whole only if its own path has a column. */
+    if (!has_members || interner_find(&writer->paths, path) != INTERNER_NONE) {
+        uint32_t column = column_for(writer, path, value->type != VALUE_NULL);
+        if (column != INTERNER_NONE) {
+            buffer_append_varint(&writer->held, column + 1);
+            write_cell(writer, names, value);
+            hold_cell(writer);
+        }
+    }
+    if (has_members) {
+        buffer_append_u8(&writer->path, '.');
+        hold_members(writer, names, value->bytes);
+    }
+}
+
+/* An event that came from a table has every column in its names, in order, even those it lacks. */
+static void add_names_as_columns(struct csv_writer *writer, const struct event *event)
+{
+    struct bytes members = event->members;
+    uint32_t key;
+    struct value value;
+    while (event_next_member(&members, &key, &value)) {
+        if (value.type == VALUE_LIST || value.type == VALUE_OBJECT) {
+            return; /* Some of the names are of nested members. */
+        }
+    }
+    for (uint32_t i = 0; i < names_count(event->names); i++) {
+        column_for(writer, names_get(event->names, i), false);
+    }
+}
+
+static void hold_meta(struct csv_writer *writer, const struct csv_meta *meta)
+{
+    if (writer->options.with_meta) {
+        buffer_clear(&writer->json);
+        for (size_t i = 0; i < meta->matched_count; i++) {
+            buffer_append_text(&writer->json, i > 0 ? " " : "");
+            number_write_integer(&writer->json, (int64_t)meta->matched[i]);
+        }
+        number_write_integer(&writer->cell, (int64_t)meta->position);
+        buffer_append_u8(&writer->cell, ',');
+        buffer_append(&writer->cell, buffer_bytes(&writer->json));
+    }
+    hold_cell(writer);
+}
+
+static void write_header(struct csv_writer *writer, struct buffer *out)
+{
+    bool with_meta = writer->options.with_meta;
+    writer->has_header = true;
+    writer->column_count = interner_count(&writer->paths);
+    writer->failed |= !ARRAY_RESERVE(&writer->cells, writer->column_count);
+    buffer_append_text(out, with_meta ? "position,matched" : "");
+    for (uint32_t i = 0; i < writer->column_count; i++) {
+        struct bytes path = interner_get(&writer->paths, i);
+        bool is_taken = with_meta && (bytes_equal(path, bytes_from_text("position")) ||
+                                      bytes_equal(path, bytes_from_text("matched")));
+        buffer_append_text(out, i > 0 || with_meta ? "," : "");
+        buffer_append_text(out, is_taken ? "event." : "");
+        write_text(out, path);
+    }
+    buffer_append_u8(out, '\n');
+}
+
+static void write_row(struct csv_writer *writer, struct buffer *out, struct cursor *held)
+{
+    size_t start = out->size;
+    buffer_append(out, cursor_sized(held));
+    for (uint32_t i = 0; i < writer->column_count; i++) {
+        writer->cells.items[i] = (struct bytes){0};
+    }
+    for (uint64_t number; (number = cursor_varint(held)) != 0;) {
+        writer->cells.items[number - 1] = cursor_sized(held);
+    }
+    for (uint32_t i = 0; i < writer->column_count; i++) {
+        if (i > 0 || writer->options.with_meta) {
+            buffer_append_u8(out, ',');
+        }
+        buffer_append(out, writer->cells.items[i]);
+    }
+    /* A blank line would not count as a row. */
+    buffer_append_text(out, out->size == start ? "\"\"\n" : "\n");
+}
+
+enum status csv_writer_flush(struct csv_writer *writer, struct buffer *out, struct error *error)
+{
+    if (!writer->has_header && (writer->held.size > 0 || writer->options.column_count > 0)) {
+        write_header(writer, out);
+    }
+    writer->failed |= writer->held.failed;
+    for (struct cursor held = cursor_over(buffer_bytes(&writer->held));
+         held.rest.size > 0 && !writer->failed;) {
+        write_row(writer, out, &held);
+    }
+    buffer_clear(&writer->held);
+    return writer->failed || out->failed ? FAIL_NO_MEMORY(error) : STATUS_OK;
+}
+
+enum status csv_writer_add(struct csv_writer *writer, struct buffer *out, const struct event *event,
+                           const struct csv_meta *meta, struct error *error)
+{
+    if (interner_count(&writer->paths) == 0) {
+        add_names_as_columns(writer, event);
+    }
+    hold_meta(writer, meta);
+    hold_members(writer, event->names, event->members);
+    buffer_append_u8(&writer->held, 0);
+    bool is_due = writer->has_header || writer->options.column_count > 0 ||
+                  writer->held.size >= HELD_BYTES_MAX || writer->held.failed || writer->failed;
+    return is_due ? csv_writer_flush(writer, out, error) : STATUS_OK;
+}

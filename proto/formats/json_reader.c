@@ -1,0 +1,504 @@
+#include "proto/formats/json_reader.h"
+
+#include <inttypes.h>
+
+#include "proto/base/utf8.h"
+#include "proto/event/validate.h"
+#include "proto/formats/excerpt.h"
+#include "proto/formats/json_parser.h"
+#include "proto/formats/text.h"
+
+/* What the events stand in. */
+enum container {
+    IN_NOTHING,
+    IN_ARRAY,
+    IN_FEATURES
+};
+
+enum state {
+    BETWEEN_RECORDS,
+    AT_STRAY_TEXT, /* A comment, or something that cannot start an event. */
+    IN_RECORD,
+    IN_STRING,
+    AFTER_BACKSLASH,
+    IN_INDENT, /* At the start of a record's later line. */
+};
+
+enum key {
+    KEY_OTHER,
+    KEY_TYPE,
+    KEY_FEATURES
+};
+
+/* What a top-level object has shown of being a FeatureCollection. Its `features` may come before
+ * its `type`, so it is kept like any other record, and read again from there once that is known. */
+struct clues {
+    enum key key; /* The latest. */
+    bool has_type;
+    bool is_collection;
+    bool is_weighed;
+    size_t features_offset; /* In the record, after the [. 0 until it is found. */
+    uint64_t features_line;
+};
+
+/* The value being scanned. */
+struct record {
+    uint64_t line;
+    size_t indent; /* Of its first line. */
+    uint64_t depth;
+    uint64_t objects;     /* A stack of bits: whether each open bracket is a {. */
+    uint8_t last;         /* The latest byte outside strings that is not a space. */
+    size_t string_offset; /* Where the latest string's contents start. */
+    bool is_dropped;      /* Its text is not wanted, only its end. */
+    bool is_reported;
+    bool is_comment;
+    struct clues clues;
+};
+
+struct json_reader {
+    struct intake *intake;
+    struct json_parser parser;
+    struct buffer text;
+    size_t start; /* Of the record, in `text`. */
+    size_t at;
+    uint64_t line;
+    size_t indent;
+    bool line_is_blank; /* So far. */
+    enum state state;
+    enum container container;
+    uint64_t container_line;
+    size_t container_indent;
+    struct record record;
+    uint64_t bad_line; /* Where the latest bad record ended. */
+    bool has_objects;  /* Some have come in no container. */
+    bool one_a_line;   /* The input is JSON Lines, as far as has been seen. */
+};
+
+struct json_reader *json_reader_new(struct intake *intake, bool one_a_line)
+{
+    struct json_reader *reader = calloc(1, sizeof *reader);
+    if (reader != NULL) {
+        reader->intake = intake;
+        reader->line = 1;
+        reader->line_is_blank = true;
+        reader->one_a_line = one_a_line;
+    }
+    return reader;
+}
+
+void json_reader_free(struct json_reader *reader)
+{
+    if (reader != NULL) {
+        json_parser_release(&reader->parser);
+        buffer_release(&reader->text);
+        free(reader);
+    }
+}
+
+static struct bytes record_text(const struct json_reader *reader)
+{
+    return bytes_of(reader->text.data + reader->start, reader->at - reader->start);
+}
+
+static enum status parse_record(struct json_reader *reader, struct event *event)
+{
+    struct intake *intake = reader->intake;
+    return json_parser_read(&reader->parser, record_text(reader), &intake->limits, intake->builder,
+                            event, &intake->fault);
+}
+
+static enum status reject_record(struct json_reader *reader, uint64_t lines_down)
+{
+    reader->record.is_dropped = reader->record.is_reported = true;
+    reader->bad_line = reader->line;
+    return intake_reject(reader->intake, reader->record.line + lines_down);
+}
+
+static enum status reject_as_parsed(struct json_reader *reader)
+{
+    bool has_place = reader->intake->fault.status == STATUS_INVALID;
+    struct bytes before = record_text(reader);
+    before.size = has_place ? reader->parser.fault_offset : 0;
+    return reject_record(reader, text_count_line_ends(before));
+}
+
+static enum status end_record(struct json_reader *reader)
+{
+    reader->state = BETWEEN_RECORDS;
+    if (reader->record.is_dropped) {
+        return STATUS_OK;
+    }
+    if (reader->container == IN_NOTHING) {
+        reader->has_objects = true;
+        reader->one_a_line = reader->record.line == reader->line;
+    }
+    if (!utf8_is_valid(record_text(reader))) {
+        return reject_record(reader, intake_blame_encoding(reader->intake, record_text(reader)));
+    }
+    struct event event;
+    return parse_record(reader, &event) == STATUS_OK
+               ? intake_event(reader->intake, &event, reader->record.line)
+               : reject_as_parsed(reader);
+}
+
+/* Gives up on a record before its end. The parser then finds the first thing that is wrong. */
+static enum status abandon_record(struct json_reader *reader)
+{
+    struct event event;
+    if (reader->record.is_reported) {
+        return STATUS_OK;
+    }
+    if (reader->record.is_dropped || parse_record(reader, &event) == STATUS_OK) {
+        error_set(&reader->intake->fault, STATUS_INVALID,
+                  "the FeatureCollection is cut short: it has no closing }");
+        return reject_record(reader, 0);
+    }
+    return reject_as_parsed(reader);
+}
+
+static void begin_record(struct json_reader *reader, enum state state)
+{
+    reader->start = reader->at;
+    reader->record = (struct record){.line = reader->line, .indent = reader->indent};
+    reader->state = state;
+}
+
+static void enter(struct json_reader *reader, enum container container)
+{
+    reader->container = container;
+    reader->container_line = reader->record.line;
+    reader->container_indent = reader->record.indent;
+    reader->state = BETWEEN_RECORDS;
+}
+
+static void enter_features(struct json_reader *reader)
+{
+    reader->at = reader->start + reader->record.clues.features_offset;
+    reader->line = reader->record.clues.features_line;
+    enter(reader, IN_FEATURES);
+}
+
+static void leave_container(struct json_reader *reader)
+{
+    if (reader->container == IN_FEATURES) { /* The collection's other members remain. */
+        reader->record = (struct record){.line = reader->container_line,
+                                         .indent = reader->container_indent,
+                                         .depth = 1,
+                                         .objects = 1,
+                                         .last = ']',
+                                         .is_dropped = true};
+        reader->state = IN_RECORD;
+    }
+    reader->container = IN_NOTHING;
+}
+
+static bool may_be_collection(const struct json_reader *reader)
+{
+    return reader->record.depth == 1 && reader->container == IN_NOTHING &&
+           !reader->record.is_dropped;
+}
+
+static void note_string(struct json_reader *reader)
+{
+    struct clues *clues = &reader->record.clues;
+    struct bytes string = bytes_after(record_text(reader), reader->record.string_offset);
+    string.size--;
+    if (reader->record.last != ':') {
+        clues->key = bytes_equal(string, bytes_from_text("type"))       ? KEY_TYPE
+                     : bytes_equal(string, bytes_from_text("features")) ? KEY_FEATURES
+                                                                        : KEY_OTHER;
+    } else if (clues->key == KEY_TYPE) {
+        clues->has_type = true;
+        clues->is_collection = bytes_equal(string, bytes_from_text("FeatureCollection"));
+        if (clues->is_collection && clues->features_offset > 0) {
+            enter_features(reader);
+        }
+    }
+}
+
+/* Takes the line end at `at`. */
+static void take_line_end(struct json_reader *reader)
+{
+    const uint8_t *end = reader->text.data + reader->at++;
+    reader->line += *end == '\r' || reader->at == 1 || end[-1] != '\r';
+    reader->indent = 0;
+    reader->line_is_blank = true;
+}
+
+static enum status scan_string(struct json_reader *reader, size_t end)
+{
+    static const bool stops[256] = {['"'] = true, ['\\'] = true, ['\n'] = true, ['\r'] = true};
+    const uint8_t *text = reader->text.data;
+    size_t at = reader->at;
+    while (at < end && !stops[text[at]]) {
+        at++;
+    }
+    reader->at = at;
+    if (at == end) {
+        return STATUS_OK;
+    }
+    reader->state = text[at] == '\\' ? AFTER_BACKSLASH : IN_RECORD;
+    if (text_is_line_end(text[at])) { /* No string holds one. */
+        reader->record.last = '"';
+        return abandon_record(reader);
+    }
+    reader->at++;
+    if (text[at] == '"') {
+        if (may_be_collection(reader)) {
+            note_string(reader);
+        }
+        reader->record.last = '"';
+        return reader->record.depth == 0 ? end_record(reader) : STATUS_OK;
+    }
+    return STATUS_OK;
+}
+
+static enum status open_bracket(struct json_reader *reader, uint8_t bracket)
+{
+    enum {
+        LEVELS_ABOVE_FEATURES = 2
+    };
+    struct record *record = &reader->record;
+    struct clues *clues = &record->clues;
+    if (bracket == '[' && clues->key == KEY_FEATURES && may_be_collection(reader)) {
+        clues->features_offset = reader->at - reader->start;
+        clues->features_line = reader->line;
+        if (clues->is_collection) {
+            enter_features(reader);
+        }
+    }
+    record->objects = record->objects << 1 | (bracket == '{');
+    return ++record->depth > reader->intake->limits.event_depth + LEVELS_ABOVE_FEATURES
+               ? abandon_record(reader)
+               : STATUS_OK;
+}
+
+/* Goes as far as the next bracket or line end. */
+static enum status scan_record(struct json_reader *reader, size_t end)
+{
+    struct record *record = &reader->record;
+    while (reader->at < end && reader->state == IN_RECORD) {
+        uint8_t byte = reader->text.data[reader->at];
+        if (text_is_line_end(byte)) {
+            /* A { alone on its line is pretty-printing. */
+            reader->one_a_line &= record->last != '{' || record->depth > 1;
+            reader->state = IN_INDENT;
+            break;
+        }
+        reader->at++;
+        if (byte == '"') {
+            record->string_offset = reader->at - reader->start;
+            reader->state = IN_STRING;
+            return scan_string(reader, end);
+        }
+        record->last = byte > ' ' ? byte : record->last;
+        if (byte == '{' || byte == '[') {
+            return open_bracket(reader, byte);
+        }
+        if ((byte == '}' || byte == ']') && record->depth > 0) {
+            record->objects >>= 1;
+            return --record->depth == 0 ? end_record(reader) : STATUS_OK;
+        }
+    }
+    return STATUS_OK;
+}
+
+/* Whether a { that starts a line is the next record, and so this one was cut short. */
+static bool is_next_record(const struct json_reader *reader)
+{
+    const struct record *record = &reader->record;
+    bool wants_value = record->last == ':' || record->last == '[' ||
+                       (record->last == ',' && (record->objects & 1) == 0);
+    bool is_line =
+        reader->one_a_line && reader->container == IN_NOTHING && record->clues.features_offset == 0;
+    return reader->indent <= record->indent && (!wants_value || is_line || record->is_reported);
+}
+
+/* Takes the byte at `at` if it is white space. */
+static bool take_space(struct json_reader *reader)
+{
+    uint8_t byte = reader->text.data[reader->at];
+    if (text_is_line_end(byte)) {
+        take_line_end(reader);
+    } else if (byte == ' ' || byte == '\t') {
+        reader->indent += reader->line_is_blank;
+        reader->at++;
+    } else {
+        reader->line_is_blank = false;
+        return false;
+    }
+    return true;
+}
+
+static enum status scan_indent(struct json_reader *reader)
+{
+    if (take_space(reader)) {
+        return STATUS_OK;
+    }
+    bool is_cut = reader->record.depth == 0 ||
+                  (reader->text.data[reader->at] == '{' && is_next_record(reader));
+    reader->state = is_cut ? BETWEEN_RECORDS : IN_RECORD;
+    return is_cut ? abandon_record(reader) : STATUS_OK;
+}
+
+static void scan_between_records(struct json_reader *reader)
+{
+    enum {
+        RECORD_SEPARATOR = 0x1e /* Of JSON text sequences. */
+    };
+    if (take_space(reader)) {
+        return;
+    }
+    uint8_t byte = reader->text.data[reader->at];
+    bool is_contained = reader->container != IN_NOTHING;
+    if (byte == ',' || byte == RECORD_SEPARATOR) {
+        reader->at++;
+    } else if (byte == ']' && is_contained) {
+        reader->at++;
+        leave_container(reader);
+    } else if (byte == '[' && !is_contained && !reader->has_objects) {
+        begin_record(reader, BETWEEN_RECORDS);
+        enter(reader, IN_ARRAY);
+        reader->at++;
+    } else if (byte == '{' || byte == '[' || (byte == '"' && is_contained)) {
+        begin_record(reader, IN_RECORD);
+    } else {
+        begin_record(reader, AT_STRAY_TEXT);
+        reader->record.is_comment = byte == '#' || byte == '/';
+    }
+}
+
+static enum status judge_stray_text(struct json_reader *reader)
+{
+    struct bytes text = record_text(reader);
+    bool is_rest_of_bad_line = reader->container == IN_NOTHING && reader->bad_line == reader->line;
+    if (reader->record.is_dropped || is_rest_of_bad_line || text_starts_comment(text)) {
+        reader->record.is_dropped = true;
+        return STATUS_OK;
+    }
+    bool is_first = reader->container_line == 0 && !reader->has_objects;
+    error_set(&reader->intake->fault, STATUS_INVALID,
+              "an event must be a JSON object, in { }, but here is `%s`%s", excerpt_of(text).text,
+              is_first ? "; if this is a table, use --format csv" : "");
+    return reject_record(reader, 0);
+}
+
+static enum status scan_stray_text(struct json_reader *reader)
+{
+    uint8_t byte = reader->text.data[reader->at];
+    bool is_element = reader->container != IN_NOTHING && !reader->record.is_comment;
+    if (text_is_line_end(byte) || (is_element && (byte == ',' || byte == ']'))) {
+        reader->state = BETWEEN_RECORDS;
+        return judge_stray_text(reader);
+    }
+    reader->at++;
+    if (reader->record.is_dropped) {
+        return STATUS_OK;
+    }
+    if (bytes_equal(record_text(reader), bytes_from_text(TEXT_BOM))) { /* Files were joined. */
+        reader->state = BETWEEN_RECORDS;
+    }
+    return record_text(reader).size < sizeof(struct excerpt) ? STATUS_OK : judge_stray_text(reader);
+}
+
+static bool awaits_type(const struct clues *clues)
+{
+    return clues->features_offset > 0 && !clues->has_type && !clues->is_weighed;
+}
+
+/* How much of the record may be held. */
+static size_t size_allowed(const struct json_reader *reader)
+{
+    const struct clues *clues = &reader->record.clues;
+    size_t limit = intake_text_limit(reader->intake);
+    return awaits_type(clues)
+               ? MIN(limit, clues->features_offset + reader->intake->limits.event_bytes)
+               : limit;
+}
+
+static enum status handle_long_record(struct json_reader *reader)
+{
+    struct intake *intake = reader->intake;
+    struct clues *clues = &reader->record.clues;
+    if (awaits_type(clues)) { /* Too large for an event, so its features decide. */
+        static const char feature[] = "\"Feature\"";
+        struct bytes text = bytes_after(record_text(reader), clues->features_offset);
+        clues->is_weighed = true;
+        if (memmem(text.data, text.size, feature, strlen(feature)) != NULL) {
+            enter_features(reader);
+        }
+        return STATUS_OK;
+    }
+    struct event event;
+    if (parse_record(reader, &event) != STATUS_LIMIT) {
+        event_refuse_size(&intake->limits, &intake->fault);
+    }
+    return reject_record(reader, 0);
+}
+
+static bool is_holding_text(const struct json_reader *reader)
+{
+    return reader->state != BETWEEN_RECORDS && !reader->record.is_dropped;
+}
+
+static enum status step(struct json_reader *reader)
+{
+    size_t end = reader->text.size;
+    if (is_holding_text(reader)) {
+        end = MIN(end, reader->start + size_allowed(reader));
+        if (reader->at >= end) {
+            return handle_long_record(reader);
+        }
+    }
+    switch (reader->state) {
+    case BETWEEN_RECORDS:
+        scan_between_records(reader);
+        return STATUS_OK;
+    case AT_STRAY_TEXT:
+        return scan_stray_text(reader);
+    case IN_STRING:
+        return scan_string(reader, end);
+    case AFTER_BACKSLASH:
+        reader->at += !text_is_line_end(reader->text.data[reader->at]);
+        reader->state = IN_STRING;
+        return STATUS_OK;
+    case IN_INDENT:
+        return scan_indent(reader);
+    default:
+        return scan_record(reader, end);
+    }
+}
+
+enum status json_reader_push(struct json_reader *reader, struct bytes text)
+{
+    struct buffer *held = &reader->text;
+    buffer_append(held, text);
+    enum status status = held->failed ? FAIL_NO_MEMORY(reader->intake->error) : STATUS_OK;
+    while (status == STATUS_OK && reader->at < held->size) {
+        status = step(reader);
+    }
+    if (!is_holding_text(reader)) { /* One byte stays, in case it is the CR of a CRLF. */
+        reader->start = reader->at - (reader->at > 0);
+    }
+    reader->at -= reader->start;
+    text_drop_start(held, reader->start);
+    reader->start = 0;
+    return status;
+}
+
+enum status json_reader_finish(struct json_reader *reader)
+{
+    if (reader->state != BETWEEN_RECORDS) {
+        enum status status =
+            reader->state == AT_STRAY_TEXT ? judge_stray_text(reader) : abandon_record(reader);
+        if (status != STATUS_OK || reader->record.is_reported) {
+            return status;
+        }
+    }
+    if (reader->container == IN_NOTHING) {
+        return STATUS_OK;
+    }
+    return INTAKE_REJECT(reader->intake, reader->line,
+                         "the input is cut short: the list from line %" PRIu64 " has no closing ]",
+                         reader->container_line);
+}

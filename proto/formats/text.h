@@ -1,0 +1,85 @@
+/* Small tests on text that the readers share. None depends on the locale. */
+#pragma once
+
+#include "proto/base/buffer.h"
+
+#define TEXT_BOM "\xef\xbb\xbf"
+#define TEXT_NO_BREAK_SPACE "\xc2\xa0"
+
+static inline bool text_is_digit(uint8_t byte)
+{
+    return byte >= '0' && byte <= '9';
+}
+
+static inline bool text_is_letter(uint8_t byte)
+{
+    return (byte | 0x20) >= 'a' && (byte | 0x20) <= 'z';
+}
+
+static inline bool text_is_line_end(uint8_t byte)
+{
+    return byte == '\n' || byte == '\r';
+}
+
+static inline bool text_starts_with(struct bytes text, const char *prefix)
+{
+    return bytes_starts_with(text, bytes_from_text(prefix));
+}
+
+/* Steps over `prefix` if it is there. */
+static inline bool text_take(struct bytes *text, const char *prefix)
+{
+    bool is_there = text_starts_with(*text, prefix);
+    *text = bytes_after(*text, is_there ? strlen(prefix) : 0);
+    return is_there;
+}
+
+/* Drops `suffix` if it is there. */
+static inline bool text_take_last(struct bytes *text, const char *suffix)
+{
+    size_t size = strlen(suffix);
+    bool is_there =
+        size <= text->size && text_starts_with(bytes_after(*text, text->size - size), suffix);
+    text->size -= is_there ? size : 0;
+    return is_there;
+}
+
+/* Steps over any digits, and returns them. */
+static inline struct bytes text_take_digits(struct bytes *text)
+{
+    struct bytes digits = bytes_of(text->data, 0);
+    while (digits.size < text->size && text_is_digit(text->data[digits.size])) {
+        digits.size++;
+    }
+    *text = bytes_after(*text, digits.size);
+    return digits;
+}
+
+static inline bool text_has(struct bytes text, char wanted)
+{
+    return text.size > 0 && memchr(text.data, wanted, text.size) != NULL;
+}
+
+/* Without the spaces, no-break spaces and tabs at its ends. */
+static inline struct bytes text_trim(struct bytes text)
+{
+    while (text_take(&text, " ") || text_take(&text, "\t") ||
+           text_take(&text, TEXT_NO_BREAK_SPACE)) {
+    }
+    while (text_take_last(&text, " ") || text_take_last(&text, "\t") ||
+           text_take_last(&text, TEXT_NO_BREAK_SPACE)) {
+    }
+    return text;
+}
+
+/* Whether `text` is `word`, which is in lower case, in any case. */
+bool text_is_word(struct bytes text, const char *word);
+
+/* LF, CRLF and CR each end one line. */
+uint64_t text_count_line_ends(struct bytes text);
+
+/* A line that starts with #, // or a Markdown code fence. */
+bool text_starts_comment(struct bytes line);
+
+/* Removes the first `count` bytes. */
+void text_drop_start(struct buffer *text, size_t count);
