@@ -15,9 +15,9 @@ enum {
 struct need {
     uint32_t kind_sets;
     uint32_t element_kind_sets;
-    bool may_be_text;
     struct bytes path; /* As first written. */
     struct bytes compound;
+    struct bytes partner;
 };
 
 /* Both tables of paths have [0] for every subscript. */
@@ -111,9 +111,9 @@ static bool add_use(struct advice *advice, struct bytes path, const struct use *
     }
     need->kind_sets |= set_of(use->kinds);
     need->element_kind_sets |= set_of(use->element_kinds);
-    need->may_be_text |= use->may_be_text;
     return keep_first(advice, path, &need->path) &&
-           keep_first(advice, use->compound, &need->compound);
+           keep_first(advice, use->compound, &need->compound) &&
+           keep_first(advice, use->partner, &need->partner);
 }
 
 enum status advice_add_filter(struct advice *advice, const struct filter *filter)
@@ -161,24 +161,38 @@ static unsigned unmet_kinds(uint32_t kind_sets, unsigned seen)
     return 0;
 }
 
-static void write_wrong_kind(struct buffer *line, const char *verb, unsigned seen, unsigned wanted)
+/* Whether the attribute that `need` is compared with is text, so that it may be meant as text. */
+static bool may_be_text(const struct advice *advice, const struct need *need)
 {
-    buffer_append_text(line, verb);
-    wording_kinds(line, seen);
-    buffer_append_text(line, " in recent events, but a filter wants ");
-    wording_kinds(line, wanted);
-    if (seen == KIND_LIST) {
-        buffer_append_text(line, " (to look in a list, write VALUE IN NAME)");
-    }
+    uint32_t partner =
+        need->partner.size == 0 ? INTERNER_NONE : interner_find(&advice->seen, need->partner);
+    return partner != INTERNER_NONE &&
+           (advice->seen_kinds.items[partner] & (KIND_TEXT | KIND_LIST)) != 0;
+}
+
+static struct bytes last_subscript(struct bytes path)
+{
+    bool has_one = path.size > 0 && path.data[path.size - 1] == ']';
+    const uint8_t *open = has_one ? memrchr(path.data, '[', path.size) : NULL;
+    return bytes_after(path, open == NULL ? path.size : (size_t)(open - path.data));
 }
 
 static void write_missing(const struct advice *advice, const struct need *need, struct buffer *out)
 {
     struct suggestion suggestion = {
-        .path = need->path, .compound = need->compound, .may_be_text = need->may_be_text};
+        .path = need->path, .compound = need->compound, .may_be_text = may_be_text(advice, need)};
+    /* A near miss is shown with the subscript that the filter ends in. */
+    struct bytes subscript = last_subscript(need->path);
+    struct buffer near = {0};
     for (uint32_t i = 0; i < interner_count(&advice->seen); i++) {
-        suggestion_offer(&suggestion, interner_get(&advice->seen, i));
+        struct bytes path = interner_get(&advice->seen, i);
+        size_t replaced = subscript.size > 0 ? last_subscript(path).size : 0;
+        buffer_clear(&near);
+        buffer_append(&near, bytes_of(path.data, path.size - replaced));
+        buffer_append(&near, bytes_of(subscript.data, replaced > 0 ? subscript.size : 0));
+        suggestion_offer(&suggestion, buffer_bytes(&near));
     }
+    buffer_release(&near);
     buffer_append_text(out, "no recent event has ");
     wording_path(out, need->path);
     suggestion_write(&suggestion, out);
@@ -226,6 +240,21 @@ static struct fault fault_of(const struct advice *advice, uint32_t number, struc
     return (struct fault){seen == 0 ? kind : FAULT_KIND, seen, wanted};
 }
 
+static void write_wrong_kind(struct bytes path, struct fault fault, struct buffer *out)
+{
+    wording_path(out, path);
+    buffer_append_text(out, fault.kind == FAULT_KIND ? " is " : " holds ");
+    wording_kinds(out, fault.seen);
+    buffer_append_text(out, " in recent events, but a filter wants ");
+    wording_kinds(out, fault.wanted);
+    if (fault.kind == FAULT_KIND && fault.seen == KIND_LIST) {
+        buffer_print(out, " (to look in a list, write %s IN ",
+                     fault.wanted == KIND_NUMBER ? "1" : "'x'");
+        wording_path(out, path);
+        buffer_append_u8(out, ')');
+    }
+}
+
 static void write_fault(const struct advice *advice, const struct need *need, struct fault fault,
                         struct buffer *out)
 {
@@ -237,9 +266,7 @@ static void write_fault(const struct advice *advice, const struct need *need, st
         wording_path(out, need->path);
         buffer_append_text(out, " is null in every recent event that has it");
     } else {
-        wording_path(out, need->path);
-        write_wrong_kind(out, fault.kind == FAULT_KIND ? " is " : " holds ", fault.seen,
-                         fault.wanted);
+        write_wrong_kind(need->path, fault, out);
     }
     buffer_append_u8(out, '\n');
 }

@@ -186,6 +186,13 @@ static uint32_t skip_fraction_and_exponent(struct bytes text, uint32_t at)
     return is_digit(text.data[digits]) ? skip_digits(text, digits) : at;
 }
 
+/* 10km does, but the 1 of x=1AND y=2 does not. */
+static bool runs_into_name(const struct lexer *lexer, uint32_t at)
+{
+    struct bytes word = source_slice(&lexer->source, at, skip_name_parts(lexer->source.text, at));
+    return word.size > 0 && !text_is_word(word, "AND") && !text_is_word(word, "OR");
+}
+
 static enum token_kind scan_number(struct lexer *lexer, struct span *span)
 {
     struct bytes text = lexer->source.text;
@@ -194,7 +201,7 @@ static enum token_kind scan_number(struct lexer *lexer, struct span *span)
     struct bytes written = source_slice(&lexer->source, span->start, span->end);
     struct value *value = &lexer->token.value;
     if ((written.data[0] == '0' && whole_end > span->start + 1) || text.data[span->end] == '.' ||
-        skip_name_parts(text, span->end) > span->end) {
+        runs_into_name(lexer, span->end)) {
         hints_refuse_number(lexer, *span);
         return TOKEN_FAILED;
     }

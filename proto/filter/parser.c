@@ -5,7 +5,7 @@
  *     all      = negation {AND negation}
  *     negation = NOT negation | test
  *     test     = sum [comparison sum | IS [NOT] NULL | [NOT] BETWEEN sum AND sum
- *                     | [NOT] IN ("(" sum {"," sum} ")" | path) | [NOT] LIKE text [ESCAPE text]]
+ *                     | [NOT] IN ("(" any {"," any} ")" | path) | [NOT] LIKE text [ESCAPE text]]
  *     sum      = product {("+" | "-") product}
  *     product  = signed {("*" | "/" | "%") signed}
  *     signed   = {"+" | "-"} (number | text | TRUE | FALSE | path | "(" any ")")
@@ -221,7 +221,7 @@ static bool parse_in(struct parser *parser, uint32_t start)
     }
     uint32_t count = 1;
     do {
-        if (!parse_sum(parser)) {
+        if (!parse_any(parser)) {
             return false;
         }
         count++;

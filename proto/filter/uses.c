@@ -21,27 +21,39 @@ static unsigned kinds_given_by(const struct expression *expression)
 struct role {
     unsigned kinds;
     bool is_negated;
-    bool may_be_text;
+    const struct expression *partner;
 };
 
-static unsigned kinds_compared_with_subject(const struct expression *comparison)
+/* Whether it starts with a word such as us-east, which may well be meant as text. */
+static bool is_compound(const struct filter *filter, const struct expression *expression)
+{
+    return expression->kind == EXPRESSION_ARITHMETIC &&
+           expression->operands[0]->kind == EXPRESSION_ATTRIBUTE &&
+           compound_around(filter, expression->operands[0]).size > 0;
+}
+
+static unsigned kinds_compared_with_subject(const struct filter *filter,
+                                            const struct expression *comparison)
 {
     unsigned kinds = 0;
     for (uint32_t i = 1; i < comparison->operand_count; i++) {
-        kinds |= kinds_given_by(comparison->operands[i]);
+        const struct expression *other = comparison->operands[i];
+        kinds |= kinds_given_by(other) | (is_compound(filter, other) ? KIND_TEXT : 0);
     }
     return kinds;
 }
 
-static struct role role_of_operand(const struct expression *parent, struct role role, uint32_t i)
+static struct role role_of_operand(const struct filter *filter, const struct expression *parent,
+                                   struct role role, uint32_t i)
 {
     const struct expression *subject = parent->operands[0];
     switch (parent->kind) {
     case EXPRESSION_SIGN:
     case EXPRESSION_ARITHMETIC:
-        return (struct role){.kinds = KIND_NUMBER, .may_be_text = role.may_be_text};
+        return (struct role){.kinds = KIND_NUMBER, .partner = role.partner};
     case EXPRESSION_IN_LIST:
-        return (struct role){.kinds = i == 0 ? KIND_ORDERED : KIND_LIST, .may_be_text = i == 0};
+        return (struct role){.kinds = i == 0 ? KIND_ORDERED : KIND_LIST,
+                             .partner = i == 0 ? parent->operands[1] : NULL};
     case EXPRESSION_LIKE:
         return (struct role){.kinds = KIND_TEXT};
     case EXPRESSION_IS_NULL:
@@ -52,9 +64,10 @@ static struct role role_of_operand(const struct expression *parent, struct role 
         return (struct role){.kinds = KIND_BOOLEAN,
                              .is_negated = role.is_negated != (parent->kind == EXPRESSION_NOT)};
     default:
-        return i == 0 ? (struct role){.kinds = kinds_compared_with_subject(parent)}
+        return i == 0 ? (struct role){.kinds = kinds_compared_with_subject(filter, parent)}
                       : (struct role){.kinds = kinds_given_by(subject),
-                                      .may_be_text = subject->kind == EXPRESSION_ATTRIBUTE};
+                                      .partner =
+                                          subject->kind == EXPRESSION_ATTRIBUTE ? subject : NULL};
     }
 }
 
@@ -67,14 +80,17 @@ static void note_uses(const struct filter *filter, const struct expression *expr
         /* IS NOT NULL takes any kind, but must not excuse a comparison beside it. */
         use->is_required |= role.kinds != 0;
         use->kinds |= role.kinds == KIND_ANY ? 0 : role.kinds;
-        use->may_be_text |= role.may_be_text && (role.kinds != KIND_NUMBER || compound.size > 0);
+        if (role.partner != NULL && (role.kinds != KIND_NUMBER || compound.size > 0)) {
+            use->partner = filter->paths[role.partner->attribute];
+        }
         use->compound = compound.size > 0 ? compound : use->compound;
     } else if (expression->kind == EXPRESSION_IN_LIST) {
         uses[expression->operands[1]->attribute].element_kinds |=
             kinds_given_by(expression->operands[0]);
     }
     for (uint32_t i = 0; i < expression->operand_count; i++) {
-        note_uses(filter, expression->operands[i], role_of_operand(expression, role, i), uses);
+        note_uses(filter, expression->operands[i], role_of_operand(filter, expression, role, i),
+                  uses);
     }
 }
 
