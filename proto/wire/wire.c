@@ -1,5 +1,7 @@
 #include "proto/wire/wire.h"
 
+#include <strings.h>
+
 void wire_pack(struct buffer *out, const ProtobufCMessage *message)
 {
     uint8_t *to = buffer_reserve(out, protobuf_c_message_get_packed_size(message));
@@ -41,4 +43,17 @@ void wire_read_failure(const Wire__Failure *failure, struct error *error)
     bool known = failure->status > STATUS_OK && failure->status < STATUS_COUNT;
     error_set(error, known ? (enum status)failure->status : STATUS_PROTOCOL, "%.*s",
               BYTES_PRINT(bytes_from_wire(failure->message)));
+}
+
+enum status wire_parse_storage(const char *text, Wire__Storage *storage, struct error *error)
+{
+    if (strcasecmp(text, "disk") == 0) {
+        *storage = WIRE__STORAGE__STORAGE_DISK;
+    } else if (strcasecmp(text, "memory") == 0) {
+        *storage = WIRE__STORAGE__STORAGE_MEMORY;
+    } else {
+        return FAIL(error, STATUS_INVALID, "'%s' is not a kind of storage; use disk or memory",
+                    text);
+    }
+    return STATUS_OK;
 }

@@ -44,3 +44,7 @@ Wire__Failure wire_failure(const struct error *error);
 
 /* Sets `error` from a peer's failure, which may be NULL. The status is never STATUS_OK. */
 void wire_read_failure(const Wire__Failure *failure, struct error *error);
+
+/* Reads "disk" or "memory". */
+MUST_USE enum status wire_parse_storage(const char *text, Wire__Storage *storage,
+                                        struct error *error);

@@ -1,0 +1,1 @@
+seula_library(log log_record event wire)

@@ -1,0 +1,81 @@
+/* One stream's log, as its broker holds it: a list of extents, each a run of whole records that is
+ * in memory, on disk or both.
+ *
+ *     first                     committed            end
+ *       | on disk only | in both    | being written   |
+ *
+ * Records are appended in memory, written in groups, and committed once synced. What is not yet
+ * committed can be rolled back. A log in memory has no disk, and commits by being told to. */
+#pragma once
+
+#include "broker/disk.h"
+#include "proto/base/fifo.h"
+#include "proto/log/record.h"
+
+/* A point between two records, with the totals of everything before it. */
+struct log_place {
+    uint64_t position;
+    uint64_t bytes;
+    uint64_t events;
+};
+
+struct extent {
+    struct log_place first;
+    size_t size;
+    uint64_t segment;  /* That segment's first position. */
+    uint64_t offset;   /* In the segment's file. */
+    struct slice page; /* Empty if it is on disk only. It may have room beyond `size`. */
+};
+
+struct log {
+    uint64_t incarnation;
+    uint64_t segment_bytes; /* A segment that has reached this takes no more. */
+    struct log_place first;
+    struct log_place committed;
+    struct log_place end;
+    FIFO(struct extent) extents;
+    size_t evicted;      /* This many extents at the front have no page. */
+    uint64_t page_bytes; /* The memory of the others. */
+};
+
+void log_release(struct log *log);
+
+/* Gives the record its position, and its `unsynced`. */
+void log_append(struct log *log, struct record *record);
+
+/* Adds a committed record that lies at `offset` in a segment. No append may have come before. */
+void log_restore(struct log *log, const struct record *record, uint64_t segment, uint64_t offset);
+
+static inline void log_place_pass(struct log_place *place, const struct record *record)
+{
+    place->position = record_end(record);
+    place->bytes += record_size(record);
+    place->events += record->kind == RECORD_EVENTS ? record->count : 0;
+}
+
+/* Borrows the records from `*place` to the end of their extent, or to `limit` if that is sooner,
+ * and moves `*place` past them. They must be in memory, and `*place` must be below `limit`. */
+struct slice log_view(const struct log *log, struct log_place *place, struct log_place limit);
+
+/* Fills in a job that writes what is not committed, as far as one segment goes. Returns where that
+ * ends. */
+struct log_place log_plan_write(const struct log *log, struct disk_job *job);
+
+/* Forgets what is not committed. */
+void log_roll_back(struct log *log);
+
+/* The extent that holds `position`, or the first if that is gone. `position` is below the end. */
+size_t log_find(const struct log *log, uint64_t position);
+
+/* Fills in a job that reads an extent which is on disk only, and some that follow it. */
+void log_plan_read(const struct log *log, size_t extent, struct disk_job *job);
+
+/* Checks what such a job has read. The message says where any damage is. */
+MUST_USE enum status log_check_read(const struct log *log, const struct disk_job *job,
+                                    struct error *error);
+
+/* For a log on disk: frees the memory of extents below `place`, but for the last. */
+void log_evict(struct log *log, struct log_place place);
+
+/* For a log in memory: drops extents below `place` until the rest is within `kept_bytes`. */
+void log_trim(struct log *log, struct log_place place, uint64_t kept_bytes);

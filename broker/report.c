@@ -1,0 +1,129 @@
+#include "broker/report.h"
+
+#include <inttypes.h>
+#include <jansson.h>
+
+#include "proto/base/must.h"
+
+static char *finish(json_t *json)
+{
+    char *text = must_have(json_dumps(must_have(json), JSON_COMPACT));
+    json_decref(json);
+    return text;
+}
+
+static void set(json_t *object, const char *key, json_t *value)
+{
+    MUST(json_object_set_new(object, key, value) == 0);
+}
+
+static void set_count(json_t *object, const char *key, uint64_t count)
+{
+    set(object, key, json_integer((json_int_t)count));
+}
+
+const char *report_storage(const struct stream *stream)
+{
+    return stream->storage == WIRE__STORAGE__STORAGE_MEMORY ? "memory" : "disk";
+}
+
+static json_t *describe_stream(const struct stream *stream)
+{
+    const struct log *log = &stream->log;
+    bool stopped = stream->state == STREAM_STOPPED;
+    const char *state = stream->is_full ? "full" : "serving";
+    json_t *json = json_pack("{ss ss ss}", "name", stream->name, "storage", report_storage(stream),
+                             "state", stopped ? "stopped" : state);
+    if (stopped) {
+        set(json, "problem", json_string(stream->problem->message));
+    }
+    set_count(json, "first", log->first.position);
+    set_count(json, "end", log->committed.position);
+    set_count(json, "events", log->committed.events - log->first.events);
+    set_count(json, "bytes", log->committed.bytes - log->first.bytes);
+    set_count(json, "publishers", stream->publishers.count);
+    set_count(json, "subscribers", stream->subscribers.count);
+    set_count(json, "subscriptions", stopped ? 0 : subscriptions_live(stream->subscriptions));
+    return json;
+}
+
+static json_t *describe_streams(const struct broker *broker)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < broker->streams.count; i++) {
+        if (broker->streams.items[i]->state != STREAM_DELETING) {
+            MUST(json_array_append_new(list, describe_stream(broker->streams.items[i])) == 0);
+        }
+    }
+    return list;
+}
+
+static json_t *describe_limits(const struct broker_settings *settings)
+{
+    json_t *json = json_object();
+    set_count(json, "max-event-size", settings->limits.event_bytes);
+    set_count(json, "max-attributes", settings->limits.event_attributes);
+    set_count(json, "max-event-depth", settings->limits.event_depth);
+    set_count(json, "max-filter-size", settings->limits.filter_bytes);
+    set_count(json, "max-filter-depth", settings->limits.filter_depth);
+    set_count(json, "max-subscriptions", settings->subscriptions_max);
+    set_count(json, "max-streams", settings->streams_max);
+    set_count(json, "max-connections", settings->connections_max);
+    return json;
+}
+
+char *report_status(const struct broker *broker, const Wire__Sample *sample)
+{
+    const struct broker_settings *settings = &broker->config.settings;
+    json_t *node =
+        json_pack("{so ss s[sss] ss}", "id", json_sprintf("%016" PRIx64, broker->node_id),
+                  "address", settings->address.text, "roles", "broker", "matcher", "sequencer",
+                  "state", broker->draining ? "draining" : "serving");
+    set_count(node, "filters", sample->filters);
+    set_count(node, "events", sample->events);
+    json_t *json = json_pack("{ss s[o] so}", "version", SEULA_BUILD_VERSION, "nodes", node,
+                             "streams", describe_streams(broker));
+    set_count(json, "connections", links_peer_count(broker->links));
+    set(json, "limits", describe_limits(settings));
+    return finish(json);
+}
+
+char *report_streams(const struct broker *broker)
+{
+    return finish(json_pack("{so}", "streams", describe_streams(broker)));
+}
+
+char *report_stream(const struct stream *stream)
+{
+    return finish(describe_stream(stream));
+}
+
+static json_t *describe_attribute(struct bytes path, unsigned kinds)
+{
+    json_t *names = json_array();
+    for (unsigned kind = 1; kind <= kinds; kind <<= 1) {
+        if ((kinds & kind) != 0) {
+            MUST(json_array_append_new(names, json_string(value_kind_name(kind))) == 0);
+        }
+    }
+    return json_pack("{ss% so}", "path", path.size > 0 ? (const char *)path.data : "", path.size,
+                     "kinds", names);
+}
+
+char *report_stream_in_full(const struct stream *stream, uint64_t since)
+{
+    const struct catalog *catalog = &stream->catalog;
+    json_t *attributes = json_array();
+    for (uint32_t number = 0; number < interner_count(&catalog->paths); number++) {
+        struct bytes path = interner_get(&catalog->paths, number);
+        unsigned kinds = catalog_kinds(catalog, number, since);
+        /* Many readers of JSON refuse a NUL, and no filter can name one. */
+        if (kinds != 0 && (path.size == 0 || memchr(path.data, '\0', path.size) == NULL)) {
+            MUST(json_array_append_new(attributes, describe_attribute(path, kinds)) == 0);
+        }
+    }
+    json_t *json = describe_stream(stream);
+    set(json, "attributes", attributes);
+    set(json, "attributes_complete", json_boolean(!catalog->is_incomplete));
+    return finish(json);
+}

@@ -1,0 +1,208 @@
+#include "broker/stream.h"
+
+#include <inttypes.h>
+
+#include "broker/pass.h"
+#include "broker/publisher.h"
+#include "broker/request.h"
+#include "broker/subscriber.h"
+#include "proto/base/hash.h"
+#include "proto/base/must.h"
+
+/* The place of the first stream whose name is not below `name`. */
+static size_t place_of(const struct broker *broker, struct bytes name)
+{
+    size_t low = 0;
+    size_t high = broker->streams.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (bytes_compare(bytes_from_text(broker->streams.items[middle]->name), name) < 0) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
+struct stream *stream_find(const struct broker *broker, struct bytes name)
+{
+    size_t place = place_of(broker, name);
+    struct stream *stream = place < broker->streams.count ? broker->streams.items[place] : NULL;
+    return stream != NULL && bytes_equal(bytes_from_text(stream->name), name) ? stream : NULL;
+}
+
+struct stream *stream_serving(const struct broker *broker, uint64_t id)
+{
+    struct stream *stream = map_get(&broker->streams_by_id, id);
+    return stream != NULL && stream->state == STREAM_SERVING ? stream : NULL;
+}
+
+static void keep_filter(void *owner, uint32_t slot, struct bytes text)
+{
+    struct stream *stream = owner;
+    if (slot == stream->filters.count) {
+        MUST(ARRAY_PUSH(&stream->filters, (struct bytes){0}));
+    }
+    if (text.size > 0) {
+        stream->filters.items[slot] =
+            bytes_of(memcpy(must_have(malloc(text.size)), text.data, text.size), text.size);
+    }
+}
+
+static void forget_filter(void *owner, uint32_t slot)
+{
+    struct stream *stream = owner;
+    free((void *)stream->filters.items[slot].data);
+    stream->filters.items[slot] = (struct bytes){0};
+}
+
+struct stream *stream_new(struct broker *broker, struct bytes name, Wire__Storage storage)
+{
+    struct stream *stream = must_allocate(sizeof *stream);
+    stream->broker = broker;
+    memcpy(stream->name, name.data, name.size);
+    stream->storage = storage;
+    stream->log.incarnation = random_next(&broker->random);
+    stream->log.segment_bytes = broker->config.settings.segment_bytes;
+    stream->catalog.paths.seed = random_next(&broker->random);
+    stream->subscriptions = subscriptions_new(&(struct subscriptions_config){
+        .added = keep_filter, .dropped = forget_filter, .owner = stream, .keeps_backlog = true});
+
+    size_t place = place_of(broker, name);
+    MUST(ARRAY_PUSH(&broker->streams, stream));
+    for (size_t i = broker->streams.count - 1; i > place; i--) {
+        broker->streams.items[i] = broker->streams.items[i - 1];
+    }
+    broker->streams.items[place] = stream;
+    return stream;
+}
+
+void stream_start(struct stream *stream)
+{
+    /* The name counts too, because a folder that was copied has its original's incarnation. */
+    stream->id = hash_bytes(bytes_from_text(stream->name), stream->log.incarnation);
+    MUST(map_put(&stream->broker->streams_by_id, stream->id, stream));
+    pass_begin(stream);
+}
+
+enum status stream_check(const struct stream *stream, struct error *error)
+{
+    if (stream->state == STREAM_STOPPED) {
+        return FAIL(error, STATUS_DAMAGED, "stream '%s' has stopped: %s", stream->name,
+                    stream->problem->message);
+    }
+    if (stream->state == STREAM_DELETING) {
+        return FAIL(error, STATUS_CONFLICT, "stream '%s' is being deleted; try again",
+                    stream->name);
+    }
+    return STATUS_OK;
+}
+
+enum status stream_open(struct broker *broker, struct bytes name, Wire__Storage storage,
+                        struct stream **stream, struct error *error)
+{
+    const struct broker_settings *settings = &broker->config.settings;
+    enum status status = stream_name_check(name, error);
+    if (status != STATUS_OK) {
+        return status;
+    }
+    *stream = stream_find(broker, name);
+    if (*stream != NULL) {
+        return stream_check(*stream, error);
+    }
+    if (broker->streams.count >= settings->streams_max) {
+        return FAIL(error, STATUS_LIMIT,
+                    "stream '%.*s' cannot be made: the server has reached max-streams (%" PRIu64
+                    ")",
+                    BYTES_PRINT(name), settings->streams_max);
+    }
+    *stream = stream_new(broker, name,
+                         storage == WIRE__STORAGE__STORAGE_UNSET ? settings->storage : storage);
+    stream_start(*stream);
+    return STATUS_OK;
+}
+
+void stream_wake(struct stream *stream)
+{
+    roster_join(&stream->broker->busy, &stream->busy_place, stream);
+}
+
+void stream_append(struct stream *stream, struct record *record)
+{
+    record->unix_ms = stream->broker->unix_ms;
+    log_append(&stream->log, record);
+    stream->waits_to_retry = false;
+    stream_wake(stream);
+}
+
+static void release_subscriptions(struct stream *stream)
+{
+    subscriptions_free(stream->subscriptions);
+    stream->subscriptions = NULL;
+    for (size_t slot = 0; slot < stream->filters.count; slot++) {
+        forget_filter(stream, (uint32_t)slot);
+    }
+    ARRAY_RELEASE(&stream->filters);
+}
+
+static void end_service(struct stream *stream, const struct error *reason)
+{
+    publishers_end(stream, reason);
+    subscribers_end(stream, reason);
+    pass_end(stream, reason);
+    release_subscriptions(stream);
+    log_release(&stream->log);
+    stream->log.end = stream->log.committed;
+}
+
+void stream_stop(struct stream *stream, const struct error *problem)
+{
+    if (stream->problem == NULL) {
+        stream->problem = must_allocate(sizeof *stream->problem);
+    }
+    *stream->problem = *problem;
+    stream->state = STREAM_STOPPED;
+    struct error reason;
+    MUST(stream_check(stream, &reason) != STATUS_OK);
+    stream->broker->config.notify(stream->broker->config.disk.host, reason.message);
+    end_service(stream, &reason);
+    requests_fail(&stream->requests, &reason);
+}
+
+void stream_delete(struct stream *stream)
+{
+    struct error reason;
+    error_set(&reason, STATUS_NOT_FOUND, "stream '%s' was deleted", stream->name);
+    end_service(stream, &reason);
+    requests_fail(&stream->requests, &reason);
+    stream->state = STREAM_DELETING;
+    stream_wake(stream);
+}
+
+void stream_free(struct stream *stream)
+{
+    struct broker *broker = stream->broker;
+    size_t place = place_of(broker, bytes_from_text(stream->name));
+    for (broker->streams.count--; place < broker->streams.count; place++) {
+        broker->streams.items[place] = broker->streams.items[place + 1];
+    }
+    map_remove(&broker->streams_by_id, stream->id);
+    roster_leave(&broker->busy, &stream->busy_place);
+    publishers_end(stream, NULL);
+    subscribers_end(stream, NULL);
+    pass_end(stream, NULL);
+    requests_fail(&stream->requests, NULL);
+    release_subscriptions(stream);
+    log_release(&stream->log);
+    catalog_release(&stream->catalog);
+    free(stream->problem);
+    free(stream);
+}
+
+void stream_notify(const struct stream *stream, const char *text)
+{
+    struct error line;
+    error_set(&line, STATUS_OK, "stream '%s': %s", stream->name, text);
+    stream->broker->config.notify(stream->broker->config.disk.host, line.message);
+}

@@ -1,0 +1,41 @@
+/* The broker's streams, from their making to their end. */
+#pragma once
+
+#include "broker/state.h"
+
+/* NULL if there is none. */
+struct stream *stream_find(const struct broker *broker, struct bytes name);
+
+/* The stream with this id if it is serving, or NULL. */
+struct stream *stream_serving(const struct broker *broker, uint64_t id);
+
+/* Adds an empty stream, which must then be started. Its name is valid and new. */
+struct stream *stream_new(struct broker *broker, struct bytes name, Wire__Storage storage);
+
+/* Fixes its id, and begins its pass at the end of its log. */
+void stream_start(struct stream *stream);
+
+/* Finds a stream that can take clients, or makes it with `storage`, which may be unset. */
+MUST_USE enum status stream_open(struct broker *broker, struct bytes name, Wire__Storage storage,
+                                 struct stream **stream, struct error *error);
+
+/* Fails unless it is serving. */
+MUST_USE enum status stream_check(const struct stream *stream, struct error *error);
+
+/* It has something to do at the next step. */
+void stream_wake(struct stream *stream);
+
+/* Appends a record that is stamped with the time. */
+void stream_append(struct stream *stream, struct record *record);
+
+/* Stops it for good, because its log cannot be trusted, and tells its clients. */
+void stream_stop(struct stream *stream, const struct error *problem);
+
+/* Tells its clients, and has its folder removed. */
+void stream_delete(struct stream *stream);
+
+/* Takes it out of the broker. Any clients are dropped without a word. */
+void stream_free(struct stream *stream);
+
+/* Tells the operator. */
+void stream_notify(const struct stream *stream, const char *text);

@@ -1,0 +1,1 @@
+seula_library(client_core link match event)

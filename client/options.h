@@ -1,0 +1,15 @@
+/* Options, parsed as they are set. */
+#pragma once
+
+#include "client/core/subscription_set.h"
+#include "client/error.h"
+
+struct seula_options {
+    uint64_t connect_timeout_ms;
+    struct subscriber_start start;
+    Wire__Storage storage;
+    uint64_t since;
+};
+
+/* `options`, or the defaults if that is NULL. */
+const seula_options *options_or_defaults(const seula_options *options);

@@ -1,0 +1,37 @@
+#include "client/waiting.h"
+
+#include <time.h>
+
+#define NS_PER_MS UINT64_C(1000000)
+#define NS_PER_S UINT64_C(1000000000)
+
+static uint64_t steady_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * NS_PER_S + (uint64_t)now.tv_nsec;
+}
+
+uint64_t steady_ms(void)
+{
+    return steady_ns() / NS_PER_MS;
+}
+
+bool wait_on(pthread_cond_t *condition, pthread_mutex_t *mutex, struct patience *patience)
+{
+    if (patience->timeout_ms < 0) {
+        pthread_cond_wait(condition, mutex);
+        return true;
+    }
+    uint64_t now_ns = steady_ns();
+    if (patience->deadline_ns == 0) {
+        patience->deadline_ns = now_ns + (uint64_t)patience->timeout_ms * NS_PER_MS;
+    }
+    if (now_ns >= patience->deadline_ns) {
+        return false;
+    }
+    struct timespec deadline = {(time_t)(patience->deadline_ns / NS_PER_S),
+                                (long)(patience->deadline_ns % NS_PER_S)};
+    pthread_cond_clockwait(condition, mutex, CLOCK_MONOTONIC, &deadline);
+    return true;
+}

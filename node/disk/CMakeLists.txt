@@ -1,0 +1,1 @@
+seula_library(disk broker Threads::Threads ${EV_LIBRARY})

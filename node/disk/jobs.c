@@ -1,0 +1,191 @@
+#include "node/disk/jobs.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "proto/base/must.h"
+
+struct path {
+    char text[STREAM_NAME_BYTES_MAX + FILE_NAME_BYTES + sizeof "/.new"];
+};
+
+static struct path path_of(const struct disk_job *job, const char *suffix)
+{
+    struct path path;
+    snprintf(path.text, sizeof path.text, "%s/%s%s", job->folder, job->file.text, suffix);
+    return path;
+}
+
+static bool is_out_of_room(int code)
+{
+    return code == ENOSPC || code == EDQUOT || code == EFBIG;
+}
+
+static void fail(struct disk_job *job, enum status status, const char *verb, int code)
+{
+    char text[128];
+    const char *cause = strerror_r(code, text, sizeof text);
+    if (status == STATUS_SYSTEM && is_out_of_room(code)) {
+        error_set(&job->error, STATUS_FULL, "the server's disk is full (%s)", cause);
+    } else {
+        error_set(&job->error, status, "the server could not %s %s: %s", verb,
+                  path_of(job, "").text, cause);
+    }
+}
+
+/* Each of these helpers returns 0 or an errno. */
+
+static int write_pieces(int file, const struct disk_job *job)
+{
+    off_t offset = (off_t)job->offset;
+    for (size_t i = 0; i < job->pieces.count; i++) {
+        for (struct bytes rest = job->pieces.items[i].bytes; rest.size > 0;) {
+            ssize_t written = pwrite(file, rest.data, rest.size, offset);
+            if (written < 0) {
+                return errno;
+            }
+            rest = bytes_after(rest, (size_t)written);
+            offset += written;
+        }
+    }
+    return 0;
+}
+
+/* Makes the names of the stream's files, and of its folder, survive a power cut. */
+static int sync_names(const struct folder *folder, const struct disk_job *job)
+{
+    int stream = openat(folder->streams, job->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (stream < 0) {
+        return errno;
+    }
+    int code = fsync(stream) == 0 && fsync(folder->streams) == 0 ? 0 : errno;
+    close(stream);
+    return code;
+}
+
+static int create(const struct folder *folder, const struct disk_job *job, const char *path)
+{
+    if (mkdirat(folder->streams, job->folder, 0777) != 0 && errno != EEXIST) {
+        return -1;
+    }
+    return openat(folder->streams, path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+}
+
+static bool undo_append(const struct folder *folder, const struct disk_job *job, int file)
+{
+    return ftruncate(file, (off_t)job->offset) == 0 && fdatasync(file) == 0 &&
+           (job->offset > 0 || (unlinkat(folder->streams, path_of(job, "").text, 0) == 0 &&
+                                sync_names(folder, job) == 0));
+}
+
+static void append(const struct folder *folder, struct disk_job *job)
+{
+    struct path path = path_of(job, "");
+    int file = job->offset == 0 ? create(folder, job, path.text)
+                                : openat(folder->streams, path.text, O_WRONLY | O_CLOEXEC);
+    if (file < 0) {
+        fail(job, errno == ENOENT ? STATUS_DAMAGED : STATUS_SYSTEM, "open", errno);
+        return;
+    }
+    int code = write_pieces(file, job);
+    if (code == 0 && fdatasync(file) != 0) {
+        code = errno;
+    }
+    if (code == 0 && job->offset == 0) {
+        code = sync_names(folder, job);
+    }
+    if (code != 0) {
+        /* After an I/O error the kernel may have dropped pages that a later sync would vouch for.
+         */
+        bool is_whole = code != EIO && undo_append(folder, job, file);
+        fail(job, is_whole ? STATUS_SYSTEM : STATUS_DAMAGED, "write", code);
+    }
+    close(file);
+}
+
+static void replace(const struct folder *folder, struct disk_job *job)
+{
+    struct path draft = path_of(job, ".new");
+    int file = create(folder, job, draft.text);
+    if (file < 0) {
+        fail(job, STATUS_SYSTEM, "write", errno);
+        return;
+    }
+    int code = write_pieces(file, job);
+    if (code == 0 && (fsync(file) != 0 || renameat(folder->streams, draft.text, folder->streams,
+                                                   path_of(job, "").text) != 0)) {
+        code = errno;
+    }
+    close(file);
+    if (code != 0 || (code = sync_names(folder, job)) != 0) {
+        unlinkat(folder->streams, draft.text, 0);
+        fail(job, STATUS_SYSTEM, "write", code);
+    }
+}
+
+static void read_part(const struct folder *folder, struct disk_job *job)
+{
+    int file = openat(folder->streams, path_of(job, "").text, O_RDONLY | O_CLOEXEC);
+    if (file < 0) {
+        fail(job, errno == ENOENT ? STATUS_DAMAGED : STATUS_SYSTEM, "open", errno);
+        return;
+    }
+    struct slice piece;
+    uint8_t *data = must_have(slice_allocate(&piece, job->size));
+    MUST(ARRAY_PUSH(&job->pieces, piece));
+    ssize_t got = 1;
+    for (size_t done = 0; done < job->size && got > 0; done += (size_t)got) {
+        got = pread(file, data + done, job->size - done, (off_t)(job->offset + done));
+    }
+    if (got < 0) {
+        fail(job, errno == EIO ? STATUS_DAMAGED : STATUS_SYSTEM, "read", errno);
+    } else if (got == 0) {
+        error_set(&job->error, STATUS_DAMAGED, "%s has been cut short of byte %" PRIu64,
+                  job->file.text, job->offset + job->size);
+    }
+    close(file);
+}
+
+static void remove_stream(const struct folder *folder, struct disk_job *job)
+{
+    char doomed[sizeof DELETED_PREFIX + 16];
+    snprintf(doomed, sizeof doomed, DELETED_PREFIX "%016" PRIx64, job->stream);
+    if (renameat(folder->streams, job->folder, folder->streams, doomed) != 0) {
+        if (errno != ENOENT) {
+            fail(job, STATUS_DAMAGED, "remove", errno);
+        }
+    } else if (fsync(folder->streams) != 0) {
+        fail(job, STATUS_DAMAGED, "remove", errno);
+    } else {
+        folder_remove(folder, doomed); /* If that fails, the next start tries again. */
+    }
+}
+
+static void run_once(const struct folder *folder, struct disk_job *job)
+{
+    static void (*const actions[])(const struct folder *, struct disk_job *) = {
+        [DISK_APPEND] = append,
+        [DISK_REPLACE] = replace,
+        [DISK_READ] = read_part,
+        [DISK_REMOVE] = remove_stream,
+    };
+    job->error.status = STATUS_OK;
+    actions[job->action](folder, job);
+}
+
+void job_run(struct folder *folder, struct disk_job *job)
+{
+    if (job->has_events && !folder_take_reserve(folder)) {
+        fail(job, STATUS_SYSTEM, "write", ENOSPC);
+        return;
+    }
+    run_once(folder, job);
+    if (job->error.status == STATUS_FULL && !job->has_events) {
+        folder_release_reserve(folder);
+        run_once(folder, job);
+    }
+}

@@ -1,0 +1,6 @@
+/* The server's log: one line on stderr, with the time. */
+#pragma once
+
+#include "proto/base/status.h"
+
+PRINTF_LIKE(1) void say(const char *format, ...);

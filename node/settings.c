@@ -1,0 +1,179 @@
+#include "node/settings.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <strings.h>
+
+#include "proto/base/units.h"
+
+#define AT(member) offsetof(struct settings, member)
+#define TIB ((uint64_t)1 << 40)
+
+const struct setting setting_table[] = {
+    {"listen", SETTING_ADDRESS, AT(listen), ADDRESS_DEFAULT, 0, 0,
+     "Where clients connect. Port 0 picks a free one"},
+    {"http", SETTING_ADDRESS_OR_OFF, AT(http), "127.0.0.1:7312", 0, 0,
+     "The HTTP address, or off. Nothing is served there yet"},
+    {"insecure", SETTING_SWITCH, AT(insecure), "false", 0, 0,
+     "Listen off loopback, though there is no authentication"},
+    {"data", SETTING_PATH, AT(data), "seula-data", 0, 0, "The data folder, made if there is none"},
+    {"config", SETTING_PATH, AT(config), "", 0, 0, "A file of settings, one `name = value` a line"},
+    {"storage", SETTING_STORAGE, AT(broker.storage), "disk", 0, 0,
+     "Where new streams keep their events: disk or memory"},
+    {"memory-retain", SETTING_SIZE, AT(broker.memory_retain_bytes), "256MiB", 0, TIB,
+     "How much a stream in memory keeps"},
+    {"segment-size", SETTING_SIZE, AT(broker.segment_bytes), "64MiB", KIB, TIB,
+     "The size at which a log goes on in a new file"},
+    {"max-event-size", SETTING_SIZE, AT(broker.limits.event_bytes), "1MiB", 1, 64 * MIB,
+     "The largest event, as encoded, with its payload"},
+    {"max-attributes", SETTING_COUNT, AT(broker.limits.event_attributes), "1024", 1, 1 << 20,
+     "The most attributes in an event. A list counts as one"},
+    {"max-event-depth", SETTING_COUNT, AT(broker.limits.event_depth), "64", 1, EVENT_DEPTH_CEILING,
+     "How deep an event may nest"},
+    {"max-filter-size", SETTING_SIZE, AT(broker.limits.filter_bytes), "64KiB", 1, 16 * MIB,
+     "The longest filter"},
+    {"max-filter-depth", SETTING_COUNT, AT(broker.limits.filter_depth), "128", 1,
+     FILTER_DEPTH_CEILING, "How deep a filter may nest"},
+    {"max-subscriptions", SETTING_COUNT, AT(broker.subscriptions_max), "10000000", 1, 1000000000,
+     "The most filters on one stream"},
+    {"max-streams", SETTING_COUNT, AT(broker.streams_max), "1000", 1, 1000000, "The most streams"},
+    {"max-connections", SETTING_COUNT, AT(broker.connections_max), "10000", 1, 1000000,
+     "The most clients at once"},
+};
+
+const size_t setting_count = COUNT_OF(setting_table);
+
+static char spell_as_variable(char character)
+{
+    return (char)(character == '-' ? '_' : toupper((unsigned char)character));
+}
+
+static bool is_same_name(const char *left, const char *right)
+{
+    for (; spell_as_variable(*left) == spell_as_variable(*right); left++, right++) {
+        if (*left == '\0') {
+            return true;
+        }
+    }
+    return false;
+}
+
+const struct setting *setting_find(const char *name)
+{
+    for (size_t i = 0; i < setting_count; i++) {
+        if (is_same_name(name, setting_table[i].name)) {
+            return &setting_table[i];
+        }
+    }
+    return NULL;
+}
+
+struct variable_name setting_variable(const struct setting *setting)
+{
+    struct variable_name name;
+    snprintf(name.text, sizeof name.text, "SEULA_%s", setting->name);
+    for (char *at = name.text; *at != '\0'; at++) {
+        *at = spell_as_variable(*at);
+    }
+    return name;
+}
+
+static enum status parse_number(const struct setting *setting, const char *value, uint64_t *number,
+                                struct error *error)
+{
+    bool is_size = setting->type == SETTING_SIZE;
+    enum status status = (is_size ? units_parse_size : units_parse_count)(value, number, error);
+    if (status != STATUS_OK || (*number >= setting->least && *number <= setting->most)) {
+        return status;
+    }
+    if (is_size) {
+        return FAIL(error, STATUS_INVALID, "'%s' is out of range; use %s to %s", value,
+                    units_size(setting->least).text, units_size(setting->most).text);
+    }
+    return FAIL(error, STATUS_INVALID, "'%s' is out of range; use %" PRIu64 " to %" PRIu64, value,
+                setting->least, setting->most);
+}
+
+static enum status parse_switch(const char *value, bool *is_on, struct error *error)
+{
+    static const char *const words[] = {"false", "true", "no", "yes", "off", "on", "0", "1"};
+    for (size_t i = 0; i < COUNT_OF(words); i++) {
+        if (strcasecmp(value, words[i]) == 0) {
+            *is_on = i % 2 == 1;
+            return STATUS_OK;
+        }
+    }
+    return FAIL(error, STATUS_INVALID, "'%s' is neither true nor false", value);
+}
+
+static enum status parse_path(const char *value, char *path, struct error *error)
+{
+    if (value[0] == '\0' || snprintf(path, PATH_MAX, "%s", value) >= PATH_MAX) {
+        return FAIL(error, STATUS_INVALID, "the path is empty or too long");
+    }
+    return STATUS_OK;
+}
+
+enum status setting_apply(const struct setting *setting, const char *value,
+                          struct settings *settings, struct error *error)
+{
+    void *field = (char *)settings + setting->offset;
+    if (setting->type == SETTING_ADDRESS_OR_OFF && strcasecmp(value, "off") == 0) {
+        *(struct address *)field = (struct address){0};
+        return STATUS_OK;
+    }
+    switch (setting->type) {
+    case SETTING_ADDRESS:
+    case SETTING_ADDRESS_OR_OFF:
+        return address_parse(bytes_from_text(value), field, error);
+    case SETTING_PATH:
+        return parse_path(value, field, error);
+    case SETTING_SWITCH:
+        return parse_switch(value, field, error);
+    case SETTING_STORAGE:
+        return wire_parse_storage(value, field, error);
+    default:
+        return parse_number(setting, value, field, error);
+    }
+}
+
+static const char *placeholder(const struct setting *setting)
+{
+    static const char *const words[] = {
+        [SETTING_ADDRESS] = " HOST:PORT", [SETTING_ADDRESS_OR_OFF] = " HOST:PORT",
+        [SETTING_PATH] = " PATH",         [SETTING_SWITCH] = "",
+        [SETTING_STORAGE] = " KIND",      [SETTING_SIZE] = " SIZE",
+        [SETTING_COUNT] = " N",
+    };
+    return words[setting->type];
+}
+
+void settings_print_help(FILE *out)
+{
+    fputs("Usage: seulad [OPTION...]\n\n"
+          "Runs a Seula server: broker, matcher and sequencer.\n\n",
+          out);
+    for (size_t i = 0; i < setting_count; i++) {
+        const struct setting *setting = &setting_table[i];
+        int width = fprintf(out, "  --%s%s", setting->name, placeholder(setting));
+        fprintf(out, "%*s%s", 26 - width, "", setting->help);
+        fprintf(out, setting->initial[0] == '\0' ? "%s\n" : " (%s)\n", setting->initial);
+    }
+    fputs(
+        "  --reference             Print the settings as a Markdown table\n"
+        "  --version               Print the version\n"
+        "  --help                  Print this\n\n"
+        "Each setting is also a key in the config file, and a variable such as SEULA_MAX_STREAMS.\n"
+        "A flag beats a variable, which beats the file.\n",
+        out);
+}
+
+void settings_print_reference(FILE *out)
+{
+    fputs("| Flag | Variable | Default | Meaning |\n|---|---|---|---|\n", out);
+    for (size_t i = 0; i < setting_count; i++) {
+        const struct setting *setting = &setting_table[i];
+        fprintf(out, "| `--%s%s` | `%s` | %s | %s |\n", setting->name, placeholder(setting),
+                setting_variable(setting).text, setting->initial, setting->help);
+    }
+}

@@ -1,0 +1,1 @@
+seula_library(sequencer sieve link)

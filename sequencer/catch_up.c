@@ -1,0 +1,215 @@
+#include "sequencer/catch_up.h"
+
+#include "matcher/index/sieve/sieve.h"
+#include "proto/base/must.h"
+#include "sequencer/unit.h"
+
+/* Laggards take turns to hold a chunk of the log. One that is out of credit may keep its chunk only
+ * while half of the turns are free, so stalled subscribers cannot stop the others. */
+enum {
+    CHUNKS_HELD_MAX = 64
+};
+
+struct catch_up {
+    bool is_asking; /* The broker's answer is awaited. */
+    bool has_turn;
+    struct slice chunk;
+    struct sifting sifting;
+    struct run_writer run; /* The matches from the unit's `sent` to the sifting's position. */
+
+    struct sieve *sieve; /* Loaded only once there are events to sift. */
+    uint64_t next_id;
+    uint64_t as_of;      /* The sieve shows every change below this... */
+    uint64_t changed_at; /* ...so it is stale from there on, if this is not below it. */
+
+    struct roster_place laggard_place;
+    struct roster_place waiting_place;
+};
+
+static struct sequencer *sequencer_of(const struct unit *unit)
+{
+    return unit->feed->sequencer;
+}
+
+void catch_up_wake(struct unit *unit)
+{
+    if (unit->catch_up == NULL) {
+        unit->catch_up = must_allocate(sizeof *unit->catch_up);
+    }
+    if (!unit->catch_up->is_asking) {
+        roster_join(&sequencer_of(unit)->laggards, &unit->catch_up->laggard_place, unit);
+    }
+}
+
+static void give_up_turn(struct unit *unit)
+{
+    struct sequencer *sequencer = sequencer_of(unit);
+    struct catch_up *catch_up = unit->catch_up;
+    slice_release(&catch_up->chunk);
+    buffer_release(&catch_up->run.out);
+    if (catch_up->has_turn) {
+        catch_up->has_turn = false;
+        struct unit *next = roster_take(&sequencer->waiting);
+        if (next == NULL) {
+            sequencer->chunks_held--;
+        } else {
+            next->catch_up->has_turn = true;
+            catch_up_wake(next);
+        }
+    }
+}
+
+void catch_up_end(struct unit *unit)
+{
+    struct catch_up *catch_up = unit->catch_up;
+    if (catch_up == NULL) {
+        return;
+    }
+    roster_leave(&sequencer_of(unit)->laggards, &catch_up->laggard_place);
+    roster_leave(&sequencer_of(unit)->waiting, &catch_up->waiting_place);
+    give_up_turn(unit);
+    sieve_free(catch_up->sieve);
+    free(catch_up);
+    unit->catch_up = NULL;
+}
+
+static void ask(struct unit *unit, const Wire__Message *question)
+{
+    struct sequencer *sequencer = sequencer_of(unit);
+    unit->catch_up->is_asking = true;
+    roster_leave(&sequencer->laggards, &unit->catch_up->laggard_place);
+    link_send(sequencer->broker, question);
+}
+
+static void ask_for_records(struct unit *unit)
+{
+    struct sequencer *sequencer = sequencer_of(unit);
+    struct catch_up *catch_up = unit->catch_up;
+    if (!catch_up->has_turn && sequencer->chunks_held == CHUNKS_HELD_MAX) {
+        roster_join(&sequencer->waiting, &catch_up->waiting_place, unit);
+        return;
+    }
+    sequencer->chunks_held += !catch_up->has_turn;
+    catch_up->has_turn = true;
+    ask(unit, ENVELOPE(READ, Read, read, .stream = unit->feed->stream, .subscriber = unit->id,
+                       .position = unit->sent));
+}
+
+static void ask_for_filters(struct unit *unit)
+{
+    ask(unit, ENVELOPE(LOAD, Load, load, .stream = unit->feed->stream, .subscriber = unit->id,
+                       .first_id = unit->catch_up->next_id));
+}
+
+/* After a delivery: goes live, goes on, or waits for credit. */
+static void carry_on(struct unit *unit)
+{
+    if (unit->sent >= unit->covered) {
+        catch_up_end(unit);
+        unit_send(unit);
+        return;
+    }
+    bool stalls = !link_has_credit(unit->link);
+    if (sifting_is_done(&unit->catch_up->sifting) ||
+        (stalls && sequencer_of(unit)->chunks_held > CHUNKS_HELD_MAX / 2)) {
+        give_up_turn(unit);
+    }
+    if (!stalls) {
+        catch_up_wake(unit);
+    }
+}
+
+void catch_up_take_records(struct unit *unit, const Wire__Records *records, struct slice bulk)
+{
+    struct catch_up *catch_up = unit->catch_up;
+    catch_up->is_asking = false;
+    catch_up->changed_at = records->changed_at;
+    catch_up->chunk = slice_share(bulk, bulk.bytes);
+    if (records->first > unit->sent) {
+        unit_deliver(unit, (struct slice){0}, MIN(records->first, unit->covered), true);
+    }
+    catch_up->sifting = (struct sifting){.records = bulk.bytes, .position = unit->sent};
+    carry_on(unit);
+}
+
+void catch_up_take_filters(struct unit *unit, const Wire__Loaded *loaded)
+{
+    struct catch_up *catch_up = unit->catch_up;
+    catch_up->as_of = MIN(catch_up->as_of, loaded->as_of);
+    for (size_t i = 0; i < loaded->n_subscriptions; i++) {
+        subscriptions_load(sieve_subscriptions(catch_up->sieve), unit->id,
+                           loaded->subscriptions[i]);
+        catch_up->next_id = loaded->subscriptions[i]->id + 1;
+    }
+    if (loaded->n_subscriptions > 0) {
+        ask_for_filters(unit);
+    } else {
+        catch_up->is_asking = false;
+        catch_up_wake(unit);
+    }
+}
+
+static void deliver(struct unit *unit)
+{
+    struct catch_up *catch_up = unit->catch_up;
+    struct slice run;
+    MUST(slice_copy(&run, buffer_bytes(&catch_up->run.out)));
+    unit_deliver(unit, run, catch_up->sifting.position, false);
+    slice_release(&run);
+    run_writer_clear(&catch_up->run);
+    carry_on(unit);
+}
+
+/* Steps over records that have no events to sift. False if that is all there is to do. */
+static bool reach_events(struct sifting *sifting, uint64_t end)
+{
+    struct record record;
+    for (struct bytes rest = sifting->records;
+         sifting->events.size == 0 && sifting->position < end && record_take(&rest, &record);) {
+        if (record.kind == RECORD_EVENTS && record_end(&record) > sifting->position) {
+            return true;
+        }
+        sifting->records = rest;
+        sifting->position = MAX(sifting->position, record_end(&record));
+    }
+    return sifting->events.size > 0 && sifting->position < end;
+}
+
+static void sift(struct unit *unit)
+{
+    struct catch_up *catch_up = unit->catch_up;
+    struct sifting *sifting = &catch_up->sifting;
+    uint64_t fresh_end = catch_up->changed_at < catch_up->as_of ? POSITION_NEVER : catch_up->as_of;
+    if (!reach_events(sifting, unit->covered)) {
+        deliver(unit);
+    } else if (catch_up->sieve == NULL || sifting->position >= fresh_end) {
+        sieve_free(catch_up->sieve);
+        catch_up->sieve = sieve_new(random_next(&sequencer_of(unit)->random));
+        catch_up->next_id = 0;
+        catch_up->as_of = POSITION_NEVER;
+        ask_for_filters(unit);
+    } else {
+        struct record control;
+        sieve_sift(catch_up->sieve, sifting, MIN(unit->covered, fresh_end), &catch_up->run,
+                   &control);
+        bool is_stale = sifting->position >= fresh_end;
+        if (catch_up->run.out.size >= DELIVERY_BYTES || is_stale) {
+            deliver(unit);
+        } else {
+            catch_up_wake(unit);
+        }
+    }
+}
+
+void catch_up_step(struct sequencer *sequencer)
+{
+    struct unit *unit = roster_take(&sequencer->laggards);
+    if (!link_has_credit(unit->link)) {
+        return;
+    }
+    if (unit->catch_up->chunk.blob == NULL) {
+        ask_for_records(unit);
+    } else {
+        sift(unit);
+    }
+}
