@@ -1,0 +1,234 @@
+#include "matcher/index/column.h"
+
+enum {
+    /* A longer list is judged as if it were one interval: it would fill most rows anyway. */
+    INTERVALS_JUDGED = 64,
+    INTERVALS_FITTED = 4, /* Of one clip. */
+    ENDS_MAX = 2 * INTERVALS_FITTED * SAMPLE_RECORDS_MAX,
+    ROWS_MIN = 16,
+    ZOOMS_MAX = 3,
+    /* A column is for at least this many records, and at least one in this many. */
+    USERS_MIN = 5,
+    USERS_SHARE_MIN = 24,
+};
+
+/* How many rows the usual test should span. It passes about one row more than it should. */
+#define ROWS_PER_TEST 12.0
+#define SURE_SHARE_MIN 0.35
+
+static unsigned row_of(const struct column *column, double key)
+{
+    return column_row(column, coordinate_of(key).on_scale[column->scale]);
+}
+
+/* From `first` up to `end`, which is below 64. */
+static uint64_t rows_between(unsigned first, unsigned end)
+{
+    return (((uint64_t)1 << end) - 1) >> first << first;
+}
+
+static struct verdicts judge(const struct column *column, const struct clip *clip,
+                             struct interval interval)
+{
+    bool whole = clip->test->is_whole;
+    unsigned first = 0;
+    unsigned first_sure = 0;
+    unsigned end = column->absent_row;
+    unsigned end_sure = end;
+    if (interval.low > clip->bounds.low) {
+        first = row_of(column, interval.low);
+        first_sure = row_of(column, key_beside(interval.low, -1, whole)) + 1;
+    }
+    if (interval.high < clip->bounds.high) {
+        end = row_of(column, interval.high) + 1;
+        end_sure = row_of(column, key_beside(interval.high, 1, whole));
+    }
+    return (struct verdicts){rows_between(first, end), rows_between(first_sure, end_sure)};
+}
+
+struct verdicts column_verdicts(const struct column *column, const struct clip *clip)
+{
+    uint64_t absent = (uint64_t)clip->test->admits_absent << column->absent_row;
+    struct verdicts all = {absent, absent};
+    if (clip->count > INTERVALS_JUDGED) {
+        all.maybe |= judge(column, clip, clip_hull(clip)).maybe;
+        return all;
+    }
+    for (uint32_t i = 0; i < clip->count; i++) {
+        struct verdicts one = judge(column, clip, clip_interval(clip, i));
+        all.maybe |= one.maybe;
+        all.sure |= one.sure & one.maybe;
+    }
+    return all;
+}
+
+/* The places where sampled tests change their answer, on one scale. */
+struct ends {
+    double items[ENDS_MAX];
+    size_t count;
+    struct interval range;
+};
+
+static void add_end(struct ends *ends, double key, enum scale scale)
+{
+    if (isfinite(key)) {
+        double measure = coordinate_of(key).on_scale[scale];
+        ends->items[ends->count++] = measure;
+        ends->range.low = MIN(ends->range.low, measure);
+        ends->range.high = MAX(ends->range.high, measure);
+    }
+}
+
+static void collect_ends(struct ends *ends, const struct group *group, enum scale scale)
+{
+    ends->count = 0;
+    ends->range = (struct interval){INFINITY, -INFINITY};
+    for (uint32_t i = 0; i < group->count; i++) {
+        const struct clip *clip = &group->clips[i];
+        uint32_t count = MIN(clip->count, INTERVALS_FITTED);
+        for (uint32_t j = 0; j < count; j++) {
+            uint32_t place = count == clip->count ? j : (i + j * clip->count / count) % clip->count;
+            struct interval interval = clip_interval(clip, place);
+            if (interval.low > clip->bounds.low) {
+                add_end(ends, interval.low, scale);
+            }
+            if (interval.high < clip->bounds.high) {
+                add_end(ends, interval.high, scale);
+            }
+        }
+    }
+}
+
+/* Spreads the range over all the rows but the first, the last and the absent one. */
+static void stretch(struct column *column, struct interval range, unsigned row_count)
+{
+    double rows_per_unit = (row_count - 3.5) / (range.high - range.low);
+    column->rows_per_unit = MIN(MAX(rows_per_unit, 0x1p-1000), 0x1p1000);
+    column->origin = range.low - 1.25 / column->rows_per_unit;
+    column->absent_row = (uint8_t)(row_count - 1);
+}
+
+/* The chance that two ends share a row. `*crowd` becomes the range that most of them are in. */
+static double collisions(const struct column *column, const struct ends *ends,
+                         struct interval *crowd)
+{
+    uint32_t counts[COLUMN_ROWS_MAX] = {0};
+    for (size_t i = 0; i < ends->count; i++) {
+        counts[column_row(column, ends->items[i])]++;
+    }
+    size_t outliers = ends->count / 32;
+    double pairs = 0;
+    for (size_t row = 0, below = 0; row < column->absent_row; below += counts[row++]) {
+        pairs += (double)counts[row] * counts[row];
+        if (below <= outliers) {
+            crowd->low = column->origin + (double)row / column->rows_per_unit;
+        }
+        if (below < ends->count - outliers) {
+            crowd->high = column->origin + (double)(row + 1) / column->rows_per_unit;
+        }
+    }
+    return pairs / (double)(ends->count * ends->count);
+}
+
+struct fit {
+    struct column column;
+    struct interval range;
+    double collisions;
+};
+
+/* Tries the whole range, and then closes in on the crowd for as long as that clearly helps. */
+static void try_scale(struct fit *best, const struct ends *ends, enum scale scale)
+{
+    struct fit fit = {{.dimension = best->column.dimension, .scale = scale}, ends->range, 0};
+    for (int zoom = 0; zoom <= ZOOMS_MAX && best->collisions > 2.5 / COLUMN_ROWS_MAX; zoom++) {
+        struct interval crowd = fit.range;
+        stretch(&fit.column, fit.range, COLUMN_ROWS_MAX);
+        if (!isfinite(fit.column.origin)) {
+            return;
+        }
+        fit.collisions = collisions(&fit.column, ends, &crowd);
+        if (fit.collisions < 0.8 * best->collisions) {
+            *best = fit;
+        }
+        if (!(crowd.high - crowd.low < (fit.range.high - fit.range.low) / 2)) {
+            return;
+        }
+        fit.range = crowd;
+    }
+}
+
+/* Wide tests are told apart well enough by fewer rows. */
+static unsigned rows_needed(const struct column *column, const struct group *group)
+{
+    double narrowness = 0;
+    uint32_t tried = 0;
+    for (uint32_t i = 0; i < group->count; i += 1 + group->count / 32, tried++) {
+        narrowness +=
+            1.0 / MAX(__builtin_popcountll(column_verdicts(column, &group->clips[i]).maybe), 2);
+    }
+    double rows = ROWS_PER_TEST * COLUMN_ROWS_MAX * narrowness / tried;
+    return (unsigned)MIN(MAX(rows, ROWS_MIN), COLUMN_ROWS_MAX);
+}
+
+static struct column column_fit(const struct group *group)
+{
+    struct ends ends;
+    collect_ends(&ends, group, SCALE_LINEAR);
+    struct fit best = {{.rows_per_unit = 1, .dimension = group->dimension, .absent_row = 1},
+                       .collisions = INFINITY};
+    double span = ends.range.high - ends.range.low;
+    if (ends.count == 0) {
+        return best.column;
+    }
+    if (span == 0 || (group->clips[0].test->is_whole && span + 4 <= COLUMN_ROWS_MAX)) {
+        best.column.origin = ends.range.low - 1;
+        best.column.absent_row = (uint8_t)(span + 3);
+        return best.column;
+    }
+    try_scale(&best, &ends, SCALE_LINEAR);
+    collect_ends(&ends, group, SCALE_LOG);
+    try_scale(&best, &ends, SCALE_LOG);
+    if (isfinite(best.collisions)) {
+        stretch(&best.column, best.range, rows_needed(&best.column, group));
+    }
+    return best.column;
+}
+
+/* Of the events that the columns let through to the record, about the share that they settle. */
+static double sure_share(const struct layout *layout, const struct clips *clips, size_t *strays)
+{
+    double share = clips->is_complete;
+    for (uint32_t i = 0; i < clips->count; i++) {
+        const struct column *column =
+            column_among(layout->columns, layout->column_count, clips->items[i].test->dimension);
+        if (column == NULL) {
+            ++*strays;
+            return 0;
+        }
+        struct verdicts verdicts = column_verdicts(column, &clips->items[i]);
+        share *= __builtin_popcountll(verdicts.sure) /
+                 (double)MAX(__builtin_popcountll(verdicts.maybe), 1);
+    }
+    return share;
+}
+
+void layout_fit(struct layout *layout, const struct sample *sample, const struct region *region)
+{
+    *layout = (struct layout){0};
+    for (size_t i = 0; i < MIN(sample->groups.count, COLUMNS_MAX); i++) {
+        const struct group *group = &sample->groups.items[i];
+        if (group->count >= USERS_MIN && group->count * USERS_SHARE_MIN >= sample->count) {
+            layout->columns[layout->column_count++] = column_fit(group);
+        }
+    }
+    double sure = 0;
+    size_t strays = 0;
+    size_t tried = 0;
+    for (size_t i = 0; i < sample->count; i += 1 + sample->count / 48, tried++) {
+        struct clips clips;
+        region_clip_all(region, sample->records[i], &clips);
+        sure += sure_share(layout, &clips, &strays);
+    }
+    layout->has_sure = sure > SURE_SHARE_MIN * (double)tried;
+    layout->has_guards = 4 * strays > tried;
+}

@@ -1,0 +1,59 @@
+/* A column of a leaf: one dimension, rounded to at most 64 rows. The last row is for an absent key.
+ * The rounding never falls as the key rises, which is all that exactness needs of it. */
+#pragma once
+
+#include "matcher/index/sample.h"
+
+enum {
+    COLUMNS_MAX = 12,
+    COLUMN_ROWS_MAX = 64
+};
+
+struct column {
+    double origin;
+    double rows_per_unit;
+    uint32_t dimension;
+    uint16_t first_row; /* Among all the rows of its leaf. */
+    uint8_t absent_row;
+    uint8_t scale; /* An enum scale. */
+};
+
+/* `measure` is on the column's scale. Each comparison is false for NaN. */
+static inline unsigned column_row(const struct column *column, double measure)
+{
+    double absent = column->absent_row;
+    double row = (measure - column->origin) * column->rows_per_unit;
+    row = 0 > row ? 0 : row;
+    row = absent - 1 < row ? absent - 1 : row;
+    return (unsigned)(int)(row < absent ? row : absent);
+}
+
+/* The column for the dimension, or NULL. */
+static inline const struct column *column_among(const struct column *columns, size_t count,
+                                                uint32_t dimension)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (columns[i].dimension == dimension) {
+            return &columns[i];
+        }
+    }
+    return NULL;
+}
+
+/* Sets of rows. */
+struct verdicts {
+    uint64_t maybe; /* Some key in the row passes the test. */
+    uint64_t sure;  /* Every key in the row does. */
+};
+
+struct verdicts column_verdicts(const struct column *column, const struct clip *clip);
+
+/* The shape of a leaf. */
+struct layout {
+    struct column columns[COLUMNS_MAX];
+    uint8_t column_count;
+    bool has_sure;   /* The columns would settle enough matches to be worth their sure bits. */
+    bool has_guards; /* Many records have a test that no column has. */
+};
+
+void layout_fit(struct layout *layout, const struct sample *sample, const struct region *region);

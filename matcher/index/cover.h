@@ -1,0 +1,54 @@
+/* Sets of points, as unions of conjunctions of predicates, and the algebra on them.
+ *
+ * A cover holds every point at which some condition is true. Where an operation would be too large
+ * it gives a wider cover, and marks it as not exact, so time and memory stay linear. */
+#pragma once
+
+#include "matcher/index/key.h"
+#include "proto/base/arena.h"
+
+struct predicate {
+    uint32_t dimension;
+    uint32_t count;
+    bool is_whole; /* Keys on the dimension are whole numbers. */
+    bool admits_absent;
+    const struct interval *intervals; /* Ascending, and none overlaps another. */
+};
+
+struct conjunction {
+    const struct predicate *predicates; /* By ascending dimension, at most one for each. */
+    size_t count;
+};
+
+struct cover {
+    const struct conjunction *conjunctions;
+    size_t count;
+    size_t source_weight; /* Of the predicates that it was made from. */
+    bool is_exact;        /* It holds no other points. */
+};
+
+/* Where covers are made. They last until the arena is released. */
+struct workshop {
+    struct arena arena;
+    size_t effort_left; /* In predicates and intervals handled. */
+};
+
+__attribute__((returns_nonnull)) void *workshop_allocate(struct workshop *workshop, size_t size);
+
+/* False, with nothing spent, if so much is not left. */
+bool workshop_spend(struct workshop *workshop, size_t effort);
+
+struct cover cover_nothing(void);
+struct cover cover_everything(bool is_exact);
+
+/* It copies the intervals. */
+struct cover cover_of_predicate(struct workshop *workshop, struct predicate predicate);
+
+struct cover cover_any(struct workshop *workshop, const struct cover *operands, size_t count);
+
+/* Clears `is_exact` in the operands that it leaves out. */
+struct cover cover_all(struct workshop *workshop, struct cover *operands, size_t count);
+
+/* Rewrites `A OR B` as `A OR (B AND NOT A)`, so that no point is in two conjunctions. False, with
+ * nothing changed, if that would be too large. */
+bool cover_separate(struct workshop *workshop, struct cover *cover);

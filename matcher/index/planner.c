@@ -1,0 +1,223 @@
+#include "matcher/index/planner.h"
+
+enum {
+    DEPTH_MAX = 16,
+    PROBES_MAX = 32,      /* Stand-ins for events. */
+    INTERVALS_TRIED = 16, /* Of one clip. */
+    RECORDS_PER_CELL = 16,
+    CELLS_MAX = 32,
+    /* An event visits about half of these, so they are few, and are made only of large leaves. */
+    THRESHOLD_CELLS = 8,
+    THRESHOLD_RECORDS = 4096,
+};
+
+#define GAIN_MIN 0.02
+#define CHEAP_GAIN_MIN 0.7
+#define CHEAP_COPIES_MAX 1.35
+/* What is gained by cutting on a value that all the filters share: some events will have another.
+ */
+#define STRANGER_SHARE 0.05
+/* Cuts that send an event to several cells count for less than their gain. */
+#define THRESHOLD_WEIGHT 0.25
+#define DIMENSIONS_WEIGHT 0.12
+/* A cell's width, in median intervals. An interval has one copy, and the inverse of this more. */
+#define CELL_WIDTHS 1.0
+
+struct plan {
+    const struct sample *sample;
+    size_t count;
+    struct cut cut;
+    double gain; /* The share of the records that the best cut so far keeps from an event. */
+};
+
+/* One dimension's clips, each stood for by one of its intervals. */
+struct survey {
+    const struct group *group;
+    struct interval intervals[SAMPLE_RECORDS_MAX];
+    size_t count;
+    double probes[PROBES_MAX];
+    size_t probe_count;
+};
+
+static void survey_group(struct survey *survey, const struct group *group)
+{
+    survey->group = group;
+    survey->count = 0;
+    for (uint32_t i = 0; i < group->count; i++) {
+        const struct clip *clip = &group->clips[i];
+        if (clip_needs_key(clip)) {
+            survey->intervals[survey->count++] = clip_interval(clip, i % clip->count);
+        }
+    }
+    survey->probe_count = MIN(survey->count, PROBES_MAX);
+    for (size_t i = 0; i < survey->probe_count; i++) {
+        struct interval interval = survey->intervals[i * survey->count / survey->probe_count];
+        struct interval bounds = group->clips[0].bounds;
+        bool has_floor = interval.low > bounds.low;
+        bool has_ceiling = interval.high < bounds.high;
+        survey->probes[i] =
+            has_floor && (!has_ceiling || i % 2 == 0) ? interval.low : interval.high;
+    }
+}
+
+/* The share of the probes that would visit the clip. */
+static double visited_share(const struct cut *cut, const struct clip *clip, const int64_t *cells,
+                            size_t cell_count)
+{
+    uint32_t tried = cut->kind == CUT_NARROW ? MIN(clip->count, INTERVALS_TRIED) : 1;
+    size_t visits = 0;
+    for (uint32_t i = 0; i < tried; i++) {
+        struct interval interval =
+            cut->kind == CUT_NARROW ? clip_interval(clip, i) : clip_hull(clip);
+        int64_t first = grid_cell(cut->grid, interval.low);
+        int64_t last = grid_cell(cut->grid, interval.high);
+        if (cut->kind == CUT_NARROW && isinf(interval.high - interval.low)) {
+            return 1;
+        }
+        for (size_t j = 0; j < cell_count; j++) {
+            visits += (first <= cells[j]) & (cells[j] <= last);
+        }
+    }
+    return MIN((double)visits / (double)cell_count, 1);
+}
+
+static void consider(struct plan *plan, const struct survey *survey, struct cut cut)
+{
+    int64_t cells[PROBES_MAX];
+    for (size_t i = 0; i < survey->probe_count; i++) {
+        cells[i] = grid_cell(cut.grid, survey->probes[i]);
+    }
+    double strangers = grid_is_exact(cut.grid) ? STRANGER_SHARE : 0;
+    double gain = 0;
+    size_t taken = 0;
+    size_t extra_copies = 0;
+    for (uint32_t i = 0; i < survey->group->count; i++) {
+        const struct clip *clip = &survey->group->clips[i];
+        size_t copies = cut_copies(&cut, clip);
+        if (copies > 0) {
+            gain += 1 - (1 - strangers) * visited_share(&cut, clip, cells, survey->probe_count);
+            extra_copies += copies - MIN(copies, clip->count);
+            taken++;
+        }
+    }
+    gain *= (cut.kind == CUT_NARROW ? 1 : THRESHOLD_WEIGHT) / (double)plan->sample->count;
+    bool is_cheap = gain >= CHEAP_GAIN_MIN &&
+                    (double)(taken + extra_copies) <= CHEAP_COPIES_MAX * (double)taken;
+    if (gain > plan->gain && (is_cheap || plan->count >= PLAN_ANY_RECORDS)) {
+        plan->gain = gain;
+        plan->cut = cut;
+    }
+}
+
+static int compare_doubles(const void *left_double, const void *right_double)
+{
+    double left = *(const double *)left_double;
+    double right = *(const double *)right_double;
+    return (left > right) - (left < right);
+}
+
+static double measure(double key, enum scale scale)
+{
+    return coordinate_of(key).on_scale[scale];
+}
+
+/* How far apart the probes lie, less a few at either end. */
+static double spread_of(const struct survey *survey, enum scale scale)
+{
+    double probes[PROBES_MAX];
+    size_t count = 0;
+    for (size_t i = 0; i < survey->probe_count; i++) {
+        probes[count] = measure(survey->probes[i], scale);
+        count += isfinite(survey->probes[i]) != 0;
+    }
+    qsort(probes, count, sizeof *probes, compare_doubles);
+    return count == 0 ? 0 : probes[count - 1 - count / 16] - probes[count / 16];
+}
+
+/* Of the bounded intervals that are not points, or 0. */
+static double median_width(const struct survey *survey, enum scale scale)
+{
+    double widths[SAMPLE_RECORDS_MAX];
+    size_t count = 0;
+    for (size_t i = 0; i < survey->count; i++) {
+        struct interval interval = survey->intervals[i];
+        widths[count] = measure(interval.high, scale) - measure(interval.low, scale);
+        count += isfinite(interval.high - interval.low) && interval.low < interval.high;
+    }
+    qsort(widths, count, sizeof *widths, compare_doubles);
+    return count == 0 ? 0 : widths[count / 2];
+}
+
+static void consider_scale(struct plan *plan, const struct survey *survey, enum scale scale)
+{
+    uint32_t dimension = survey->group->dimension;
+    double spread = spread_of(survey, scale);
+    double width = median_width(survey, scale);
+    if (width > 0) {
+        size_t cell_count = MIN(plan->count / RECORDS_PER_CELL, CELLS_MAX);
+        width = MAX(CELL_WIDTHS * width, spread / (double)cell_count);
+        consider(plan, survey, (struct cut){CUT_NARROW, dimension, grid_of_width(scale, width)});
+    }
+    if (spread > 0 && plan->count >= THRESHOLD_RECORDS) {
+        struct grid grid = grid_of_width(scale, spread / THRESHOLD_CELLS);
+        consider(plan, survey, (struct cut){CUT_FLOORS, dimension, grid});
+        consider(plan, survey, (struct cut){CUT_CEILINGS, dimension, grid});
+    }
+}
+
+/* It pays where the records are spread over many dimensions. */
+static void consider_dimensions(struct plan *plan, const struct region *region)
+{
+    const struct sample *sample = plan->sample;
+    struct cut cut = {.kind = CUT_DIMENSIONS};
+    int64_t cells[SAMPLE_RECORDS_MAX];
+    size_t taken = 0;
+    size_t pairs_apart = 0;
+    for (size_t i = 0; i < sample->count; i++) {
+        struct placement placement;
+        if (cut_place(&cut, region, sample->records[i], &placement)) {
+            for (size_t j = 0; j < taken; j++) {
+                pairs_apart += cells[j] != placement.cell;
+            }
+            cells[taken++] = placement.cell;
+        }
+    }
+    double apart = taken < 2 ? 0 : 2 * (double)pairs_apart / (double)(taken * (taken - 1));
+    double gain = DIMENSIONS_WEIGHT * apart * (double)taken / (double)sample->count;
+    if (apart > 0.9 && gain > plan->gain) {
+        plan->gain = gain;
+        plan->cut = cut;
+    }
+}
+
+bool plan_cut(const struct sample *sample, const struct region *region, size_t count,
+              struct cut *cut)
+{
+    int depth = 0;
+    for (const struct region *outer = region; outer != NULL; outer = outer->outer) {
+        depth++;
+    }
+    if (count < PLAN_CHEAP_RECORDS || depth == DEPTH_MAX) {
+        return false;
+    }
+    double gain_min = count >= PLAN_ANY_RECORDS ? GAIN_MIN : CHEAP_GAIN_MIN;
+    struct plan plan = {sample, count, .gain = gain_min};
+    for (size_t i = 0; i < sample->groups.count; i++) {
+        const struct group *group = &sample->groups.items[i];
+        if (group->count <= plan.gain * (double)sample->count) {
+            break;
+        }
+        struct survey survey;
+        survey_group(&survey, group);
+        if (survey.count > 0) {
+            consider(&plan, &survey, (struct cut){CUT_NARROW, group->dimension, GRID_EXACT});
+            consider_scale(&plan, &survey, SCALE_LINEAR);
+            consider_scale(&plan, &survey, SCALE_LOG);
+        }
+    }
+    if (count >= PLAN_ANY_RECORDS) {
+        consider_dimensions(&plan, region);
+    }
+    *cut = plan.cut;
+    return plan.gain > gain_min;
+}

@@ -1,0 +1,122 @@
+#include "matcher/index/walk.h"
+
+#include "matcher/index/scratch.h"
+
+/* A look-up in a directory, whose slot is on its way to the cache. */
+struct probe {
+    const struct table *cells;
+    struct table_slot *home;
+    uint64_t cell;
+    size_t event;
+};
+
+void walk_release(struct walk *walk)
+{
+    ARRAY_RELEASE(&walk->visits);
+    ARRAY_RELEASE(&walk->nodes);
+    ARRAY_RELEASE(&walk->probes);
+}
+
+size_t walk_bytes(const struct walk *walk)
+{
+    return SCRATCH_BYTES(&walk->visits) + SCRATCH_BYTES(&walk->nodes) +
+           SCRATCH_BYTES(&walk->probes);
+}
+
+static inline void start_probe(struct walk *walk, const struct table *cells, int64_t cell,
+                               size_t event)
+{
+    struct table_slot *home = table_home(cells, (uint64_t)cell);
+    __builtin_prefetch(home);
+    MUST(ARRAY_PUSH(&walk->probes, (struct probe){cells, home, (uint64_t)cell, event}));
+}
+
+static void probe_thresholds(struct walk *walk, const struct directory *directory, int64_t own,
+                             size_t event)
+{
+    for (uint32_t at = 0; at < directory->cells.slot_count; at++) {
+        struct table_slot *slot = &directory->cells.slots[at];
+        int64_t cell = (int64_t)slot->key;
+        if (slot->value != NULL &&
+            (directory->cut.kind == CUT_FLOORS ? cell <= own : cell >= own)) {
+            MUST(ARRAY_PUSH(&walk->probes,
+                            (struct probe){&directory->cells, slot, slot->key, event}));
+        }
+    }
+}
+
+static void probe_directory(struct walk *walk, const struct directory *directory,
+                            const struct extraction *extraction, size_t event)
+{
+    const struct cut *cut = &directory->cut;
+    if (cut->kind == CUT_DIMENSIONS) {
+        const size_t *starts = extraction->present_starts.items;
+        for (size_t i = starts[event]; i < starts[event + 1]; i++) {
+            start_probe(walk, &directory->cells, extraction->present.items[i], event);
+        }
+        return;
+    }
+    double key = point_key(extraction_point(extraction, event), cut->dimension);
+    if (isnan(key)) {
+        return;
+    }
+    if (cut->kind == CUT_NARROW) {
+        start_probe(walk, &directory->cells, grid_cell(cut->grid, key), event);
+    } else {
+        probe_thresholds(walk, directory, grid_cell(cut->grid, key), event);
+    }
+}
+
+static void finish_probes(struct walk *walk)
+{
+    struct visit *next = SCRATCH_ROOM(&walk->nodes, walk->probes.count);
+    for (size_t i = 0; i < walk->probes.count; i++) {
+        const struct probe *probe = &walk->probes.items[i];
+        const struct leaf *leaf = table_probe(probe->cells, probe->home, probe->cell)->value;
+        __builtin_prefetch(leaf);
+        *next = (struct visit){leaf, probe->event};
+        next += leaf != NULL;
+    }
+    walk->nodes.count = (size_t)(next - walk->nodes.items);
+    walk->probes.count = 0;
+}
+
+static void sort_by_event(struct walk *walk, size_t event_count)
+{
+    const struct visit *nodes = walk->nodes.items;
+    size_t starts[INDEX_BATCH_MAX + 1] = {0};
+    for (size_t i = 0; i < walk->nodes.count; i++) {
+        starts[nodes[i].event + 1] += nodes[i].leaf->count > 0;
+    }
+    for (size_t event = 0; event < event_count; event++) {
+        starts[event + 1] += starts[event];
+    }
+    struct visit *visits = SCRATCH_ROOM(&walk->visits, starts[event_count]);
+    walk->visits.count = starts[event_count];
+    for (size_t i = 0; i < walk->nodes.count; i++) {
+        if (nodes[i].leaf->count > 0) {
+            visits[starts[nodes[i].event]++] = nodes[i];
+        }
+    }
+}
+
+void walk_tree(struct walk *walk, const struct leaf *root, const struct extraction *extraction)
+{
+    walk->visits.count = walk->nodes.count = 0;
+    for (size_t event = 0; event < extraction->event_count; event++) {
+        MUST(ARRAY_PUSH(&walk->nodes, (struct visit){root, event}));
+    }
+    for (size_t next = 0; next < walk->nodes.count; finish_probes(walk)) {
+        for (size_t i = next; i < walk->nodes.count; i++) {
+            __builtin_prefetch(walk->nodes.items[i].leaf->branches);
+        }
+        for (; next < walk->nodes.count; next++) {
+            struct visit node = walk->nodes.items[next];
+            const struct branches *branches = node.leaf->branches;
+            for (size_t i = 0; branches != NULL && i < branches->count; i++) {
+                probe_directory(walk, &branches->directories[i], extraction, node.event);
+            }
+        }
+    }
+    sort_by_event(walk, extraction->event_count);
+}

@@ -1,0 +1,127 @@
+/* Known cases: other brokers' selector tests, and faults that their users reported. */
+#include <jansson.h>
+#include <stdio.h>
+
+#include "tests/unit/index/trial.h"
+
+#define CASES_FILE "../shared/data/selector_cases.jsonl"
+
+static size_t matches_alone(const char *filter, const char *json)
+{
+    struct trial *trial = trial_new(1);
+    trial_insert_text(trial, filter);
+    size_t count = trial_check_json(trial, json);
+    trial_free(trial);
+    return count;
+}
+
+/* Each is tried alone, and in one index with all before it. */
+static void check_selector_case(const json_t *row, struct trial *together)
+{
+    const char *text = json_string_value(json_object_get(row, "filter"));
+    const json_t *expected = json_object_get(row, "expect");
+    if (json_is_string(expected)) {
+        struct filter *filter;
+        assert_int_equal(filter_parse(bytes_from_text(text), &LIMITS_DEFAULT, &filter, NULL),
+                         STATUS_INVALID);
+        return;
+    }
+    char *json = json_dumps(json_object_get(row, "event"), 0);
+    if (matches_alone(text, json) != json_is_true(expected)) {
+        fail_msg("wrong: %s for %s", text, json);
+    }
+    trial_insert_text(together, text);
+    trial_check_json(together, json);
+    free(json);
+}
+
+TEST(every_selector_case_passes_through_the_index)
+{
+    FILE *file = fopen(CASES_FILE, "r");
+    if (file == NULL) {
+        print_message("%s is absent\n", CASES_FILE);
+        skip();
+        return;
+    }
+    struct trial *together = trial_new(1);
+    size_t count = 0;
+    for (json_t *row; (row = json_loadf(file, JSON_DISABLE_EOF_CHECK, NULL)) != NULL; count++) {
+        check_selector_case(row, together);
+        json_decref(row);
+    }
+    trial_free(together);
+    fclose(file);
+    assert_int_equal(count, 477);
+}
+
+TEST(reported_faults_are_absent)
+{
+    static const struct {
+        const char *filter;
+        const char *json;
+        size_t matches;
+    } cases[] = {
+        {"x = 30", "{\"x\": 30}", 1},
+        {"x = 30", "{\"x\": 30.000}", 1},
+        {"x = 30", "{\"x\": 3.0e1}", 1},
+        {"key <> 'a'", "{}", 0},
+        {"key NOT LIKE 'a%'", "{}", 0},
+        {"a LIKE '%,c2,%'", "{\"a\": \",c1,c2,\"}", 1},
+        {"a LIKE '%,c2,%'", "{\"a\": \",c1,c22,\"}", 0},
+        {"age >= 30", "{\"age\": \"30\"}", 0},
+        {"magg > 4", "{\"mag\": 5}", 0},
+        {"net = us", "{\"net\": \"us\"}", 0},
+        {"a-b = 1", "{\"a-b\": 1}", 0},
+        {"", "{}", 1},
+        {"x = 9007199254740993", "{\"x\": 9007199254740992}", 0},
+        {"x = 9007199254740993", "{\"x\": 9007199254740993}", 1},
+        {"x > 1 OR y > 1", "{\"x\": 2, \"y\": 2}", 1},
+        {"x > 1e308 * 10 OR x >= 1e308 * 10", "{\"x\": 1e999}", 1},
+        {"a.b = 2", "{\"a\": {\"b\": 1}, \"a.b\": 2}", 1},
+        {"(a > 1) = (b > 1) AND (a > 5) IS NOT NULL", "{\"a\": 0, \"b\": 0}", 1},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        if (matches_alone(cases[i].filter, cases[i].json) != cases[i].matches) {
+            fail_msg("wrong: %s for %s", cases[i].filter, cases[i].json);
+        }
+    }
+}
+
+TEST(an_event_finds_its_one_user_among_ten_thousand)
+{
+    struct trial *trial = trial_new(1);
+    for (int user = 0; user < 10000; user++) {
+        buffer_print(&trial->text, "user_id = %d", user);
+        trial_insert(trial);
+    }
+    assert_int_equal(trial_check_json(trial, "{\"user_id\": 30}"), 1);
+    assert_int_equal(trial_check_json(trial, "{\"user_id\": 3.0e1}"), 1);
+    assert_int_equal(trial_check_json(trial, "{\"user_id\": -0.0}"), 1);
+    assert_int_equal(trial_check_json(trial, "{\"user_id\": 30.5}"), 0);
+    assert_int_equal(trial_check_json(trial, "{\"user_id\": 10000}"), 0);
+    trial_free(trial);
+}
+
+TEST(removing_one_of_two_identical_filters_leaves_the_other)
+{
+    struct trial *trial = trial_new(1);
+    uint32_t first = trial_insert_text(trial, "net = 'us'");
+    trial_insert_text(trial, "net = 'us'");
+    assert_int_equal(trial_check_json(trial, "{\"net\": \"us\"}"), 2);
+    trial_remove(trial, first);
+    assert_int_equal(trial_check_json(trial, "{\"net\": \"us\"}"), 1);
+    assert_int_equal(trial_insert_text(trial, "net = 'ak'"), first);
+    assert_int_equal(trial_check_json(trial, "{\"net\": \"us\"}"), 1);
+    trial_free(trial);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_selector_case_passes_through_the_index),
+        cmocka_unit_test(reported_faults_are_absent),
+        cmocka_unit_test(an_event_finds_its_one_user_among_ten_thousand),
+        cmocka_unit_test(removing_one_of_two_identical_filters_leaves_the_other),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
