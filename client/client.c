@@ -24,7 +24,7 @@ enum status client_check(const seula_client *client, struct error *error)
 static bool choose_server(seula_client *client)
 {
     size_t failed = 0;
-    for (size_t i = 0; i < client->transport.connection_count; i++) {
+    for (size_t i = 0; i < client->transport.dealer_count; i++) {
         const struct exchange *greeting = &client->greetings[i];
         failed += greeting->failure.status != STATUS_OK;
         if (greeting->is_answered && greeting->failure.status == STATUS_OK) {
@@ -32,18 +32,17 @@ static bool choose_server(seula_client *client)
             return true;
         }
     }
-    return failed == client->transport.connection_count;
+    return failed == client->transport.dealer_count;
 }
 
 static enum status explain_silence(const seula_client *client, const char *servers,
                                    uint64_t timeout_ms, struct error *error)
 {
-    for (size_t i = 0; i < client->transport.connection_count; i++) {
+    for (size_t i = 0; i < client->transport.dealer_count; i++) {
         const struct error *failure = &client->greetings[i].failure;
         if (failure->status != STATUS_OK) {
             return FAIL(error, failure->status, "cannot use the server at %s: %s",
-                        address_text(&client->transport.connections[i].address).text,
-                        failure->message);
+                        address_text(&client->transport.dealers[i].address).text, failure->message);
         }
     }
     return FAIL(error, STATUS_UNAVAILABLE,
@@ -62,11 +61,11 @@ static enum status find_server(seula_client *client, const char *servers, uint64
                                struct error *error)
 {
     struct transport *transport = &client->transport;
-    client->greetings = calloc(transport->connection_count, sizeof *client->greetings);
+    client->greetings = calloc(transport->dealer_count, sizeof *client->greetings);
     if (client->greetings == NULL) {
         return FAIL_NO_MEMORY(error);
     }
-    for (size_t i = 0; i < transport->connection_count; i++) {
+    for (size_t i = 0; i < transport->dealer_count; i++) {
         greet(client, i);
     }
     struct patience patience = patience_of((int64_t)MIN(timeout_ms, (uint64_t)INT32_MAX));
@@ -74,10 +73,10 @@ static enum status find_server(seula_client *client, const char *servers, uint64
     }
     enum status status =
         client->session.peer == 0 ? explain_silence(client, servers, timeout_ms, error) : STATUS_OK;
-    for (size_t i = 0; i < transport->connection_count; i++) {
+    for (size_t i = 0; i < transport->dealer_count; i++) {
         if (i + 1 != client->session.peer) {
             exchange_release(&client->greetings[i]);
-            connection_close(&transport->connections[i], 0);
+            dealer_close(&transport->dealers[i], 0);
         }
     }
     transport_wake(transport);

@@ -23,9 +23,9 @@ void transport_wake(struct transport *transport)
 static void send_frame(void *host, uint64_t peer, const struct frame *frame)
 {
     struct transport *transport = host;
-    struct connection *connection = &transport->connections[peer - 1];
-    connection_send(connection, frame);
-    if (!transport->is_serving && (frame->kind == FRAME_OPEN || connection_has_input(connection))) {
+    struct dealer *dealer = &transport->dealers[peer - 1];
+    dealer_send(dealer, frame);
+    if (!transport->is_serving && (frame->kind == FRAME_OPEN || dealer_has_input(dealer))) {
         transport_wake(transport);
     }
 }
@@ -37,11 +37,11 @@ static int serve_once(struct transport *transport, struct pollfd *descriptors)
     uint64_t now_ms = steady_ms();
     /* Pings go first: a send can use up a socket's edge, and only a receive makes up for that. */
     uint64_t deadline_ms = links_step(transport->links, now_ms);
-    for (size_t i = 0; i < transport->connection_count; i++) {
-        if (connection_receive(&transport->connections[i], transport->links)) {
+    for (size_t i = 0; i < transport->dealer_count; i++) {
+        if (dealer_receive(&transport->dealers[i], transport->links)) {
             deadline_ms = now_ms;
         }
-        connection_describe(&transport->connections[i], &descriptors[2 * i]);
+        dealer_describe(&transport->dealers[i], &descriptors[2 * i]);
     }
     transport->is_serving = false;
     return deadline_ms == DEADLINE_NEVER ? -1 : (int)(deadline_ms - now_ms);
@@ -55,7 +55,7 @@ static void *serve(void *argument)
     while (!transport->is_stopping) {
         int timeout_ms = serve_once(transport, descriptors + 1);
         pthread_mutex_unlock(&transport->mutex);
-        if (poll(descriptors, 1 + 2 * transport->connection_count, timeout_ms) > 0 &&
+        if (poll(descriptors, 1 + 2 * transport->dealer_count, timeout_ms) > 0 &&
             descriptors[0].revents != 0) {
             eventfd_read(transport->wakeup, &(eventfd_t){0});
         }
@@ -86,16 +86,16 @@ static enum status parse_servers(struct transport *transport, const char *server
     if (count > SERVERS_MAX) {
         return FAIL(error, STATUS_LIMIT, "a client can be given %d servers", SERVERS_MAX);
     }
-    transport->connections = calloc(count, sizeof *transport->connections);
-    if (transport->connections == NULL) {
+    transport->dealers = calloc(count, sizeof *transport->dealers);
+    if (transport->dealers == NULL) {
         return FAIL_NO_MEMORY(error);
     }
     enum status status = STATUS_OK;
-    for (const char *at = servers; transport->connection_count < count && status == STATUS_OK;) {
-        struct connection *connection = &transport->connections[transport->connection_count++];
+    for (const char *at = servers; transport->dealer_count < count && status == STATUS_OK;) {
+        struct dealer *dealer = &transport->dealers[transport->dealer_count++];
         size_t size = strcspn(at, ",");
-        connection->peer = transport->connection_count;
-        status = address_parse(trim(bytes_of(at, size)), &connection->address, error);
+        dealer->peer = transport->dealer_count;
+        status = address_parse(trim(bytes_of(at, size)), &dealer->address, error);
         at += size + 1;
     }
     return status;
@@ -119,8 +119,8 @@ static enum status start(struct transport *transport, struct error *error)
                                                         .seed = seed,
                                                         .silence_ms = SERVER_SILENCE_MS});
     enum status status = transport->links == NULL ? FAIL_NO_MEMORY(error) : STATUS_OK;
-    for (size_t i = 0; i < transport->connection_count && status == STATUS_OK; i++) {
-        status = connection_open(&transport->connections[i], transport->context, error);
+    for (size_t i = 0; i < transport->dealer_count && status == STATUS_OK; i++) {
+        status = dealer_open(&transport->dealers[i], transport->context, error);
     }
     if (status != STATUS_OK) {
         return status;
@@ -156,8 +156,8 @@ void transport_close(struct transport *transport)
         transport_wake(transport);
         pthread_join(transport->thread, NULL);
     }
-    for (size_t i = 0; i < transport->connection_count; i++) {
-        connection_close(&transport->connections[i], LINGER_MS);
+    for (size_t i = 0; i < transport->dealer_count; i++) {
+        dealer_close(&transport->dealers[i], LINGER_MS);
     }
     while (transport->context != NULL && zmq_ctx_term(transport->context) != 0 && errno == EINTR) {
     }
@@ -165,6 +165,6 @@ void transport_close(struct transport *transport)
         close(transport->wakeup);
     }
     links_free(transport->links);
-    free(transport->connections);
+    free(transport->dealers);
     pthread_mutex_destroy(&transport->mutex);
 }

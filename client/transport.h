@@ -6,7 +6,7 @@
 
 #include <pthread.h>
 
-#include "client/connection.h"
+#include "client/dealer.h"
 
 enum {
     SERVERS_MAX = 64
@@ -15,8 +15,8 @@ enum {
 struct transport {
     pthread_mutex_t mutex;
     struct links *links;
-    struct connection *connections; /* Peer N is at N - 1. */
-    size_t connection_count;
+    struct dealer *dealers; /* Peer N is at N - 1. */
+    size_t dealer_count;
 
     void *context;
     int wakeup;

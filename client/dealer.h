@@ -7,7 +7,7 @@
 #include "proto/link/address.h"
 #include "proto/link/links.h"
 
-struct connection {
+struct dealer {
     struct address address;
     uint64_t peer;
     void *socket; /* NULL once closed. */
@@ -16,20 +16,19 @@ struct connection {
 };
 
 /* It keeps trying to connect, until closed. */
-MUST_USE enum status connection_open(struct connection *connection, void *context,
-                                     struct error *error);
+MUST_USE enum status dealer_open(struct dealer *dealer, void *context, struct error *error);
 
 /* Frames that have not left are given `linger_ms`, when the context ends. */
-void connection_close(struct connection *connection, int linger_ms);
+void dealer_close(struct dealer *dealer, int linger_ms);
 
 /* Fills in two descriptors. They are edge-triggered: receive until it returns false, then wait. */
-void connection_describe(const struct connection *connection, struct pollfd *descriptors);
+void dealer_describe(const struct dealer *dealer, struct pollfd *descriptors);
 
-void connection_send(struct connection *connection, const struct frame *frame);
+void dealer_send(struct dealer *dealer, const struct frame *frame);
 
 /* Whether a receive is due although the descriptors may not say so, as can be after a send. */
-bool connection_has_input(const struct connection *connection);
+bool dealer_has_input(const struct dealer *dealer);
 
 /* Gives `links` a bounded number of frames, or ends them if it has broken. True if there may be
  * more. */
-bool connection_receive(struct connection *connection, struct links *links);
+bool dealer_receive(struct dealer *dealer, struct links *links);
