@@ -65,3 +65,26 @@ char csv_line_named_delimiter(struct bytes line)
     }
     return (char)(delimiter < 0x80 && delimiter != '"' ? delimiter : 0);
 }
+
+bool csv_line_has_only(struct bytes line, const char *characters)
+{
+    while (line.size > 0 && text_has(bytes_from_text(characters), (char)line.data[0])) {
+        line = bytes_after(line, 1);
+    }
+    return line.size == 0;
+}
+
+bool csv_line_is_rule(struct bytes line, char delimiter)
+{
+    const char characters[] = {'-', '+', ':', ' ', delimiter, '\0'};
+    return csv_line_has_only(line, characters) && memmem(line.data, line.size, "---", 3) != NULL;
+}
+
+bool csv_line_starts_json(struct bytes line)
+{
+    bool is_list = text_take(&line, "[");
+    if (text_take(&line, "{")) {
+        return line.size == 0 || line.data[0] == '"';
+    }
+    return is_list && line.size == 0;
+}

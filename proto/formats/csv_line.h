@@ -30,3 +30,10 @@ struct bytes csv_line_uncomment(struct bytes line);
 
 /* The delimiter that a line such as `sep=;` names, or 0. */
 char csv_line_named_delimiter(struct bytes line);
+
+bool csv_line_has_only(struct bytes line, const char *characters);
+
+/* Dashes, as Markdown and database shells put below a header. */
+bool csv_line_is_rule(struct bytes line, char delimiter);
+
+bool csv_line_starts_json(struct bytes line);

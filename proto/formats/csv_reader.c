@@ -4,8 +4,8 @@
 
 #include "proto/base/utf8.h"
 #include "proto/event/validate.h"
+#include "proto/formats/csv_event.h"
 #include "proto/formats/csv_layout.h"
-#include "proto/formats/csv_table.h"
 #include "proto/formats/text.h"
 
 #define SAMPLE_BYTES (128 * KIB)
@@ -121,14 +121,6 @@ static void extend_sample(struct csv_reader *reader)
     }
 }
 
-static bool is_blank(struct bytes line)
-{
-    while (line.size > 0 && text_has(bytes_from_text(" \"" CSV_DELIMITERS), (char)line.data[0])) {
-        line = bytes_after(line, 1);
-    }
-    return line.size == 0;
-}
-
 /* Passes over what cannot be the header. The last comment is kept, since it may be. */
 static void take_line_before_table(struct csv_reader *reader, const struct csv_line *line,
                                    struct line_place place)
@@ -141,7 +133,7 @@ static void take_line_before_table(struct csv_reader *reader, const struct csv_l
         question->delimiter = named;
     }
     bool is_above = header_row != READER_NO_HEADER && line->number < header_row;
-    if (named != 0 || is_above || is_blank(line->text)) {
+    if (named != 0 || is_above || csv_line_has_only(line->text, " \"" CSV_DELIMITERS)) {
         question->sample.starts_with_comment = false;
         reader->start = reader->next;
         return;
@@ -198,6 +190,10 @@ static void preview_rows(struct csv_reader *reader, struct line_place from)
 static enum status take_header(struct csv_reader *reader)
 {
     struct intake *intake = reader->intake;
+    if (text_has(buffer_bytes(&reader->row.text), '\0')) {
+        return INTAKE_FAIL(intake, reader->start.number,
+                           "the header has a NUL byte, so this is not text; check --encoding");
+    }
     enum status status = csv_table_set_header(&reader->table, intake, reader->layout.delimiter,
                                               &reader->row, reader->start.number);
     if (status == STATUS_OK) {
@@ -230,7 +226,7 @@ static enum status take_row(struct csv_reader *reader)
     }
     return csv_table_is_header(&reader->table, row)
                ? STATUS_OK
-               : csv_table_read(&reader->table, row, reader->start.number);
+               : csv_event_from_row(&reader->table, row, reader->start.number);
 }
 
 static enum status take_bad_quote(struct csv_reader *reader, uint64_t reached)
@@ -261,17 +257,6 @@ static enum status take_bad_quote(struct csv_reader *reader, uint64_t reached)
     return reject_row(reader, 0);
 }
 
-/* A line of dashes below the header, as Markdown and database shells write. */
-static bool is_rule(struct bytes line, char delimiter)
-{
-    bool has_dashes = memmem(line.data, line.size, "---", 3) != NULL;
-    while (line.size > 0 && (line.data[0] == (uint8_t)delimiter ||
-                             text_has(bytes_from_text("-+: "), (char)line.data[0]))) {
-        line = bytes_after(line, 1);
-    }
-    return has_dashes && line.size == 0;
-}
-
 static bool is_between_rows(struct csv_reader *reader, const struct csv_line *line)
 {
     const char delimiters[] = {reader->layout.delimiter, '\0'};
@@ -279,7 +264,8 @@ static bool is_between_rows(struct csv_reader *reader, const struct csv_line *li
     bool is_one_column = table->columns.count == 1;
     if (!csv_line_is_comment(line->text, is_one_column ? NULL : delimiters)) {
         return csv_line_named_delimiter(line->text) == delimiters[0] ||
-               (line->number == table->header_line + 1 && is_rule(line->text, delimiters[0]));
+               (line->number == table->header_line + 1 &&
+                csv_line_is_rule(line->text, delimiters[0]));
     }
     bool could_be_row = line->text.data[0] != '`' && reader->phase == IN_ROWS &&
                         (is_one_column || text_has(line->text, delimiters[0]));
@@ -293,16 +279,12 @@ static bool is_between_rows(struct csv_reader *reader, const struct csv_line *li
     return true;
 }
 
-static bool looks_like_json(const struct csv_reader *reader, struct bytes line)
+/* JSON Lines with a bad first line would pass for a table of one column. */
+static bool may_be_json(const struct csv_reader *reader)
 {
-    bool is_first_row = reader->table.rows == 0 && reader->table.columns.count == 1 &&
-                        reader->intake->options.format == FORMAT_AUTO;
-    if (reader->phase != AT_HEADER && !is_first_row) {
-        return false;
-    }
-    bool is_list = text_take(&line, "[");
-    return text_take(&line, "{") ? line.size == 0 || line.data[0] == '"'
-                                 : is_list && line.size == 0;
+    return reader->phase == AT_HEADER ||
+           (reader->table.rows == 0 && reader->table.columns.count == 1 &&
+            reader->intake->options.format == FORMAT_AUTO);
 }
 
 static enum status take_table_line(struct csv_reader *reader, struct csv_line line)
@@ -318,7 +300,7 @@ static enum status take_table_line(struct csv_reader *reader, struct csv_line li
         } else if (is_between_rows(reader, &line)) {
             return STATUS_OK;
         }
-        if (looks_like_json(reader, line.text)) {
+        if (may_be_json(reader) && csv_line_starts_json(line.text)) {
             return INTAKE_FAIL(reader->intake, line.number,
                                "this looks like JSON rather than a table; use --format json");
         }

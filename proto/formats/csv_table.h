@@ -1,4 +1,4 @@
-/* Names a table's columns from its header, and makes an event of each row. */
+/* A table's columns, named from its header, and what has been seen of its rows. */
 #pragma once
 
 #include "proto/base/interner.h"
@@ -13,7 +13,10 @@ struct csv_table {
     size_t width;         /* The columns up to the last with a name. */
     struct buffer header; /* Its cells as written, each after its size. */
     uint64_t header_line;
+
     uint64_t rows;
+    uint64_t first_row_line;
+    bool first_row_has_numbers;
     bool warned_of_short_row;
     bool warned_of_totals;
 };
@@ -26,7 +29,3 @@ MUST_USE enum status csv_table_set_header(struct csv_table *table, struct intake
 
 /* Whether `row` is the header again, as where files were joined. */
 bool csv_table_is_header(const struct csv_table *table, const struct csv_row *row);
-
-/* Gives the row's event, or rejects it. */
-MUST_USE enum status csv_table_read(struct csv_table *table, const struct csv_row *row,
-                                    uint64_t line);

@@ -21,6 +21,7 @@ struct csv_writer {
     struct interner paths; /* The columns, then the paths that have been warned of. */
     uint32_t column_count; /* Once the header is written. */
     bool has_header;
+    bool names_elements; /* A column that was asked for may be inside a list. */
     unsigned warnings;
     /* Rows wait here as: the meta cells, then (path's number + 1, cell)*, then 0. Sizes and numbers
      * are varints. */
@@ -41,6 +42,7 @@ struct csv_writer *csv_writer_new(const struct csv_writer_options *options)
     writer->options = *options;
     writer->paths.seed = (uintptr_t)writer;
     for (size_t i = 0; i < options->column_count; i++) {
+        writer->names_elements |= strchr(options->columns[i], '[') != NULL;
         if (interner_add(&writer->paths, bytes_from_text(options->columns[i])) == INTERNER_NONE) {
             csv_writer_free(writer);
             return NULL;
@@ -192,6 +194,18 @@ static void hold_members(struct csv_writer *writer, const struct names *names, s
     }
 }
 
+static void hold_elements(struct csv_writer *writer, const struct names *names,
+                          struct bytes elements)
+{
+    size_t prefix_size = writer->path.size;
+    struct value value;
+    for (size_t place = 0; event_next_element(&elements, &value); place++) {
+        buffer_print(&writer->path, "[%zu]", place);
+        hold_member(writer, names, &value);
+        writer->path.size = prefix_size;
+    }
+}
+
 static void hold_member(struct csv_writer *writer, const struct names *names,
                         const struct value *value)
 {
@@ -209,6 +223,8 @@ static void hold_member(struct csv_writer *writer, const struct names *names,
     if (has_members) {
         buffer_append_u8(&writer->path, '.');
         hold_members(writer, names, value->bytes);
+    } else if (value->type == VALUE_LIST && writer->names_elements) {
+        hold_elements(writer, names, value->bytes);
     }
 }
 

@@ -5,6 +5,7 @@
 #include "proto/base/utf8.h"
 #include "proto/event/validate.h"
 #include "proto/formats/excerpt.h"
+#include "proto/formats/geojson.h"
 #include "proto/formats/json_parser.h"
 #include "proto/formats/text.h"
 
@@ -24,23 +25,6 @@ enum state {
     IN_INDENT, /* At the start of a record's later line. */
 };
 
-enum key {
-    KEY_OTHER,
-    KEY_TYPE,
-    KEY_FEATURES
-};
-
-/* What a top-level object has shown of being a FeatureCollection. Its `features` may come before
- * its `type`, so it is kept like any other record, and read again from there once that is known. */
-struct clues {
-    enum key key; /* The latest. */
-    bool has_type;
-    bool is_collection;
-    bool is_weighed;
-    size_t features_offset; /* In the record, after the [. 0 until it is found. */
-    uint64_t features_line;
-};
-
 /* The value being scanned. */
 struct record {
     uint64_t line;
@@ -52,7 +36,7 @@ struct record {
     bool is_dropped;      /* Its text is not wanted, only its end. */
     bool is_reported;
     bool is_comment;
-    struct clues clues;
+    struct geojson_clues clues;
 };
 
 struct json_reader {
@@ -198,24 +182,6 @@ static bool may_be_collection(const struct json_reader *reader)
            !reader->record.is_dropped;
 }
 
-static void note_string(struct json_reader *reader)
-{
-    struct clues *clues = &reader->record.clues;
-    struct bytes string = bytes_after(record_text(reader), reader->record.string_offset);
-    string.size--;
-    if (reader->record.last != ':') {
-        clues->key = bytes_equal(string, bytes_from_text("type"))       ? KEY_TYPE
-                     : bytes_equal(string, bytes_from_text("features")) ? KEY_FEATURES
-                                                                        : KEY_OTHER;
-    } else if (clues->key == KEY_TYPE) {
-        clues->has_type = true;
-        clues->is_collection = bytes_equal(string, bytes_from_text("FeatureCollection"));
-        if (clues->is_collection && clues->features_offset > 0) {
-            enter_features(reader);
-        }
-    }
-}
-
 /* Takes the line end at `at`. */
 static void take_line_end(struct json_reader *reader)
 {
@@ -225,7 +191,21 @@ static void take_line_end(struct json_reader *reader)
     reader->line_is_blank = true;
 }
 
-static enum status scan_string(struct json_reader *reader, size_t end)
+static enum status end_string(struct json_reader *reader)
+{
+    struct record *record = &reader->record;
+    if (may_be_collection(reader)) {
+        struct bytes string = bytes_after(record_text(reader), record->string_offset);
+        string.size--;
+        if (geojson_note_string(&record->clues, string, record->last == ':')) {
+            enter_features(reader);
+        }
+    }
+    record->last = '"';
+    return record->depth == 0 ? end_record(reader) : STATUS_OK;
+}
+
+static inline enum status scan_string(struct json_reader *reader, size_t end)
 {
     static const bool stops[256] = {['"'] = true, ['\\'] = true, ['\n'] = true, ['\r'] = true};
     const uint8_t *text = reader->text.data;
@@ -243,14 +223,7 @@ static enum status scan_string(struct json_reader *reader, size_t end)
         return abandon_record(reader);
     }
     reader->at++;
-    if (text[at] == '"') {
-        if (may_be_collection(reader)) {
-            note_string(reader);
-        }
-        reader->record.last = '"';
-        return reader->record.depth == 0 ? end_record(reader) : STATUS_OK;
-    }
-    return STATUS_OK;
+    return text[at] == '"' ? end_string(reader) : STATUS_OK;
 }
 
 static enum status open_bracket(struct json_reader *reader, uint8_t bracket)
@@ -259,13 +232,10 @@ static enum status open_bracket(struct json_reader *reader, uint8_t bracket)
         LEVELS_ABOVE_FEATURES = 2
     };
     struct record *record = &reader->record;
-    struct clues *clues = &record->clues;
-    if (bracket == '[' && clues->key == KEY_FEATURES && may_be_collection(reader)) {
-        clues->features_offset = reader->at - reader->start;
-        clues->features_line = reader->line;
-        if (clues->is_collection) {
-            enter_features(reader);
-        }
+    if (bracket == '[' && may_be_collection(reader) &&
+        geojson_note_list(&record->clues, reader->at - reader->start, reader->line)) {
+        enter_features(reader);
+        return STATUS_OK;
     }
     record->objects = record->objects << 1 | (bracket == '{');
     return ++record->depth > reader->intake->limits.event_depth + LEVELS_ABOVE_FEATURES
@@ -289,7 +259,11 @@ static enum status scan_record(struct json_reader *reader, size_t end)
         if (byte == '"') {
             record->string_offset = reader->at - reader->start;
             reader->state = IN_STRING;
-            return scan_string(reader, end);
+            enum status status = scan_string(reader, end);
+            if (status != STATUS_OK) {
+                return status;
+            }
+            continue;
         }
         record->last = byte > ' ' ? byte : record->last;
         if (byte == '{' || byte == '[') {
@@ -401,17 +375,12 @@ static enum status scan_stray_text(struct json_reader *reader)
     return record_text(reader).size < sizeof(struct excerpt) ? STATUS_OK : judge_stray_text(reader);
 }
 
-static bool awaits_type(const struct clues *clues)
-{
-    return clues->features_offset > 0 && !clues->has_type && !clues->is_weighed;
-}
-
 /* How much of the record may be held. */
 static size_t size_allowed(const struct json_reader *reader)
 {
-    const struct clues *clues = &reader->record.clues;
+    const struct geojson_clues *clues = &reader->record.clues;
     size_t limit = intake_text_limit(reader->intake);
-    return awaits_type(clues)
+    return geojson_awaits_type(clues)
                ? MIN(limit, clues->features_offset + reader->intake->limits.event_bytes)
                : limit;
 }
@@ -419,12 +388,9 @@ static size_t size_allowed(const struct json_reader *reader)
 static enum status handle_long_record(struct json_reader *reader)
 {
     struct intake *intake = reader->intake;
-    struct clues *clues = &reader->record.clues;
-    if (awaits_type(clues)) { /* Too large for an event, so its features decide. */
-        static const char feature[] = "\"Feature\"";
-        struct bytes text = bytes_after(record_text(reader), clues->features_offset);
-        clues->is_weighed = true;
-        if (memmem(text.data, text.size, feature, strlen(feature)) != NULL) {
+    struct geojson_clues *clues = &reader->record.clues;
+    if (geojson_awaits_type(clues)) {
+        if (geojson_weigh(clues, record_text(reader))) {
             enter_features(reader);
         }
         return STATUS_OK;

@@ -12,7 +12,7 @@
 /* A large chunk is taken in slices, so that it is never copied whole. */
 #define SLICE_BYTES (32 * KIB)
 /* Input with no more than comments and spaces in this much is taken for a table. */
-#define OPENING_BYTES_MAX (16 * KIB)
+#define OPENING_BYTES_MAX (4 * KIB)
 
 struct reader {
     struct intake intake;

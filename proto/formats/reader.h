@@ -79,7 +79,7 @@ MUST_USE enum status reader_new(const struct reader_options *options, const stru
                                 struct error *error);
 void reader_free(struct reader *reader);
 
-/* Bad input is STATUS_INVALID, or STATUS_LIMIT past a limit; every event before it has been given.
+/* Bad input is STATUS_INVALID, or STATUS_LIMIT past a limit; events already given stand.
  * `skip_bad` passes over a bad row, but not a fault of the whole input, such as its encoding or its
  * header. After a failure, only reader_skipped and reader_free may be called. */
 MUST_USE enum status reader_push(struct reader *reader, struct bytes chunk, struct error *error);
