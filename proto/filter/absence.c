@@ -43,6 +43,9 @@ static void visit_elements(struct search *search, struct bytes elements)
 static void visit(struct search *search, const struct value *value)
 {
     struct bytes path = buffer_bytes(&search->path);
+    if (path.data == NULL) { /* Out of memory, which the buffer remembers. */
+        return;
+    }
     struct bytes wanted = search->suggestion->path;
     search->is_null |= bytes_equal(path, wanted);
     if (path_is_inside(wanted, path) && path.size >= search->parent_size) {

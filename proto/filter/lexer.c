@@ -225,7 +225,7 @@ static enum token_kind scan_number(struct lexer *lexer, struct span *span)
 static enum token_kind scan_comparison(struct lexer *lexer, struct span *span)
 {
     static const struct {
-        char symbol[sizeof "<="];
+        uint8_t symbol[sizeof "<="];
         uint8_t orders;
     } comparisons[] = {{"=", ORDER_EQUAL},
                        {">=", ORDER_GREATER | ORDER_EQUAL},

@@ -144,7 +144,7 @@ static void write_condition(struct buffer *out, struct random *random, int depth
     for (const char *form = depth > 0 ? PICK(random, joins) : PICK(random, clauses); *form != '\0';
          form++) {
         if (*form == '?') {
-            write_condition(out, random, (int)random_below(random, (uint64_t)depth));
+            write_condition(out, random, depth - 1 - (int)random_below(random, 2));
         } else if (*form == '@') {
             buffer_append_text(out, random_below(random, 3) == 0 ? "y" : "x");
         } else if (*form == '#') {
