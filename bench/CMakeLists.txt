@@ -1,0 +1,2 @@
+seula_program(seula-bench index json)
+add_subdirectory(peers)

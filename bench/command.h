@@ -1,0 +1,15 @@
+/* The subcommands of seula-bench. To add one, declare it here and list it in main.c. */
+#pragma once
+
+#include "proto/base/status.h"
+
+struct command {
+    const char *name;
+    const char *usage; /* What follows the name. */
+    const char *help;
+    /* `arguments[0]` is the name. STATUS_INVALID and STATUS_LIMIT mean a wrong call or bad input.
+     */
+    enum status (*run)(int count, char **arguments, struct error *error);
+};
+
+extern const struct command match_command;
