@@ -1,6 +1,6 @@
 /* seula status and seula stream: one request each, whose answer is shown as text or as JSON. */
-#include "client/cli/connection.h"
 #include "client/cli/output.h"
+#include "client/cli/remote.h"
 #include "client/cli/report.h"
 #include "client/cli/table.h"
 #include "proto/base/must.h"
@@ -61,14 +61,14 @@ static int ask_and_show(const struct arguments *arguments, const char *request,
                         void (*show)(struct buffer *out, json_t *answer))
 {
     struct error error;
-    struct connection connection = {0};
+    struct remote remote = {0};
     json_t *answer = NULL;
-    enum status status = connection_open(&connection, arguments, &error);
+    enum status status = remote_open(&remote, arguments, &error);
     if (status == STATUS_OK) {
         const char *stream = arguments->words.count > 0 ? arguments->words.items[0] : NULL;
-        status = connection_ask(&connection, request, stream, &answer, &error);
+        status = remote_ask(&remote, request, stream, &answer, &error);
     }
-    connection_close(&connection);
+    remote_close(&remote);
     if (status == STATUS_OK && show != NULL) {
         struct buffer text = {0};
         (arguments_has(arguments, "json") ? show_json : show)(&text, answer);

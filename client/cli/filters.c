@@ -5,9 +5,9 @@
 #include "client/cli/report.h"
 #include "client/cli/source.h"
 #include "proto/base/must.h"
+#include "proto/base/utf8.h"
+#include "proto/filter/characters.h"
 #include "proto/filter/explain.h"
-
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 enum {
     FILTERS_PER_PROGRESS = 4096
@@ -19,21 +19,25 @@ static void add(struct filters *filters, const char *text, struct filter_origin 
     MUST(ARRAY_PUSH(&filters->origins, origin));
 }
 
-/* A blank line must not become the empty filter, which would match everything. */
+static bool is_blank(struct bytes text)
+{
+    uint32_t character = 0;
+    size_t size = 0;
+    while ((size = utf8_decode(text, &character)) > 0 && character_is_space(character)) {
+        text = bytes_after(text, size);
+    }
+    return text.size == 0;
+}
+
+/* A blank line must not become the empty filter, which would match everything. A byte-order mark
+ * needs no care, since the language takes it for a space. */
 static void add_lines(struct filters *filters, const char *text, const char *file)
 {
     for (uint64_t line = 1; *text != '\0'; line++) {
-        if (strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0) {
-            text += strlen(BYTE_ORDER_MARK);
-        }
-        size_t size = 0;
-        while (text[size] != '\0' && text[size] != '\n' && text[size] != '\r') {
-            size++;
-        }
-        char *copy = must_have(arena_allocate(&filters->lines, size + 1));
-        memcpy(copy, text, size);
-        copy[size] = '\0';
-        if (strspn(copy, " \t\f\v") < size) {
+        size_t size = strcspn(text, "\r\n");
+        if (!is_blank(bytes_of(text, size))) {
+            char *copy = must_have(arena_allocate(&filters->lines, size + 1));
+            *(char *)mempcpy(copy, text, size) = '\0';
             add(filters, copy, (struct filter_origin){file, line});
         }
         text += size;

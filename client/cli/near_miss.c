@@ -40,14 +40,14 @@ static void warn(struct advice *advice, const json_t *attributes)
     buffer_release(&lines);
 }
 
-void near_miss_check(struct near_miss *near_miss, struct connection *connection)
+void near_miss_check(struct near_miss *near_miss, struct remote *remote)
 {
     char since[24];
     snprintf(since, sizeof since, "%" PRIu64, near_miss->since);
     json_t *info = NULL;
     if (near_miss->advice == NULL ||
-        seula_options_set(connection->options, "since", since, NULL) != SEULA_OK ||
-        connection_ask(connection, "stream-info", near_miss->stream, &info, NULL) != STATUS_OK) {
+        seula_options_set(remote->options, "since", since, NULL) != SEULA_OK ||
+        remote_ask(remote, "stream-info", near_miss->stream, &info, NULL) != STATUS_OK) {
         return;
     }
     const json_t *attributes = json_object_get(info, "attributes");

@@ -5,7 +5,7 @@
  * so filters that it satisfies stay satisfied. */
 #pragma once
 
-#include "client/cli/connection.h"
+#include "client/cli/remote.h"
 #include "proto/filter/advice.h"
 
 struct near_miss {
@@ -15,6 +15,6 @@ struct near_miss {
 };
 
 /* Asks, and warns if there is cause. It is only advice, so it reports no failure of its own. */
-void near_miss_check(struct near_miss *near_miss, struct connection *connection);
+void near_miss_check(struct near_miss *near_miss, struct remote *remote);
 
 void near_miss_release(struct near_miss *near_miss);

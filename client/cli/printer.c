@@ -51,19 +51,7 @@ void printer_release(struct printer *printer)
 {
     csv_writer_free(printer->csv);
     names_release(&printer->names);
-    ARRAY_RELEASE(&printer->matched);
     buffer_release(&printer->text);
-}
-
-static struct csv_meta read_meta(struct printer *printer, const seula_event *received)
-{
-    size_t count = 0;
-    const uint64_t *ids = seula_event_matched(received, &count);
-    MUST(ARRAY_RESERVE(&printer->matched, count));
-    for (size_t i = 0; i < count; i++) {
-        printer->matched.items[i] = (uint32_t)ids[i];
-    }
-    return (struct csv_meta){seula_event_position(received), printer->matched.items, count};
 }
 
 static void write_json_with_meta(struct buffer *out, const struct event *event,
@@ -76,7 +64,7 @@ static void write_json_with_meta(struct buffer *out, const struct event *event,
         if (i > 0) {
             buffer_append_text(out, ", ");
         }
-        number_write_integer(out, meta->matched[i]);
+        number_write_integer(out, (int64_t)meta->matched[i]);
     }
     buffer_append_text(out, "], \"event\": ");
     json_write_event(out, event);
@@ -86,7 +74,8 @@ static void write_json_with_meta(struct buffer *out, const struct event *event,
 static enum status add_event(struct printer *printer, const struct event *event,
                              const seula_event *received, struct error *error)
 {
-    struct csv_meta meta = printer->with_meta ? read_meta(printer, received) : (struct csv_meta){0};
+    struct csv_meta meta = {.position = seula_event_position(received)};
+    meta.matched = seula_event_matched(received, &meta.matched_count);
     if (printer->csv != NULL) {
         return csv_writer_add(printer->csv, &printer->text, event, &meta, error);
     }

@@ -10,7 +10,6 @@ struct printer {
     bool with_meta;
     struct csv_writer *csv; /* NULL for JSON Lines. */
     struct names names;
-    ARRAY(uint32_t) matched;
     struct buffer text; /* Whole lines that are not yet written. */
 };
 

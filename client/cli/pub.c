@@ -3,9 +3,9 @@
 #include <math.h>
 
 #include "client/cli/clock.h"
-#include "client/cli/connection.h"
 #include "client/cli/input.h"
 #include "client/cli/interrupt.h"
+#include "client/cli/remote.h"
 #include "client/cli/report.h"
 #include "proto/base/number.h"
 
@@ -19,7 +19,7 @@ enum {
 
 struct pub {
     struct input input;
-    struct connection connection;
+    struct remote remote;
     seula_publisher *publisher;
     double interval_s; /* Between events, or 0. */
     double due_s;      /* When the next one may go. */
@@ -57,8 +57,8 @@ static enum status look_up(void *context, struct error *error)
     if (interrupt_is_pending()) {
         return FAIL(error, STATUS_UNCONFIRMED, "interrupted");
     }
-    seula_status result = seula_flush(pub->publisher, 0, pub->connection.error);
-    return result == SEULA_TIMEOUT ? STATUS_OK : connection_check(&pub->connection, result, error);
+    seula_status result = seula_flush(pub->publisher, 0, pub->remote.error);
+    return result == SEULA_TIMEOUT ? STATUS_OK : remote_check(&pub->remote, result, error);
 }
 
 static enum status wait_for_turn(struct pub *pub, struct error *error)
@@ -77,19 +77,19 @@ static enum status wait_for_turn(struct pub *pub, struct error *error)
 static enum status publish(void *context, const struct event *event, struct error *error)
 {
     struct pub *pub = context;
-    struct connection *connection = &pub->connection;
+    struct remote *remote = &pub->remote;
     struct bytes names = names_encoded(event->names);
     seula_status result =
-        seula_event_from_wire(connection->event, names.data, names.size, event->encoded.data,
-                              event->encoded.size, connection->error);
-    enum status status = connection_check(connection, result, error);
+        seula_event_from_wire(remote->event, names.data, names.size, event->encoded.data,
+                              event->encoded.size, remote->error);
+    enum status status = remote_check(remote, result, error);
     if (status == STATUS_OK && pub->interval_s > 0) {
         status = wait_for_turn(pub, error);
     }
     while (status == STATUS_OK) {
-        result = seula_publish(pub->publisher, connection->event, WAIT_MS, connection->error);
+        result = seula_publish(pub->publisher, remote->event, WAIT_MS, remote->error);
         if (result != SEULA_TIMEOUT) {
-            return connection_check(connection, result, error);
+            return remote_check(remote, result, error);
         }
         status = look_up(pub, error);
     }
@@ -100,10 +100,10 @@ static enum status flush(struct pub *pub, struct error *error)
 {
     for (;;) {
         bool is_last_wait = interrupt_is_pending();
-        seula_status result = seula_flush(pub->publisher, is_last_wait ? LAST_WAIT_MS : WAIT_MS,
-                                          pub->connection.error);
+        seula_status result =
+            seula_flush(pub->publisher, is_last_wait ? LAST_WAIT_MS : WAIT_MS, pub->remote.error);
         if (result != SEULA_TIMEOUT) {
-            return connection_check(&pub->connection, result, error);
+            return remote_check(&pub->remote, result, error);
         }
         if (is_last_wait) {
             return FAIL(error, STATUS_UNCONFIRMED,
@@ -134,17 +134,17 @@ static enum status publish_input(struct pub *pub, const struct limits *limits, s
 static enum status open_publisher(struct pub *pub, const struct arguments *arguments,
                                   struct limits *limits, struct error *error)
 {
-    struct connection *connection = &pub->connection;
-    enum status status = connection_open(connection, arguments, error);
+    struct remote *remote = &pub->remote;
+    enum status status = remote_open(remote, arguments, error);
     if (status == STATUS_OK) {
-        status = connection_limits(connection, limits, error);
+        status = remote_limits(remote, limits, error);
     }
     if (status != STATUS_OK) {
         return status;
     }
-    seula_status result = seula_publisher_open(connection->client, arguments->words.items[0], NULL,
-                                               &pub->publisher, connection->error);
-    return connection_check(connection, result, error);
+    seula_status result = seula_publisher_open(remote->client, arguments->words.items[0], NULL,
+                                               &pub->publisher, remote->error);
+    return remote_check(remote, result, error);
 }
 
 static int run(const struct arguments *arguments)
@@ -165,7 +165,7 @@ static int run(const struct arguments *arguments)
     int code = report_outcome(status, &error);
     uint64_t count = pub.publisher != NULL ? seula_publisher_acknowledged(pub.publisher) : 0;
     report("%" PRIu64 " event%s acknowledged", count, plural(count));
-    connection_close(&pub.connection);
+    remote_close(&pub.remote);
     input_release(&pub.input);
     return code;
 }

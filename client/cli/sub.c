@@ -20,7 +20,7 @@ enum {
 #define NEAR_MISS_EVERY_S 1.0
 
 struct sub {
-    struct connection connection;
+    struct remote remote;
     seula_subscriber *subscriber;
     int ready_fd;
     struct printer printer;
@@ -57,18 +57,18 @@ static enum status read_flags(struct sub *sub, const struct arguments *arguments
 static enum status open_subscriber(struct sub *sub, const char *stream,
                                    const struct filters *filters, struct error *error)
 {
-    struct connection *connection = &sub->connection;
-    seula_status result = seula_subscriber_open(connection->client, stream, filters->texts.items,
-                                                filters->texts.count, connection->options,
-                                                &sub->subscriber, connection->error);
+    struct remote *remote = &sub->remote;
+    seula_status result =
+        seula_subscriber_open(remote->client, stream, filters->texts.items, filters->texts.count,
+                              remote->options, &sub->subscriber, remote->error);
     if (result == SEULA_OK) {
-        result = seula_subscriber_fd(sub->subscriber, &sub->ready_fd, connection->error);
+        result = seula_subscriber_fd(sub->subscriber, &sub->ready_fd, remote->error);
     }
-    enum status status = connection_check(connection, result, error);
+    enum status status = remote_check(remote, result, error);
 
     /* If it is one filter that is past this server's limits, find its file and line. */
     struct limits limits;
-    if (status == STATUS_LIMIT && connection_limits(connection, &limits, NULL) == STATUS_OK &&
+    if (status == STATUS_LIMIT && remote_limits(remote, &limits, NULL) == STATUS_OK &&
         filters_check(filters, &limits, NULL, error) != STATUS_OK) {
         return STATUS_INVALID;
     }
@@ -86,7 +86,7 @@ static enum status subscribe(struct sub *sub, const struct arguments *arguments,
         status = filters_check(&filters, &LIMITS_CEILING, sub->near_miss.advice, error);
     }
     if (status == STATUS_OK) {
-        status = connection_open(&sub->connection, arguments, error);
+        status = remote_open(&sub->remote, arguments, error);
     }
     if (status == STATUS_OK) {
         status = open_subscriber(sub, stream, &filters, error);
@@ -104,24 +104,24 @@ static enum status subscribe(struct sub *sub, const struct arguments *arguments,
 /* Takes some of the events that are waiting, and sets `*is_idle` if that was all of them. */
 static enum status take_round(struct sub *sub, bool *is_idle, struct error *error)
 {
-    struct connection *connection = &sub->connection;
+    struct remote *remote = &sub->remote;
     enum status status = STATUS_OK;
     for (int i = 0; status == STATUS_OK && i < EVENTS_PER_ROUND; i++) {
         if (sub->count == sub->wanted_count) {
             return STATUS_END;
         }
-        seula_status result = seula_next(sub->subscriber, connection->event, 0, connection->error);
+        seula_status result = seula_next(sub->subscriber, remote->event, 0, remote->error);
         if (result == SEULA_OK) {
             sub->count++;
-            status = printer_add(&sub->printer, connection->event, error);
+            status = printer_add(&sub->printer, remote->event, error);
         } else if (result == SEULA_TIMEOUT) {
             *is_idle = true;
             return printer_flush(&sub->printer, error);
         } else if (result == SEULA_GAP) {
             sub->had_gap = true;
-            report_warning(NULL, seula_error_message(connection->error));
+            report_warning(NULL, seula_error_message(remote->error));
         } else {
-            status = connection_check(connection, result, error);
+            status = remote_check(remote, result, error);
         }
     }
     return status;
@@ -137,7 +137,7 @@ static void check_near_miss_if_due(struct sub *sub, double now_s)
     uint64_t position = seula_subscriber_position(sub->subscriber);
     if (position != sub->near_miss_position) {
         sub->near_miss_position = position;
-        near_miss_check(&sub->near_miss, &sub->connection);
+        near_miss_check(&sub->near_miss, &sub->remote);
     }
 }
 
@@ -179,7 +179,7 @@ static enum status finish(struct sub *sub, enum status ending, struct error *err
         return ending;
     }
     if (sub->count < sub->wanted_count && !interrupt_is_pending()) {
-        near_miss_check(&sub->near_miss, &sub->connection);
+        near_miss_check(&sub->near_miss, &sub->remote);
     }
     return sub->had_gap ? FAIL(error, STATUS_GAP, "the output has a gap, where events had expired")
                         : ending;
@@ -197,7 +197,7 @@ static int run(const struct arguments *arguments)
         status = finish(&sub, receive(&sub, &error), &error);
     }
     int code = report_outcome(status, &error);
-    connection_close(&sub.connection);
+    remote_close(&sub.remote);
     near_miss_release(&sub.near_miss);
     printer_release(&sub.printer);
     return code;

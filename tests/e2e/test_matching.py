@@ -19,7 +19,7 @@ REAL_FILES = {
         "mag >= 4.5 AND latitude BETWEEN 30 AND 46",
         "type <> 'earthquake' AND depth < 0",
         "place LIKE '%, Alaska' AND magType IN ('mb', 'mww')",
-        "nst IS NULL AND NOT (gap > 90 OR rms < 0.8)",
+        "nst IS NULL AND NOT (depth > 90 OR rms < 0.8)",
         "time >= '2023-03-31' AND time < '2023-04-01' AND mag * 2 - 1 > 4",
     ],
     "usgs_all_week_2018-02.geojson": [
@@ -37,7 +37,7 @@ REAL_FILES = {
     "wikimedia_recentchange.jsonl": [
         "meta.domain = 'en.wikipedia.org' AND NOT bot",
         "length.new - length.old > 100",
-        "type NOT IN ('edit', 'categorize') OR namespace = 14",
+        "type NOT IN ('log', 'categorize') AND minor",
     ],
     "trace_nasa_1995-07.csv": ["requests > 200", "minute % 1440 = 0 OR requests BETWEEN 1 AND 2"],
     "trace_nasa_1995-07-06.csv": ["requests >= 150", "minute < 60 AND requests <> 40"],

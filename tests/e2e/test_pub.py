@@ -78,12 +78,13 @@ def test_an_interrupt_says_exactly_what_was_stored(server, flags):
     assert replay(server, "s") == numbered(0, acknowledged(publisher.process))
 
 
-def test_a_lost_server_is_noticed_while_the_pipe_is_silent(server):
+def test_a_lost_server_ends_it_though_the_pipe_stays_open(server):
     subscriber = server.subscribe("s", "--count", 1)
     publisher = server.seula("pub", "s", stdin=subprocess.PIPE)
     publisher.child.stdin.write(json_lines(numbered(0, 1)))
     subscriber.finish()
     assert server.process.stop() == 0
+    publisher.child.stdin.write(json_lines(numbered(1, 2)))
     assert server.address in publisher.finish(1).messages and acknowledged(publisher) == 1
 
 

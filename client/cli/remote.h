@@ -8,7 +8,7 @@
 #include "proto/base/limits.h"
 
 /* A zeroed struct is closed. */
-struct connection {
+struct remote {
     seula_client *client;
     seula_options *options; /* From the flags. */
     seula_event *event;     /* For the command's own use. */
@@ -17,17 +17,17 @@ struct connection {
 
 /* Checks the flags that are the library's options, and then connects. Close it after a failure
  * too. */
-MUST_USE enum status connection_open(struct connection *connection,
-                                     const struct arguments *arguments, struct error *error);
-void connection_close(struct connection *connection);
+MUST_USE enum status remote_open(struct remote *remote, const struct arguments *arguments,
+                                 struct error *error);
+void remote_close(struct remote *remote);
 
 /* Takes the result of a call to the library, and fills `error` if that failed. */
-MUST_USE enum status connection_check(const struct connection *connection, seula_status result,
-                                      struct error *error);
+MUST_USE enum status remote_check(const struct remote *remote, seula_status result,
+                                  struct error *error);
 
 /* seula_request, with the answer parsed. The caller frees it with json_decref. */
-MUST_USE enum status connection_ask(struct connection *connection, const char *request,
-                                    const char *stream, json_t **answer, struct error *error);
+MUST_USE enum status remote_ask(struct remote *remote, const char *request, const char *stream,
+                                json_t **answer, struct error *error);
 
-MUST_USE enum status connection_limits(struct connection *connection, struct limits *limits,
-                                       struct error *error);
+MUST_USE enum status remote_limits(struct remote *remote, struct limits *limits,
+                                   struct error *error);

@@ -1,6 +1,6 @@
-#include "client/cli/connection.h"
+#include "client/cli/remote.h"
 
-static enum status set_options(struct connection *connection, const struct arguments *arguments,
+static enum status set_options(struct remote *remote, const struct arguments *arguments,
                                struct error *error)
 {
     static const struct {
@@ -18,11 +18,10 @@ static enum status set_options(struct connection *connection, const struct argum
         const char *given = arguments_value(arguments, options[i].flag);
         if (given != NULL) {
             const char *value = options[i].value != NULL ? options[i].value : given;
-            result =
-                seula_options_set(connection->options, options[i].option, value, connection->error);
+            result = seula_options_set(remote->options, options[i].option, value, remote->error);
         }
     }
-    return connection_check(connection, result, error);
+    return remote_check(remote, result, error);
 }
 
 /* NULL leaves it to the library. */
@@ -33,50 +32,49 @@ static const char *choose_servers(const struct arguments *arguments)
     return given != NULL || variable == NULL || variable[0] == '\0' ? given : variable;
 }
 
-enum status connection_open(struct connection *connection, const struct arguments *arguments,
-                            struct error *error)
+enum status remote_open(struct remote *remote, const struct arguments *arguments,
+                        struct error *error)
 {
-    if (seula_error_new(&connection->error) != SEULA_OK ||
-        seula_options_new(&connection->options) != SEULA_OK ||
-        seula_event_new(&connection->event) != SEULA_OK) {
+    if (seula_error_new(&remote->error) != SEULA_OK ||
+        seula_options_new(&remote->options) != SEULA_OK ||
+        seula_event_new(&remote->event) != SEULA_OK) {
         return FAIL_NO_MEMORY(error);
     }
-    enum status status = set_options(connection, arguments, error);
+    enum status status = set_options(remote, arguments, error);
     if (status != STATUS_OK) {
         return status;
     }
-    seula_status result = seula_connect(choose_servers(arguments), connection->options,
-                                        &connection->client, connection->error);
-    return connection_check(connection, result, error);
+    seula_status result =
+        seula_connect(choose_servers(arguments), remote->options, &remote->client, remote->error);
+    return remote_check(remote, result, error);
 }
 
-void connection_close(struct connection *connection)
+void remote_close(struct remote *remote)
 {
-    seula_close(connection->client);
-    seula_event_free(connection->event);
-    seula_options_free(connection->options);
-    seula_error_free(connection->error);
+    seula_close(remote->client);
+    seula_event_free(remote->event);
+    seula_options_free(remote->options);
+    seula_error_free(remote->error);
 }
 
-enum status connection_check(const struct connection *connection, seula_status result,
-                             struct error *error)
+enum status remote_check(const struct remote *remote, seula_status result, struct error *error)
 {
     if (result == SEULA_OK) {
         return STATUS_OK;
     }
     /* STATUS_TIMEOUT is kept for --timeout, which has an exit code of its own. */
     enum status status = result == SEULA_TIMEOUT ? STATUS_UNAVAILABLE : (enum status)result;
-    return FAIL(error, status, "%s", seula_error_message(connection->error));
+    return FAIL(error, status, "%s", seula_error_message(remote->error));
 }
 
-enum status connection_ask(struct connection *connection, const char *request, const char *stream,
-                           json_t **answer, struct error *error)
+enum status remote_ask(struct remote *remote, const char *request, const char *stream,
+                       json_t **answer, struct error *error)
 {
     char *text = NULL;
-    seula_status result = seula_request(connection->client, request, stream, connection->options,
-                                        &text, connection->error);
+    seula_status result =
+        seula_request(remote->client, request, stream, remote->options, &text, remote->error);
     if (result != SEULA_OK) {
-        return connection_check(connection, result, error);
+        return remote_check(remote, result, error);
     }
     json_error_t fault;
     *answer = json_loads(text, JSON_ALLOW_NUL, &fault);
@@ -87,8 +85,7 @@ enum status connection_ask(struct connection *connection, const char *request, c
     return STATUS_OK;
 }
 
-enum status connection_limits(struct connection *connection, struct limits *limits,
-                              struct error *error)
+enum status remote_limits(struct remote *remote, struct limits *limits, struct error *error)
 {
     const struct {
         const char *name;
@@ -102,7 +99,7 @@ enum status connection_limits(struct connection *connection, struct limits *limi
         {"max-filter-depth", &limits->filter_depth, LIMITS_CEILING.filter_depth},
     };
     json_t *answer = NULL;
-    enum status status = connection_ask(connection, "status", NULL, &answer, error);
+    enum status status = remote_ask(remote, "status", NULL, &answer, error);
     for (size_t i = 0; status == STATUS_OK && i < COUNT_OF(wanted); i++) {
         json_t *value = json_object_get(json_object_get(answer, "limits"), wanted[i].name);
         *wanted[i].value = MIN((uint64_t)json_integer_value(value), wanted[i].ceiling);
