@@ -39,6 +39,7 @@ enum status printer_prepare(struct printer *printer, const struct arguments *arg
     printer->with_meta = arguments_has(arguments, "meta");
     if (format != NULL && strcasecmp(format, "csv") == 0) {
         printer->csv = make_csv_writer(columns, printer->with_meta);
+        printer->may_hold_back = arguments_has(arguments, "until-end");
     } else if (format != NULL && strcasecmp(format, "jsonl") != 0) {
         return FAIL(error, STATUS_INVALID, "--format: sub writes jsonl or csv, not '%s'", format);
     } else if (columns != NULL) {
@@ -105,6 +106,12 @@ enum status printer_add(struct printer *printer, const seula_event *received, st
         status = output_write(&printer->text, error);
     }
     return status;
+}
+
+enum status printer_pause(struct printer *printer, struct error *error)
+{
+    return printer->may_hold_back ? output_write(&printer->text, error)
+                                  : printer_flush(printer, error);
 }
 
 enum status printer_flush(struct printer *printer, struct error *error)

@@ -9,6 +9,7 @@
 struct printer {
     bool with_meta;
     struct csv_writer *csv; /* NULL for JSON Lines. */
+    bool may_hold_back;     /* The columns of a finite table need not be settled in haste. */
     struct names names;
     struct buffer text; /* Whole lines that are not yet written. */
 };
@@ -21,6 +22,9 @@ void printer_release(struct printer *printer);
 /* Writes only when there is plenty. */
 MUST_USE enum status printer_add(struct printer *printer, const seula_event *received,
                                  struct error *error);
+
+/* For when no more events are waiting. It flushes, unless `may_hold_back`. */
+MUST_USE enum status printer_pause(struct printer *printer, struct error *error);
 
 /* Writes all that was added. The first event to be flushed as CSV fixes the columns. */
 MUST_USE enum status printer_flush(struct printer *printer, struct error *error);

@@ -162,12 +162,11 @@ static int run(const struct arguments *arguments)
     if (status == STATUS_OK) {
         status = publish_input(&pub, &limits, &error);
     }
-    int code = report_outcome(status, &error);
     uint64_t count = pub.publisher != NULL ? seula_publisher_acknowledged(pub.publisher) : 0;
     report("%" PRIu64 " event%s acknowledged", count, plural(count));
     remote_close(&pub.remote);
     input_release(&pub.input);
-    return code;
+    return report_outcome(status, &error);
 }
 
 static const struct flag flags[] = {

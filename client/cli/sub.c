@@ -1,6 +1,7 @@
 /* seula sub */
 #include <inttypes.h>
 #include <math.h>
+#include <strings.h>
 #include <unistd.h>
 
 #include "client/cli/clock.h"
@@ -75,6 +76,17 @@ static enum status open_subscriber(struct sub *sub, const char *stream,
     return status;
 }
 
+/* The subscriber's own position will not do for a replay, which may be over already. */
+static uint64_t first_position(const struct sub *sub, const struct arguments *arguments)
+{
+    const char *from = arguments_value(arguments, "from");
+    if (from == NULL || strcasecmp(from, "now") == 0) {
+        return seula_subscriber_position(sub->subscriber);
+    }
+    uint64_t position = 0;
+    return units_parse_count(from, &position, NULL) == STATUS_OK ? position : 0;
+}
+
 static enum status subscribe(struct sub *sub, const struct arguments *arguments,
                              struct error *error)
 {
@@ -92,10 +104,10 @@ static enum status subscribe(struct sub *sub, const struct arguments *arguments,
         status = open_subscriber(sub, stream, &filters, error);
     }
     if (status == STATUS_OK) {
-        sub->near_miss.since = sub->near_miss_position = seula_subscriber_position(sub->subscriber);
+        sub->near_miss.since = sub->near_miss_position = first_position(sub, arguments);
         interrupt_catch(STOP_GRACE_S);
-        report("subscribed to %s with %zu filter%s, from position %" PRIu64, stream,
-               filters.texts.count, plural(filters.texts.count), sub->near_miss.since);
+        report("subscribed to %s with %zu filter%s", stream, filters.texts.count,
+               plural(filters.texts.count));
     }
     filters_release(&filters);
     return status;
@@ -116,7 +128,7 @@ static enum status take_round(struct sub *sub, bool *is_idle, struct error *erro
             status = printer_add(&sub->printer, remote->event, error);
         } else if (result == SEULA_TIMEOUT) {
             *is_idle = true;
-            return printer_flush(&sub->printer, error);
+            return printer_pause(&sub->printer, error);
         } else if (result == SEULA_GAP) {
             sub->had_gap = true;
             report_warning(NULL, seula_error_message(remote->error));
@@ -196,11 +208,10 @@ static int run(const struct arguments *arguments)
     if (status == STATUS_OK) {
         status = finish(&sub, receive(&sub, &error), &error);
     }
-    int code = report_outcome(status, &error);
     remote_close(&sub.remote);
     near_miss_release(&sub.near_miss);
     printer_release(&sub.printer);
-    return code;
+    return report_outcome(status, &error);
 }
 
 static const struct flag flags[] = {

@@ -139,6 +139,19 @@ def test_a_near_miss_is_named_before_exit(server, text, warning):
     assert warning in messages if warning else "warning" not in messages
 
 
+@pytest.mark.parametrize("start", ["start", "0"])
+def test_a_near_miss_in_a_replay_is_named_while_it_waits(server, start):
+    publish(server, "s", [{"mag": 5}])
+    server.subscribe("s", "Mag > 4", "--from", start).wait_for_message("did you mean mag?")
+
+
+def test_a_near_miss_is_still_named_after_a_restart(programs, server, data):
+    publish(server, "s", [{"mag": 5}])
+    assert server.process.stop() == 0
+    subscriber = programs.serve(data).seula("sub", "s", "Mag > 4", "--from", "start", "--until-end")
+    assert "did you mean mag?" in subscriber.finish().messages
+
+
 def test_only_events_since_subscribing_count_for_a_near_miss(server):
     publish(server, "s", [{"Mag": 5}])
     assert "warning" not in server.seula("sub", "s", "depth > 4", "--timeout", "100ms").finish(3).messages
