@@ -38,8 +38,9 @@ static enum date_kind kind_with_time(struct bytes rest, struct date_style *style
     }
     rest = text_trim(rest);
     style->zone = hash_bytes(rest, 0);
-    return hour_digits == 1 || text_is_word(rest, "am") || text_is_word(rest, "pm") ? DATE_UNORDERED
-                                                                                    : DATE_ORDERED;
+    return hour_digits == 1 || text_equals_any_case(rest, "am") || text_equals_any_case(rest, "pm")
+               ? DATE_UNORDERED
+               : DATE_ORDERED;
 }
 
 static enum date_kind numeric_kind(struct bytes rest, struct date_style *style)
@@ -76,7 +77,7 @@ static bool is_month(struct bytes word)
         "october", "november", "december", "jan",   "feb",  "mar",  "apr",    "may",
         "jun",     "jul",      "aug",      "sep",   "sept", "oct",  "nov",    "dec"};
     for (size_t i = 0; i < COUNT_OF(months); i++) {
-        if (text_is_word(word, months[i])) {
+        if (text_equals_any_case(word, months[i])) {
             return true;
         }
     }

@@ -222,8 +222,8 @@ bool csv_column_read(struct csv_column *column, struct cell_context *context, st
         }
         return numeral_value(spelt(context), value);
     }
-    if (text_is_word(bare, "true") || text_is_word(bare, "false")) {
-        *value = value_boolean(text_is_word(bare, "true"));
+    if (text_equals_any_case(bare, "true") || text_equals_any_case(bare, "false")) {
+        *value = value_boolean(text_equals_any_case(bare, "true"));
     } else if (!column->warned_of_text) {
         note_text(column, context, bare);
     }

@@ -71,8 +71,8 @@ static void warn_of_odd_row(struct csv_table *table, const struct csv_row *row, 
     }
     text_take_last(&first, ":");
     if (!table->warned_of_totals && table->rows > 1 &&
-        (text_is_word(first, "total") || text_is_word(first, "totals") ||
-         text_is_word(first, "grand total"))) {
+        (text_equals_any_case(first, "total") || text_equals_any_case(first, "totals") ||
+         text_equals_any_case(first, "grand total"))) {
         table->warned_of_totals = true;
         intake_warn(intake, line,
                     "this looks like a row of totals, and is read as an event; remove it if it is "

@@ -22,6 +22,7 @@ struct survey {
     size_t count;
     size_t first; /* 1 if row 0 is a comment. */
     size_t header;
+    bool awaits_row; /* Some likely delimiter leaves the last row inside a quote. */
 };
 
 bool csv_sample_next(struct csv_sample *sample, char delimiter, struct csv_row *row,
@@ -70,7 +71,8 @@ static struct shape shape_of(const struct csv_row *row, struct sampled_row at)
             continue;
         }
         bool is_number = cell_is_number(cell);
-        bool is_value = is_number || text_is_word(cell, "true") || text_is_word(cell, "false") ||
+        bool is_value = is_number || text_equals_any_case(cell, "true") ||
+                        text_equals_any_case(cell, "false") ||
                         cell_date_kind(cell, &style) != DATE_NONE;
         shape.values += is_value;
         shape.numbers += is_number && !is_year(cell);
@@ -159,29 +161,44 @@ static void take_survey(const struct layout_question *question, char delimiter, 
     }
 }
 
-/* Higher is better, and 0 is a delimiter that the header does not have. Cutting the rows counts
- * most, then cutting them as it cuts the header. */
-static size_t fit_of(const struct survey *survey)
+/* How well a delimiter explains the sample. */
+struct fit {
+    int agreement; /* Of the rows with the header. */
+    size_t width;  /* Breaks ties. 0 if the header does not have the delimiter. */
+};
+
+static struct fit fit_of(const struct survey *survey, char delimiter)
 {
     enum {
-        CUT = CSV_SAMPLE_LINES,
-        UNCUT = 2 * CUT
+        CUT_ALIKE = 2,
+        CUT = 1,
+        UNCUT = -2,
+        /* Numbers and text are full of commas, so any other delimiter says more. */
+        RARE_WEIGHT = 3
     };
-    const struct shape *header = &survey->shapes[survey->header];
-    if (survey->header >= survey->count || header->cells < 2) {
-        return 0;
+    struct fit fit = {0};
+    if (survey->header >= survey->count) {
+        return fit;
     }
-    size_t fit = (size_t)UNCUT * CSV_SAMPLE_LINES;
-    for (size_t i = survey->header; i < survey->count; i++) {
+    size_t width = survey->shapes[survey->header].cells;
+    for (size_t i = survey->first; i < survey->count; i++) {
         size_t cells = survey->shapes[i].cells;
-        fit = cells < 2 ? fit - UNCUT : fit + CUT + (cells == header->cells);
+        bool is_title = i < survey->header;
+        fit.agreement += cells == width ? CUT_ALIKE : is_title ? 0 : cells > 1 ? CUT : UNCUT;
     }
+    fit.width = (width - 1) * (delimiter == ',' ? 1 : RARE_WEIGHT);
     return fit;
+}
+
+static bool fits_better(struct fit fit, struct fit best)
+{
+    return fit.width > 0 && (best.width == 0 || fit.agreement > best.agreement ||
+                             (fit.agreement == best.agreement && fit.width > best.width));
 }
 
 static bool is_settled(const struct survey *survey, bool header_is_first)
 {
-    if (survey->header + 1 >= survey->count) {
+    if (survey->header + 1 >= survey->count || survey->awaits_row) {
         return false;
     }
     const struct shape *header = &survey->shapes[survey->header];
@@ -189,7 +206,10 @@ static bool is_settled(const struct survey *survey, bool header_is_first)
     if (header_is_first || last->starts_with_value) {
         return true;
     }
-    bool looks_like_details = header->starts_with_label || header->cells > header->used + 1 ||
+    bool may_be_header_below_title =
+        last == header + 1 && last->values == 0 && (last->at.after_blank || header->values > 0);
+    bool looks_like_details = may_be_header_below_title || header->starts_with_label ||
+                              header->cells > header->used + 1 ||
                               (last->values == 0 && last->filled >= header->filled + 2);
     return header->filled >= 2 && last->cells >= 2 && last->used <= header->cells &&
            !looks_like_details;
@@ -199,11 +219,13 @@ static char choose_delimiter(const struct layout_question *question, struct csv_
                              struct survey *survey)
 {
     char best = question->usual_delimiter;
-    size_t best_fit = 0;
+    struct fit best_fit = {0};
     for (const char *delimiter = CSV_DELIMITERS; *delimiter != '\0'; delimiter++) {
         take_survey(question, *delimiter, row, survey);
-        if (fit_of(survey) > best_fit) {
-            best_fit = fit_of(survey);
+        struct fit fit = fit_of(survey, *delimiter);
+        survey->awaits_row |= fit.width > 0 && row->state == ROW_OPEN;
+        if (fits_better(fit, best_fit)) {
+            best_fit = fit;
             best = *delimiter;
         }
     }
@@ -212,7 +234,7 @@ static char choose_delimiter(const struct layout_question *question, struct csv_
 
 struct csv_layout csv_layout_find(const struct layout_question *question, struct csv_row *row)
 {
-    struct survey survey;
+    struct survey survey = {0};
     struct csv_layout layout = {.delimiter = question->delimiter, .header = question->sample.place};
     if (layout.delimiter == 0) {
         layout.delimiter = choose_delimiter(question, row, &survey);
@@ -231,6 +253,10 @@ struct csv_layout csv_layout_find(const struct layout_question *question, struct
         layout.title_line = survey.shapes[survey.first].at.place.number;
     } else if (survey.first > 0 && header->cells > 1 && survey.shapes[0].cells == header->cells) {
         layout.comment_line = question->sample.place.number;
+    } else if (!question->header_is_first && header->cells == 1 &&
+               survey.header + 2 < survey.count && header[1].at.after_blank &&
+               header[1].values == 0 && !header[2].at.after_blank) {
+        layout.rival_line = header[1].at.place.number;
     }
     return layout;
 }

@@ -3,7 +3,7 @@
 
 #include "proto/formats/csv_row.h"
 
-#define CSV_DELIMITERS "\t;|," /* Where two fit alike, the one rarer in text wins. */
+#define CSV_DELIMITERS "\t;|," /* Where two fit alike, the earlier wins. */
 
 enum {
     CSV_SAMPLE_LINES = 100
@@ -38,6 +38,7 @@ struct csv_layout {
     bool header_is_comment;
     uint64_t title_line;   /* The first of the rows above the header, or 0. */
     uint64_t comment_line; /* A comment that might have been the header, or 0. */
+    uint64_t rival_line;   /* A row below a lone name and a gap, which might be the header, or 0. */
     size_t rows;           /* In the sample. */
     bool is_settled;       /* More lines are unlikely to change it. */
 };

@@ -54,7 +54,7 @@ char csv_line_named_delimiter(struct bytes line)
     if (text_take(&line, "\"")) {
         text_take_last(&line, "\"");
     }
-    if (line.size <= key_size || !text_is_word(bytes_of(line.data, key_size), key)) {
+    if (line.size <= key_size || !text_equals_any_case(bytes_of(line.data, key_size), key)) {
         return 0;
     }
     uint8_t delimiter = line.data[key_size];

@@ -102,6 +102,10 @@ static void settle(struct csv_reader *reader, size_t end)
         intake_warn(reader->intake, layout->comment_line,
                     "this is left out as a comment; if it is the header, use --header-row %" PRIu64,
                     layout->comment_line);
+    } else if (layout->rival_line != 0) {
+        intake_warn(reader->intake, layout->header.number,
+                    "this is taken as the header; if it is a title, use --header-row %" PRIu64,
+                    layout->rival_line);
     }
 }
 

@@ -13,6 +13,7 @@
 #define PATHS_BYTES_MAX (4 * MIB)
 enum {
     PATHS_MAX = 16384, /* As many columns as a spreadsheet has. */
+    HELD_ROWS_MAX = 1000,
     WARNINGS_MAX = 20
 };
 
@@ -26,6 +27,7 @@ struct csv_writer {
     /* Rows wait here as: the meta cells, then (path's number + 1, cell)*, then 0. Sizes and numbers
      * are varints. */
     struct buffer held;
+    size_t held_rows;
     ARRAY(struct bytes) cells; /* Of the row being written. */
     struct buffer path;
     struct buffer cell;
@@ -308,6 +310,7 @@ enum status csv_writer_flush(struct csv_writer *writer, struct buffer *out, stru
         write_row(writer, out, &held);
     }
     buffer_clear(&writer->held);
+    writer->held_rows = 0;
     return writer->failed || out->failed ? FAIL_NO_MEMORY(error) : STATUS_OK;
 }
 
@@ -321,6 +324,7 @@ enum status csv_writer_add(struct csv_writer *writer, struct buffer *out, const 
     hold_members(writer, event->names, event->members);
     buffer_append_u8(&writer->held, 0);
     bool is_due = writer->has_header || writer->options.column_count > 0 ||
-                  writer->held.size >= HELD_BYTES_MAX || writer->held.failed || writer->failed;
+                  ++writer->held_rows >= HELD_ROWS_MAX || writer->held.size >= HELD_BYTES_MAX ||
+                  writer->held.failed || writer->failed;
     return is_due ? csv_writer_flush(writer, out, error) : STATUS_OK;
 }

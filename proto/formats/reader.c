@@ -27,7 +27,7 @@ struct reader {
 static enum status open_converter(struct reader *reader, const char *encoding, struct error *error)
 {
     struct bytes name = bytes_from_text(encoding);
-    if (text_is_word(name, "utf-8") || text_is_word(name, "utf8")) {
+    if (text_equals_any_case(name, "utf-8") || text_equals_any_case(name, "utf8")) {
         return STATUS_OK;
     }
     iconv_t converter = iconv_open("UTF-8", encoding);

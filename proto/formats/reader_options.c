@@ -11,7 +11,7 @@ struct choice {
 /* 0 for a word that is not among `choices`, which end with a zeroed one. */
 static int meaning_of(const struct choice *choices, const char *word)
 {
-    while (choices->word != NULL && !text_is_word(bytes_from_text(word), choices->word)) {
+    while (choices->word != NULL && !text_equals_any_case(bytes_from_text(word), choices->word)) {
         choices++;
     }
     return choices->meaning;

@@ -1,6 +1,6 @@
 #include "proto/formats/text.h"
 
-bool text_is_word(struct bytes text, const char *word)
+bool text_equals_any_case(struct bytes text, const char *word)
 {
     for (size_t i = 0; i < text.size; i++) {
         int lower = text_is_letter(text.data[i]) ? text.data[i] | 0x20 : text.data[i];

@@ -73,7 +73,7 @@ static inline struct bytes text_trim(struct bytes text)
 }
 
 /* Whether `text` is `word`, which is in lower case, in any case. */
-bool text_is_word(struct bytes text, const char *word);
+bool text_equals_any_case(struct bytes text, const char *word);
 
 /* LF, CRLF and CR each end one line. */
 uint64_t text_count_line_ends(struct bytes text);

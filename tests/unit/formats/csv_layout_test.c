@@ -23,6 +23,8 @@ TEST(another_delimiter_inside_the_text_misleads_nothing)
     READS("a;b\nx;p, q\ny;r, s\n", "{'a':'x','b':'p, q'}{'a':'y','b':'r, s'}");
     READS("id,tags\nx,a|b|c\ny,d|e|f\n", "{'id':'x','tags':'a|b|c'}{'id':'y','tags':'d|e|f'}");
     READS("\"a;b;c\",d\n\"1;2;3\",4\n", "{'a;b;c':'1;2;3','d':4}");
+    READS("a|b;c|d\n1|x;y|2\n", "{'a':1,'b;c':'x;y','d':2}");
+    READS("a, m;b\n1,5;\"x\ny\"\n", "{'a, m':1.5,'b':'x\\ny'}");
     READS("a,b;c\n1,2\n", "{'a':1,'b;c':2}");
     READS("a,b\nx,y\n", "{'a,b':'x,y'}", .flags = "format=tsv");
 }
@@ -57,6 +59,9 @@ TEST(titles_above_the_header_are_left_out_with_a_warning)
     READS("#Made by Al, today\nx,y,z\n1,2,3\n4,5,6\n", PLACES, says);
     READS("One, two\nThree, four\na;b\n1,5;x\n2,5;y\n", "{'a':1.5,'b':'x'}{'a':2.5,'b':'y'}", says,
           .needs_file = true);
+    READS("Sales, May 2023;\nPrice, EUR;n\n1,5;2\n", "{'Price, EUR':1.5,'n':2}", says);
+    READS("Sales, final\n\nPrice, EUR\tn\n1\t2\n", "{'Price, EUR':1,'n':2}", says);
+    READS("Staff\n\nname\nAl\n", "{'Staff':'name'}{'Staff':'Al'}", "title, use --header-row 3");
     READS("Title\n\nn\n1\n2\n", "{'n':1}{'n':2}", says);
     READS("GDP\nland,2019\nPeru,7\n", "{'land':'Peru','2019':7}", "titles\n--header-row 2");
 }

@@ -100,8 +100,9 @@ TEST(yajl_running_out_of_memory_is_a_status)
 
 static void write_random_text(struct buffer *text, struct random *random)
 {
-    static const char *const pieces[] = {"a",    "b", ".",      "\"",     "\\", "/", "\n", "\x01",
-                                         "\x7f", "é", "\u2028", "\ud7ff", "😀",  "{", "]",  "ud800"};
+    static const char *const pieces[] = {"a",          "b",    ".",    "\"",   "\\",     "/",
+                                         "\n",         "\x01", "\x7f", "é",    "\u2028", "\ud7ff",
+                                         "\U0001F600", "{",    "]",    "ud800"};
     buffer_clear(text);
     for (uint64_t count = random_below(random, 6); count > 0; count--) {
         buffer_append_text(text, pieces[random_below(random, COUNT_OF(pieces))]);
