@@ -40,7 +40,8 @@ static enum status accept_link(void *core, struct link *link, const struct messa
     struct broker *broker = core;
     const Wire__Message *envelope = message->envelope;
     if (broker->draining) {
-        return FAIL(error, STATUS_UNAVAILABLE, "the server is shutting down");
+        return FAIL(error, STATUS_UNAVAILABLE, "the server at %s is shutting down",
+                    broker->config.settings.address.text);
     }
     switch (envelope->body_case) {
     case WIRE__MESSAGE__BODY_HELLO:

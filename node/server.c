@@ -201,7 +201,8 @@ enum status server_run(struct settings *settings, struct error *error)
             settings->broker.address.text);
         ev_run(server.loop, 0);
         struct error reason;
-        error_set(&reason, STATUS_UNAVAILABLE, "the server has shut down");
+        error_set(&reason, STATUS_UNAVAILABLE, "the server at %s has shut down",
+                  settings->broker.address.text);
         switchboard_end_remote(server.board, &reason);
         say("stopped");
     }

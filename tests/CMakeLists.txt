@@ -8,11 +8,12 @@ function(add_folders_under parent)
     endforeach()
 endfunction()
 
+if(SEULA_TESTS OR SEULA_FUZZ)
+    add_subdirectory(rig)
+endif()
+
 if(SEULA_TESTS)
     add_folders_under(unit)
-    if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/e2e/CMakeLists.txt)
-        add_subdirectory(e2e)
-    endif()
 endif()
 
 if(SEULA_FUZZ)

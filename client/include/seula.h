@@ -163,11 +163,11 @@ SEULA_API void seula_publisher_close(seula_publisher *publisher);
 
 /* Queues a copy of the event, waiting for room if the server is behind. SEULA_TIMEOUT and
  * SEULA_LIMIT leave the event out and the publisher usable. Any failure that comes from the server
- * is final for this publisher: every later call returns it. */
+ * is final for this publisher: every later seula_publish returns it. */
 SEULA_API seula_status seula_publish(seula_publisher *publisher, const seula_event *event,
                                      int timeout_ms, seula_error *error);
 
-/* Waits until every event queued before this call is acknowledged. */
+/* Waits until every event queued before this call is acknowledged, or can no longer be. */
 SEULA_API seula_status seula_flush(seula_publisher *publisher, int timeout_ms, seula_error *error);
 
 /* How many events are acknowledged. They are always the first ones published. */

@@ -1,0 +1,1 @@
+seula_fuzzer(log)

@@ -1,0 +1,1 @@
+seula_library(rig switchboard client_core json)
