@@ -14,6 +14,7 @@ from typing import IO, Any
 
 DEFAULT_BUILD = Path(__file__).resolve().parents[2] / "build"
 PATIENCE_S = 120.0
+ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 Word = str | int | Path
 
@@ -133,11 +134,18 @@ class Server:
         return process
 
 
+def leave(number: int, _: object) -> None:
+    """Unwinds the script. A second Ctrl-C must not cut the cleaning up short."""
+    for ending in ENDING_SIGNALS:
+        signal.signal(ending, signal.SIG_IGN)
+    sys.exit(128 + number)
+
+
 @contextlib.contextmanager
 def scratch_server(build: Path) -> Iterator[tuple[Server, Path]]:
     """For a script: a server and a scratch folder, which are gone afterwards, also after Ctrl-C or a failure."""
-    for ending in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(ending, lambda number, _: sys.exit(128 + number))
+    for ending in ENDING_SIGNALS:
+        signal.signal(ending, leave)
     try:
         with tempfile.TemporaryDirectory(prefix="seula-") as folder, Programs(build) as programs:
             yield programs.serve(Path(folder) / "data"), Path(folder)

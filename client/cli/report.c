@@ -57,6 +57,13 @@ void report_progress(const char *format, ...)
     progress_is_shown = true;
 }
 
+void report_stage(const char *text)
+{
+    if (progress_is_shown) {
+        fprintf(stderr, ERASE_LINE "%s", text);
+    }
+}
+
 int report_outcome(enum status status, const struct error *error)
 {
     erase_progress();

@@ -15,6 +15,9 @@ void report_warning(void *context, const char *message);
  * message replaces it. It reads the clock, so it is not for every event. */
 PRINTF_LIKE(1) void report_progress(const char *format, ...);
 
+/* Names the next piece of work in that line, if the line is being shown. */
+void report_stage(const char *text);
+
 /* Reports a failure, and returns the exit code: 0 for STATUS_OK and STATUS_END, 2 for
  * STATUS_INVALID, 3 for STATUS_TIMEOUT, and otherwise 1. */
 int report_outcome(enum status status, const struct error *error);

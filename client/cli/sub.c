@@ -98,6 +98,7 @@ static enum status subscribe(struct sub *sub, const struct arguments *arguments,
         status = filters_check(&filters, &LIMITS_CEILING, sub->near_miss.advice, error);
     }
     if (status == STATUS_OK) {
+        report_stage("sending the filters to the server");
         status = remote_open(&sub->remote, arguments, error);
     }
     if (status == STATUS_OK) {

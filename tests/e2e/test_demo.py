@@ -13,9 +13,9 @@ from support import ROOT
 @pytest.fixture
 def script(programs, build, tmp_path):
     """Starts a script in a process group of its own, as a shell would, with tmp_path for its scratch folders."""
-    def start(name, *words):
+    def start(name, *words, **variables):
         return programs.start([sys.executable, "-m", f"bench.demo.{name}", "--build", build, *words], cwd=ROOT,
-                              variables={"TMPDIR": str(tmp_path)}, start_new_session=True)
+                              variables=variables | {"TMPDIR": str(tmp_path)}, start_new_session=True)
     return start
 
 
@@ -36,7 +36,8 @@ def test_the_demo_shows_alerts_and_a_rate(script, tmp_path):
 
 @pytest.mark.parametrize("send, how", [(os.killpg, signal.SIGINT), (os.kill, signal.SIGTERM)], ids=["ctrl-c", "term"])
 def test_the_demo_cleans_up_when_interrupted(script, tmp_path, send, how):
-    demo = script("quakes", "--filters", 100)
+    # The leak check forks as a program exits, and would leave an orphan if the program were killed just then.
+    demo = script("quakes", "--filters", 100, ASAN_OPTIONS="detect_leaks=0")
     demo.wait_until(lambda: b"->" in demo.stdout, "an alert")
     send(demo.child.pid, how)
     assert demo.finish(128 + how).messages == ""

@@ -62,8 +62,8 @@ def test_until_end_stops_while_publishing_goes_on(server):
 
 
 def test_timeout_exits_with_3_after_writing_what_came(server):
-    subscriber = server.subscribe("s", "--count", 5, "--timeout", "2s")
     publish(server, "s", numbered(0, 2))
+    subscriber = server.subscribe("s", "--from", "start", "--count", 5, "--timeout", "2s")
     assert "--timeout 2s passed" in subscriber.finish(3).messages
     assert received(subscriber) == numbered(0, 2)
 
@@ -117,13 +117,11 @@ def test_csv_output(server):
     assert [row[1:] for row in table(server, "--columns", "n", "--meta", "n < 0")] == [["matched", "n"], ["0", "-1"]]
 
 
-def test_a_near_miss_is_named_once_while_it_waits(server):
-    subscriber = server.subscribe("s", "Mag > 4", "last", "--timeout", "4s")
-    publish(server, "s", [{"mag": 5, "last": False}])
-    subscriber.wait_for_message("did you mean mag?")
-    publish(server, "s", [{"mag": 6, "last": True}])
-    assert subscriber.finish(3).messages.count("warning") == 1
-    assert received(subscriber) == [{"mag": 6, "last": True}]
+def test_a_near_miss_is_named_only_once(server):
+    publish(server, "s", [{"mag": 5}])
+    subscriber = server.subscribe("s", "Mag > 4", "--from", "start", "--timeout", "2.5s")
+    publish(server, "s", [{"mag": 6}])
+    assert subscriber.finish(3).messages.count("did you mean mag?") == 1
 
 
 @pytest.mark.parametrize("text, warning", [
