@@ -15,9 +15,7 @@ if(SEULA_TESTS)
 endif()
 foreach(folder proto/base proto/event proto/filter proto/formats proto/wire proto/link proto/log
         proto/match matcher/index matcher/index/sieve broker matcher sequencer node client
-        client/cli client/examples bench bench/demo)
-    if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-        add_subdirectory(${folder})
-    endif()
+        client/cli client/examples bench)
+    add_subdirectory(${folder})
 endforeach()
 add_subdirectory(tests)

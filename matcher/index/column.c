@@ -14,7 +14,8 @@ enum {
 
 /* How many rows the usual test should span. It passes about one row more than it should. */
 #define ROWS_PER_TEST 12.0
-#define SURE_SHARE_MIN 0.35
+/* Sure planes double a leaf, and pay only if an event settles this share of its entries. */
+#define SETTLED_SHARE_MIN 0.012
 
 static unsigned row_of(const struct column *column, double key)
 {
@@ -139,7 +140,8 @@ struct fit {
 /* Tries the whole range, and then closes in on the crowd for as long as that clearly helps. */
 static void try_scale(struct fit *best, const struct ends *ends, enum scale scale)
 {
-    struct fit fit = {{.dimension = best->column.dimension, .scale = scale}, ends->range, 0};
+    struct fit fit = {
+        {.dimension = best->column.dimension, .scale = scale == SCALE_LOG}, ends->range, 0};
     for (int zoom = 0; zoom <= ZOOMS_MAX && best->collisions > 2.5 / COLUMN_ROWS_MAX; zoom++) {
         struct interval crowd = fit.range;
         stretch(&fit.column, fit.range, COLUMN_ROWS_MAX);
@@ -160,13 +162,12 @@ static void try_scale(struct fit *best, const struct ends *ends, enum scale scal
 /* Wide tests are told apart well enough by fewer rows. */
 static unsigned rows_needed(const struct column *column, const struct group *group)
 {
-    double narrowness = 0;
-    uint32_t tried = 0;
+    int passed = 1;
+    int tried = 0;
     for (uint32_t i = 0; i < group->count; i += 1 + group->count / 32, tried++) {
-        narrowness +=
-            1.0 / MAX(__builtin_popcountll(column_verdicts(column, &group->clips[i]).maybe), 2);
+        passed += __builtin_popcountll(column_verdicts(column, &group->clips[i]).maybe);
     }
-    double rows = ROWS_PER_TEST * COLUMN_ROWS_MAX * narrowness / tried;
+    double rows = ROWS_PER_TEST * COLUMN_ROWS_MAX * tried / passed;
     return (unsigned)MIN(MAX(rows, ROWS_MIN), COLUMN_ROWS_MAX);
 }
 
@@ -194,22 +195,30 @@ static struct column column_fit(const struct group *group)
     return best.column;
 }
 
-/* Of the events that the columns let through to the record, about the share that they settle. */
-static double sure_share(const struct layout *layout, const struct clips *clips, size_t *strays)
+/* What the columns would do for the sampled records. */
+struct forecast {
+    double settled; /* The sum of the chances that an event is a sure match. */
+    size_t strays;  /* Records with a test that has no column. */
+    size_t
+        doubts[COLUMNS_MAX]; /* Records that would have a sure plane differ from the maybe one. */
+};
+
+static void foresee(struct forecast *forecast, const struct layout *layout,
+                    const struct clips *clips)
 {
-    double share = clips->is_complete;
+    double settled = clips->is_complete;
     for (uint32_t i = 0; i < clips->count; i++) {
         const struct column *column =
             column_among(layout->columns, layout->column_count, clips->items[i].test->dimension);
         if (column == NULL) {
-            ++*strays;
-            return 0;
+            forecast->strays++;
+            return;
         }
         struct verdicts verdicts = column_verdicts(column, &clips->items[i]);
-        share *= __builtin_popcountll(verdicts.sure) /
-                 (double)MAX(__builtin_popcountll(verdicts.maybe), 1);
+        settled *= __builtin_popcountll(verdicts.sure) / (double)column->absent_row;
+        forecast->doubts[column - layout->columns] += verdicts.sure != verdicts.maybe;
     }
-    return share;
+    forecast->settled += settled;
 }
 
 void layout_fit(struct layout *layout, const struct sample *sample, const struct region *region)
@@ -221,14 +230,16 @@ void layout_fit(struct layout *layout, const struct sample *sample, const struct
             layout->columns[layout->column_count++] = column_fit(group);
         }
     }
-    double sure = 0;
-    size_t strays = 0;
+    struct forecast forecast = {0};
     size_t tried = 0;
     for (size_t i = 0; i < sample->count; i += 1 + sample->count / 48, tried++) {
         struct clips clips;
         region_clip_all(region, sample->records[i], &clips);
-        sure += sure_share(layout, &clips, &strays);
+        foresee(&forecast, layout, &clips);
     }
-    layout->has_sure = sure > SURE_SHARE_MIN * (double)tried;
-    layout->has_guards = 4 * strays > tried;
+    layout->settles = forecast.settled > SETTLED_SHARE_MIN * (double)tried;
+    layout->has_guards = 4 * forecast.strays > tried;
+    for (size_t i = 0; i < layout->column_count; i++) {
+        layout->columns[i].has_sure = layout->settles && forecast.doubts[i] > 0;
+    }
 }

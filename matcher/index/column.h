@@ -13,9 +13,10 @@ struct column {
     double origin;
     double rows_per_unit;
     uint32_t dimension;
-    uint16_t first_row; /* Among all the rows of its leaf. */
+    uint16_t first_plane; /* Among those of its leaf. */
     uint8_t absent_row;
-    uint8_t scale; /* An enum scale. */
+    uint8_t scale : 1;    /* An enum scale. */
+    uint8_t has_sure : 1; /* Each row has a second plane, of sure bits. */
 };
 
 /* `measure` is on the column's scale. Each comparison is false for NaN. */
@@ -52,7 +53,7 @@ struct verdicts column_verdicts(const struct column *column, const struct clip *
 struct layout {
     struct column columns[COLUMNS_MAX];
     uint8_t column_count;
-    bool has_sure;   /* The columns would settle enough matches to be worth their sure bits. */
+    bool settles;    /* The columns would be sure of enough matches to be worth the bits. */
     bool has_guards; /* Many records have a test that no column has. */
 };
 

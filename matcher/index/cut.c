@@ -45,7 +45,7 @@ size_t cut_copies(const struct cut *cut, const struct clip *clip)
     return has_floor != has_ceiling && has_floor == (cut->kind == CUT_FLOORS);
 }
 
-static size_t copies_above(const struct region *region, const struct record *record)
+size_t cut_copies_above(const struct region *region, const struct record *record)
 {
     size_t copies = 1;
     for (; region != NULL; region = region->outer) {
@@ -95,7 +95,7 @@ bool cut_place(const struct cut *cut, const struct region *region, const struct 
         return copies == 1;
     }
     size_t copies_max = COPIES_ALLOWED + (size_t)record->test_bytes / BYTES_PER_COPY;
-    return copies * copies_above(region, record) <= copies_max &&
+    return copies * cut_copies_above(region, record) <= copies_max &&
            (clip->count <= COUNTED_MAX || count_spans(cut->grid, clip) > 0);
 }
 

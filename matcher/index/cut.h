@@ -35,6 +35,9 @@ struct placement {
 /* About how many cells the clip, which is on the cut's dimension, goes to. 0 if it is not taken. */
 size_t cut_copies(const struct cut *cut, const struct clip *clip);
 
+/* About how many copies of the record the cuts above the region have made. */
+size_t cut_copies_above(const struct region *region, const struct record *record);
+
 /* False if the cut does not take the record, or if that would make too many copies of it. */
 bool cut_place(const struct cut *cut, const struct region *region, const struct record *record,
                struct placement *placement);

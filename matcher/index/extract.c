@@ -1,5 +1,6 @@
 #include "matcher/index/extract.h"
 
+#include "matcher/index/prefetch.h"
 #include "matcher/index/scratch.h"
 
 struct route {
@@ -144,7 +145,7 @@ static void set_text(struct reading *reading, const struct dimension *dimension,
     }
     uint64_t tag = dictionary_tag(&dimension->texts, text);
     struct table_slot *home = table_home(table, tag);
-    __builtin_prefetch(home);
+    prefetch(home);
     MUST(ARRAY_PUSH(&reading->extraction->lookups,
                     (struct lookup){table, home, tag, text, coordinate}));
 }
@@ -207,7 +208,7 @@ static void finish_lookups(struct extraction *extraction)
     struct lookup *lookups = extraction->lookups.items;
     for (size_t i = 0; i < extraction->lookups.count; i++) {
         lookups[i].home = table_probe(lookups[i].table, lookups[i].home, lookups[i].tag);
-        __builtin_prefetch(lookups[i].home->value);
+        prefetch(lookups[i].home->value);
     }
     for (size_t i = 0; i < extraction->lookups.count; i++) {
         const struct lookup *lookup = &lookups[i];

@@ -1,10 +1,11 @@
 #include "matcher/index/index.h"
 
+#include "matcher/index/prefetch.h"
 #include "matcher/index/scan.h"
 #include "matcher/index/scratch.h"
 
 enum {
-    VERIFY_AHEAD = 12
+    VERIFY_AHEAD = 24
 };
 
 struct index {
@@ -99,12 +100,12 @@ void index_remove(struct index *index, uint32_t id)
     }
 }
 
-static inline void prefetch_record(const struct scan *scan, size_t place)
+PREFETCHER void prefetch_record(const struct scan *scan, size_t place)
 {
     if (place < scan->unsure.count) {
         const char *record = (const char *)*scan->unsure.items[place];
-        __builtin_prefetch(record);
-        __builtin_prefetch(record + CACHE_LINE_BYTES);
+        prefetch(record);
+        prefetch(record + CACHE_LINE_BYTES);
     }
 }
 
@@ -131,6 +132,20 @@ static uint32_t *collect(struct index *index, const struct event *events, size_t
     return ids;
 }
 
+static void collect_all(struct index *index, const struct event *events, size_t count,
+                        struct index_matches *matches)
+{
+    for (size_t i = 0; i < VERIFY_AHEAD; i++) {
+        prefetch_record(&index->scan, i);
+    }
+    uint32_t *ids = SCRATCH_ROOM(&matches->ids, index->scan.sure.count + index->scan.unsure.count);
+    for (size_t event = 0; event < count; event++) {
+        ids = collect(index, events, event, ids);
+        matches->starts[event + 1] = (size_t)(ids - matches->ids.items);
+    }
+    matches->ids.count = matches->starts[count];
+}
+
 void index_match(struct index *index, const struct event *events, size_t count,
                  struct index_matches *matches)
 {
@@ -143,14 +158,5 @@ void index_match(struct index *index, const struct event *events, size_t count,
     extract(&index->extraction, &index->space, events, count);
     walk_tree(&index->walk, index->tree.root, &index->extraction);
     scan_leaves(&index->scan, &index->walk, &index->extraction);
-
-    for (size_t i = 0; i < VERIFY_AHEAD; i++) {
-        prefetch_record(&index->scan, i);
-    }
-    uint32_t *ids = SCRATCH_ROOM(&matches->ids, index->scan.sure.count + index->scan.unsure.count);
-    for (size_t event = 0; event < count; event++) {
-        ids = collect(index, events, event, ids);
-        matches->starts[event + 1] = (size_t)(ids - matches->ids.items);
-    }
-    matches->ids.count = matches->starts[count];
+    collect_all(index, events, count, matches);
 }

@@ -2,22 +2,24 @@
 
 #include <float.h>
 
+#include "matcher/index/prefetch.h"
 #include "proto/base/must.h"
 
 enum {
     /* A larger leaf finds an entry by a table, which it makes at its first removal. */
     SEARCHED_MAX = 8192,
-    PREFETCH_AHEAD = 8
+    PREFETCH_AHEAD = 8,
+    LINE_BITS = 8 * CACHE_LINE_BYTES,
 };
 
-/* A third more, in whole words of bits, or whole vectors. */
+/* Somewhat more, so that a plane is whole bytes, words or cache lines. */
 static size_t capacity_for(size_t count)
 {
     if (count < 64) {
         return count <= 1 ? count : (size_t)2 << (63 - __builtin_clzll(count));
     }
-    size_t step = count < 768 ? 64 : 256;
-    return roundup(count + count / 3, step);
+    size_t step = count < 256 ? 64 : count < 400 ? 128 : LINE_BITS;
+    return roundup(count + count / 5, step);
 }
 
 /* It follows the leaf's last array, in those that have it. */
@@ -31,28 +33,30 @@ static struct leaf *allocate(struct heap *heap, const struct layout *layout, siz
 {
     MUST(capacity <= UINT32_MAX);
     struct leaf header = {.capacity = (uint32_t)capacity,
-                          .row_bytes = (uint32_t)howmany(capacity, 8) << layout->has_sure,
-                          .row_count = 1,
+                          .plane_count = PLANE_SETTLED + layout->settles,
                           .column_count = layout->column_count,
-                          .has_sure = layout->has_sure,
+                          .settles = layout->settles,
                           .has_guards = layout->has_guards};
+    size_t own_planes = header.plane_count;
     struct column columns[COLUMNS_MAX];
     for (size_t i = 0; i < header.column_count; i++) {
         columns[i] = layout->columns[i];
-        columns[i].first_row = header.row_count;
-        header.row_count += (uint16_t)(columns[i].absent_row + 1);
+        columns[i].first_plane = header.plane_count;
+        header.plane_count += (uint16_t)((columns[i].absent_row + 1) << columns[i].has_sure);
     }
     size_t columns_bytes = header.column_count * sizeof *columns;
-    size_t rows_bytes = (size_t)header.row_count * header.row_bytes;
+    size_t alignment = capacity < 128 ? sizeof(void *) : CACHE_LINE_BYTES;
+    header.planes_offset = (uint32_t)roundup(sizeof header + columns_bytes, alignment);
+    size_t planes_bytes = header.plane_count * leaf_plane_bytes(&header);
     size_t entry_bytes =
         sizeof(void *) + sizeof(uint32_t) + (header.has_guards ? sizeof(struct guard) : 0);
     struct leaf *leaf = heap_allocate(
-        heap, sizeof header + columns_bytes + roundup(rows_bytes, sizeof(void *)) +
+        heap, header.planes_offset + roundup(planes_bytes, sizeof(void *)) +
                   capacity * entry_bytes + (capacity > SEARCHED_MAX ? sizeof(struct table) : 0));
     *leaf = header;
     memcpy(leaf->columns, columns, columns_bytes);
     /* An entry passes every row of a column until its test says otherwise. */
-    memset(leaf_row(leaf, 1), 0xff, rows_bytes - header.row_bytes);
+    memset(leaf_plane(leaf, own_planes), 0xff, planes_bytes - own_planes * leaf_plane_bytes(leaf));
     return leaf;
 }
 
@@ -62,8 +66,8 @@ struct leaf *leaf_new(struct heap *heap, const struct layout *layout, const stru
     struct leaf *leaf = allocate(heap, layout, capacity_for(count));
     for (size_t i = 0; i < count; i++) {
         if (i + PREFETCH_AHEAD < count) {
-            __builtin_prefetch(records[i + PREFETCH_AHEAD]);
-            __builtin_prefetch((char *)records[i + PREFETCH_AHEAD] + CACHE_LINE_BYTES);
+            prefetch(records[i + PREFETCH_AHEAD]);
+            prefetch((char *)records[i + PREFETCH_AHEAD] + CACHE_LINE_BYTES);
         }
         leaf_add(leaf, heap, region, records[i]);
     }
@@ -78,26 +82,29 @@ void leaf_free(struct leaf *leaf, struct heap *heap)
     heap_free(heap, leaf);
 }
 
-static void flip_bits(uint8_t *first_row, size_t row_bytes, uint64_t rows, uint32_t entry)
+/* Flips the entry's bit in each of `rows`, which lie `stride` bytes apart. */
+static void flip_bits(uint8_t *first_row, size_t stride, uint64_t rows, uint32_t entry)
 {
     uint8_t bit = (uint8_t)(1 << entry % 8);
     for (first_row += entry / 8; rows != 0; rows &= rows - 1) {
-        first_row[(size_t)__builtin_ctzll(rows) * row_bytes] ^= bit;
+        first_row[(size_t)__builtin_ctzll(rows) * stride] ^= bit;
     }
 }
 
-static void paint(struct leaf *leaf, const struct column *column, const struct clip *clip,
+/* False if the column cannot say where the test is sure to pass. */
+static bool paint(struct leaf *leaf, const struct column *column, const struct clip *clip,
                   uint32_t entry)
 {
     struct verdicts verdicts = column_verdicts(column, clip);
     uint64_t all = UINT64_MAX >> (COLUMN_ROWS_MAX - 1 - column->absent_row);
-    uint8_t *first_row = leaf_row(leaf, column->first_row);
-    flip_bits(first_row, leaf->row_bytes, all & ~verdicts.maybe, entry);
-    if (leaf->has_sure) {
+    size_t stride = leaf_plane_bytes(leaf) << column->has_sure;
+    flip_bits(leaf_plane(leaf, column->first_plane), stride, all & ~verdicts.maybe, entry);
+    if (column->has_sure) {
         /* A sure bit is read only where the maybe bit is set. */
-        flip_bits(first_row + leaf_sure_offset(leaf), leaf->row_bytes,
+        flip_bits(leaf_plane(leaf, column->first_plane + 1), stride,
                   verdicts.maybe & ~verdicts.sure, entry);
     }
+    return column->has_sure || verdicts.sure == verdicts.maybe;
 }
 
 static float round_down(double key)
@@ -130,21 +137,21 @@ void leaf_add(struct leaf *leaf, struct heap *heap, const struct region *region,
     uint32_t entry = leaf->count++;
     struct clips clips;
     region_clip_all(region, record, &clips);
-    bool is_settled = clips.is_complete;
+    bool is_settled = leaf->settles && clips.is_complete;
     struct guard guard = {.dimension = GUARD_NONE};
     for (uint32_t i = 0; i < clips.count; i++) {
         const struct clip *clip = &clips.items[i];
         const struct column *column =
             column_among(leaf->columns, leaf->column_count, clip->test->dimension);
         if (column != NULL) {
-            paint(leaf, column, clip, entry);
+            is_settled &= paint(leaf, column, clip, entry);
         } else {
             is_settled = false;
             offer_guard(&guard, clip);
         }
     }
-    flip_bits(leaf_row(leaf, 0), 0, 1, entry);
-    flip_bits(leaf_row(leaf, 0) + leaf_sure_offset(leaf), 0, leaf->has_sure && is_settled, entry);
+    flip_bits(leaf_plane(leaf, 0), leaf_plane_bytes(leaf),
+              1U << PLANE_LIVE | (unsigned)is_settled << PLANE_SETTLED, entry);
     leaf_records(leaf)[entry] = record;
     leaf_ids(leaf)[entry] = record->id;
     if (leaf->has_guards) {
@@ -179,6 +186,6 @@ void leaf_remove(struct leaf *leaf, struct heap *heap, const struct record *reco
 {
     struct record **place = take_place(leaf, heap, record);
     *place = NULL;
-    flip_bits(leaf_row(leaf, 0), 0, 1, (uint32_t)(place - leaf_records(leaf)));
+    flip_bits(leaf_plane(leaf, PLANE_LIVE), 0, 1, (uint32_t)(place - leaf_records(leaf)));
     leaf->dead++;
 }

@@ -1,10 +1,10 @@
 /* A node's own records, with a bitset for each row of each column. It is one block:
  *
- *     header | columns | rows | records | ids | guards
+ *     header | columns | planes | records | ids | guards
  *
- * A row has a *maybe* bit for each entry, and then, if the leaf has them, a *sure* bit for each.
- * Row 0 says which entries are live, and which of them the columns can settle. An event picks one
- * row of each column: ANDed with row 0, they give its candidates and its certain matches. */
+ * A plane has a bit for each entry. Each row of a column has a *maybe* plane, and then a *sure* one
+ * unless the two would be alike. An event picks one row of each column: the AND of their maybe
+ * planes is its candidates, and that of their sure planes its certain matches. */
 #pragma once
 
 #include "matcher/index/column.h"
@@ -24,30 +24,34 @@ struct leaf {
     uint32_t count;            /* Of entries, dead ones too. */
     uint32_t dead;
     uint32_t capacity;
-    uint32_t row_bytes;
-    uint16_t row_count;
+    uint32_t planes_offset;
+    uint16_t plane_count;
     uint8_t column_count;
-    bool has_sure;
+    bool settles; /* It can be sure of a match. */
     bool has_guards;
     struct column columns[];
 };
 
-static inline uint8_t *leaf_row(const struct leaf *leaf, size_t row)
+enum {
+    PLANE_LIVE,
+    PLANE_SETTLED, /* The columns' sure bits hold for the entry, and they are all of its tests. */
+};
+
+static inline size_t leaf_plane_bytes(const struct leaf *leaf)
 {
-    return (uint8_t *)(leaf->columns + leaf->column_count) + row * leaf->row_bytes;
+    return howmany((size_t)leaf->capacity, 8);
 }
 
-/* How far a sure bit is from its maybe bit. */
-static inline size_t leaf_sure_offset(const struct leaf *leaf)
+static inline uint8_t *leaf_plane(const struct leaf *leaf, size_t plane)
 {
-    return leaf->row_bytes / 2;
+    return (uint8_t *)leaf + leaf->planes_offset + plane * leaf_plane_bytes(leaf);
 }
 
 /* A dead entry's is NULL. */
 static inline struct record **leaf_records(const struct leaf *leaf)
 {
-    size_t rows_bytes = (size_t)leaf->row_count * leaf->row_bytes;
-    return (struct record **)(leaf_row(leaf, 0) + roundup(rows_bytes, sizeof(void *)));
+    size_t planes_bytes = leaf->plane_count * leaf_plane_bytes(leaf);
+    return (struct record **)(leaf_plane(leaf, 0) + roundup(planes_bytes, sizeof(void *)));
 }
 
 static inline uint32_t *leaf_ids(const struct leaf *leaf)

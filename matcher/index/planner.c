@@ -2,31 +2,44 @@
 
 enum {
     DEPTH_MAX = 16,
+    RECORDS_MIN = 192,
     PROBES_MAX = 32,      /* Stand-ins for events. */
     INTERVALS_TRIED = 16, /* Of one clip. */
+    COPIES_TRIED = 16,
     RECORDS_PER_CELL = 16,
     CELLS_MAX = 32,
     /* An event visits about half of these, so they are few, and are made only of large leaves. */
     THRESHOLD_CELLS = 8,
     THRESHOLD_RECORDS = 4096,
+    DIMENSIONS_RECORDS = 1024,
 };
 
+/* A cut that leaves records behind gives an event one more leaf to visit, which costs about as much
+ * as scanning this many entries. */
+#define VISIT_ENTRIES 400.0
+/* One that takes them all adds only a look-up. */
+#define LEVEL_ENTRIES 150.0
+/* What it costs, in entries scanned, to double a record that has one copy. It rises with the
+ * square of the copies, because fewer events come to a deeper leaf. */
+#define DOUBLING_ENTRIES 200.0
+/* The share of its gain that a cut loses, beside others, for each copy that it adds. */
+#define COPY_PENALTY 0.08
 #define GAIN_MIN 0.02
-#define CHEAP_GAIN_MIN 0.7
-#define CHEAP_COPIES_MAX 1.35
 /* What is gained by cutting on a value that all the filters share: some events will have another.
  */
 #define STRANGER_SHARE 0.05
 /* Cuts that send an event to several cells count for less than their gain. */
 #define THRESHOLD_WEIGHT 0.25
-#define DIMENSIONS_WEIGHT 0.12
+#define DIMENSIONS_WEIGHT 0.3
 /* A cell's width, in median intervals. An interval has one copy, and the inverse of this more. */
 #define CELL_WIDTHS 1.0
 
 struct plan {
     const struct sample *sample;
     size_t count;
+    double copies; /* That a record here has, on average. */
     struct cut cut;
+    bool pays;   /* If the best cut does not yet, the leaf waits rather than take a worse one. */
     double gain; /* The share of the records that the best cut so far keeps from an event. */
 };
 
@@ -81,6 +94,19 @@ static double visited_share(const struct cut *cut, const struct clip *clip, cons
     return MIN((double)visits / (double)cell_count, 1);
 }
 
+/* `gain` is a share of all the records, and `extra` the copies added for each that is taken. */
+static void propose(struct plan *plan, struct cut cut, double gain, size_t taken, double extra)
+{
+    double merit = gain * (1 - COPY_PENALTY * extra);
+    if (merit > plan->gain) {
+        double cost = DOUBLING_ENTRIES * extra * plan->copies * plan->copies +
+                      (taken < plan->sample->count ? VISIT_ENTRIES : LEVEL_ENTRIES);
+        plan->gain = merit;
+        plan->cut = cut;
+        plan->pays = gain * (double)plan->count > cost;
+    }
+}
+
 static void consider(struct plan *plan, const struct survey *survey, struct cut cut)
 {
     int64_t cells[PROBES_MAX];
@@ -101,12 +127,7 @@ static void consider(struct plan *plan, const struct survey *survey, struct cut 
         }
     }
     gain *= (cut.kind == CUT_NARROW ? 1 : THRESHOLD_WEIGHT) / (double)plan->sample->count;
-    bool is_cheap = gain >= CHEAP_GAIN_MIN &&
-                    (double)(taken + extra_copies) <= CHEAP_COPIES_MAX * (double)taken;
-    if (gain > plan->gain && (is_cheap || plan->count >= PLAN_ANY_RECORDS)) {
-        plan->gain = gain;
-        plan->cut = cut;
-    }
+    propose(plan, cut, gain, taken, (double)extra_copies / (double)MAX(taken, 1));
 }
 
 static int compare_doubles(const void *left_double, const void *right_double)
@@ -184,9 +205,8 @@ static void consider_dimensions(struct plan *plan, const struct region *region)
     }
     double apart = taken < 2 ? 0 : 2 * (double)pairs_apart / (double)(taken * (taken - 1));
     double gain = DIMENSIONS_WEIGHT * apart * (double)taken / (double)sample->count;
-    if (apart > 0.9 && gain > plan->gain) {
-        plan->gain = gain;
-        plan->cut = cut;
+    if (apart > 0.9) {
+        propose(plan, cut, gain, taken, 0);
     }
 }
 
@@ -197,14 +217,18 @@ bool plan_cut(const struct sample *sample, const struct region *region, size_t c
     for (const struct region *outer = region; outer != NULL; outer = outer->outer) {
         depth++;
     }
-    if (count < PLAN_CHEAP_RECORDS || depth == DEPTH_MAX) {
+    if (count < RECORDS_MIN || depth == DEPTH_MAX) {
         return false;
     }
-    double gain_min = count >= PLAN_ANY_RECORDS ? GAIN_MIN : CHEAP_GAIN_MIN;
-    struct plan plan = {sample, count, .gain = gain_min};
+    struct plan plan = {sample, count, .gain = GAIN_MIN};
+    for (size_t i = 0; i < COPIES_TRIED; i++) {
+        const struct record *record = sample->records[i * sample->count / COPIES_TRIED];
+        plan.copies += (double)MIN(cut_copies_above(region, record), COPIES_TRIED) / COPIES_TRIED;
+    }
     for (size_t i = 0; i < sample->groups.count; i++) {
         const struct group *group = &sample->groups.items[i];
-        if (group->count <= plan.gain * (double)sample->count) {
+        double share = group->count / (double)sample->count;
+        if (share <= plan.gain) {
             break;
         }
         struct survey survey;
@@ -215,9 +239,9 @@ bool plan_cut(const struct sample *sample, const struct region *region, size_t c
             consider_scale(&plan, &survey, SCALE_LOG);
         }
     }
-    if (count >= PLAN_ANY_RECORDS) {
+    if (count >= DIMENSIONS_RECORDS) {
         consider_dimensions(&plan, region);
     }
     *cut = plan.cut;
-    return plan.gain > gain_min;
+    return plan.pays;
 }

@@ -5,13 +5,6 @@
 #include "matcher/index/cut.h"
 #include "matcher/index/sample.h"
 
-enum {
-    /* A leaf this large is cut if that takes nearly all of it and makes few copies. */
-    PLAN_CHEAP_RECORDS = 256,
-    /* One this large is cut if that helps at all. */
-    PLAN_ANY_RECORDS = 2048,
-};
-
 /* `sample` is of `count` records. False if no cut is worth making. */
 bool plan_cut(const struct sample *sample, const struct region *region, size_t count,
               struct cut *cut);

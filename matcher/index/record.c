@@ -7,7 +7,8 @@
 enum {
     FIELD_MAX = (1 << 29) - 1,
     /* The rest of a long conjunction stays in its order, so that sorting it stays linear. */
-    SORTED_MAX = 32
+    SORTED_MAX = 32,
+    POINT_ADVANTAGE = 16,
 };
 
 static bool fits_float(double key)
@@ -83,9 +84,15 @@ static struct test *write_test(struct test *test, const struct predicate *predic
     return (struct test *)test_next(test);
 }
 
-static uint32_t popularity(const struct space *space, const struct predicate *predicate)
+/* Lower for a test that fewer events are likely to pass. */
+static uint64_t popularity(const struct space *space, const struct predicate *predicate)
 {
-    return space_dimension(space, predicate->dimension)->word->holds;
+    bool is_point =
+        !predicate->admits_absent && predicate->intervals[0].low == predicate->intervals[0].high;
+    const struct dimension *dimension = space_dimension(space, predicate->dimension);
+    bool is_rare =
+        dimension->facet == FACET_MEMBER || (is_point && dimension->facet != FACET_PRESENCE);
+    return (uint64_t)dimension->word->holds * (is_rare ? 1 : POINT_ADVANTAGE);
 }
 
 static void write_tests(struct record *record, struct conjunction conjunction,

@@ -1,5 +1,6 @@
 #include "matcher/index/sample.h"
 
+#include "matcher/index/prefetch.h"
 #include "matcher/index/scratch.h"
 
 void sample_release(struct sample *sample)
@@ -63,7 +64,7 @@ void sample_take(struct sample *sample, const struct region *region, struct reco
         size_t first = i * count / sample->count;
         size_t end = (i + 1) * count / sample->count;
         sample->records[i] = records[first + random_below(&sample->random, end - first)];
-        __builtin_prefetch(sample->records[i]);
+        prefetch(sample->records[i]);
     }
     sample->groups.count = 0;
     sample->clips.count = 0;

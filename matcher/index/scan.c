@@ -2,18 +2,20 @@
  * next, and the nearest is scanned. */
 #include "matcher/index/scan.h"
 
+#include "matcher/index/prefetch.h"
 #include "matcher/index/scratch.h"
 
 enum {
-    AHEAD = 4,
-    /* The processor follows a longer row by itself. */
-    PREFETCHED_BYTES_MAX = 8 * CACHE_LINE_BYTES,
+    AHEAD = 8,
     WORD_BITS = 64,
 };
 
-/* The rows that one event picks in one leaf. */
+/* The planes that one event picks in one leaf. */
 struct picks {
-    const uint8_t *rows[1 + COLUMNS_MAX];
+    const uint8_t *maybe[COLUMNS_MAX + 1];
+    const uint8_t *sure[COLUMNS_MAX + 1];
+    size_t maybe_count;
+    size_t sure_count;
 };
 
 void scan_release(struct scan *scan)
@@ -27,38 +29,41 @@ size_t scan_bytes(const struct scan *scan)
     return SCRATCH_BYTES(&scan->sure) + SCRATCH_BYTES(&scan->unsure);
 }
 
-static inline void prefetch(const void *start, size_t size)
-{
-    const char *at = start;
-    const char *last = at + MIN(size, PREFETCHED_BYTES_MAX) - 1;
-    for (; at < last; at += CACHE_LINE_BYTES) {
-        __builtin_prefetch(at);
-    }
-    __builtin_prefetch(last);
-}
-
 static inline void pick_rows(struct picks *picks, const struct leaf *leaf, struct point point)
 {
-    size_t size = (leaf->has_sure ? leaf_sure_offset(leaf) : 0) + howmany(leaf->count, 8);
-    picks->rows[0] = leaf_row(leaf, 0);
-    prefetch(picks->rows[0], size);
-    for (size_t i = 0; i < leaf->column_count; i++) {
+    size_t used_bytes = howmany(leaf->count, 8);
+    size_t plane_bytes = leaf_plane_bytes(leaf);
+    const uint8_t *planes = leaf_plane(leaf, 0);
+    size_t count = leaf->column_count;
+    size_t sure_count = 0;
+    for (size_t i = 0; i < count; i++) {
         const struct column *column = &leaf->columns[i];
-        unsigned row = column_row(column, point_measure(point, column->dimension, column->scale));
-        picks->rows[1 + i] = leaf_row(leaf, column->first_row + row);
-        prefetch(picks->rows[1 + i], size);
+        size_t row = column_row(column, point_measure(point, column->dimension, column->scale));
+        picks->maybe[i] = planes + (column->first_plane + (row << column->has_sure)) * plane_bytes;
+        picks->sure[sure_count] = picks->maybe[i] + plane_bytes;
+        sure_count += column->has_sure;
+        prefetch_bytes(picks->maybe[i], column->has_sure * plane_bytes + used_bytes);
+    }
+    if (leaf->dead > 0 || count == 0) {
+        picks->maybe[count++] = planes + PLANE_LIVE * plane_bytes;
+        prefetch_bytes(planes + PLANE_LIVE * plane_bytes, used_bytes);
+    }
+    if (leaf->settles) {
+        picks->sure[sure_count++] = planes + PLANE_SETTLED * plane_bytes;
+        prefetch_bytes(planes + PLANE_SETTLED * plane_bytes, used_bytes);
     }
     if (leaf->has_guards) {
-        prefetch(leaf_guards(leaf), leaf->count * sizeof(struct guard));
+        prefetch_bytes(leaf_guards(leaf), leaf->count * sizeof(struct guard));
     }
+    picks->maybe_count = count;
+    picks->sure_count = sure_count;
 }
 
-static inline uint64_t intersect_word(const struct picks *picks, const struct leaf *leaf,
-                                      size_t offset)
+static inline uint64_t intersect_word(const uint8_t *const *planes, size_t count, size_t first)
 {
     uint64_t word = UINT64_MAX;
-    for (size_t i = 0; i <= leaf->column_count; i++) {
-        word &= load_u64(picks->rows[i] + offset);
+    for (size_t i = 0; i < count; i++) {
+        word &= load_u64(planes[i] + first / 8);
     }
     return word;
 }
@@ -81,15 +86,15 @@ static inline uint64_t pass_guards(const struct guard *guards, uint64_t candidat
 static inline void emit(struct scan *scan, const struct leaf *leaf, const struct picks *picks,
                         struct point point, size_t first, uint64_t candidates)
 {
-    if (leaf->has_sure) {
-        uint64_t sure =
-            candidates & intersect_word(picks, leaf, leaf_sure_offset(leaf) + first / 8);
+    candidates &= UINT64_MAX >> (WORD_BITS - MIN(leaf->count - first, WORD_BITS));
+    if (leaf->settles) {
+        uint64_t sure = candidates & intersect_word(picks->sure, picks->sure_count, first);
         candidates ^= sure;
         const uint32_t *ids = leaf_ids(leaf) + first;
         const uint32_t **next = scan->sure.items + scan->sure.count;
         for (; sure != 0; sure &= sure - 1) {
             *next = ids + __builtin_ctzll(sure);
-            __builtin_prefetch(*next++);
+            prefetch(*next++);
         }
         scan->sure.count = (size_t)(next - scan->sure.items);
     }
@@ -100,7 +105,7 @@ static inline void emit(struct scan *scan, const struct leaf *leaf, const struct
     struct record *const **next = scan->unsure.items + scan->unsure.count;
     for (; candidates != 0; candidates &= candidates - 1) {
         *next = records + __builtin_ctzll(candidates);
-        __builtin_prefetch(*next++);
+        prefetch(*next++);
     }
     scan->unsure.count = (size_t)(next - scan->unsure.items);
 }
@@ -111,15 +116,13 @@ static inline void scan_leaf(struct scan *scan, const struct leaf *leaf, const s
     MUST(ARRAY_RESERVE(&scan->sure, scan->sure.count + leaf->count));
     MUST(ARRAY_RESERVE(&scan->unsure, scan->unsure.count + leaf->count));
     if (leaf->count <= WORD_BITS) {
-        /* The row may be shorter than a word. */
-        uint64_t entries = UINT64_MAX >> (WORD_BITS - leaf->count);
-        emit(scan, leaf, picks, point, 0, entries & intersect_word(picks, leaf, 0));
+        emit(scan, leaf, picks, point, 0, intersect_word(picks->maybe, picks->maybe_count, 0));
         return;
     }
     size_t word_count = howmany(leaf->count, WORD_BITS);
     for (size_t first = 0; first < word_count; first += KERNEL_WORDS_MAX) {
         uint64_t words[KERNEL_WORDS_MAX];
-        uint64_t filled = scan->kernel(picks->rows, 1 + (size_t)leaf->column_count, first,
+        uint64_t filled = scan->kernel(picks->maybe, picks->maybe_count, first,
                                        MIN(word_count - first, KERNEL_WORDS_MAX), words);
         for (; filled != 0; filled &= filled - 1) {
             size_t word = (size_t)__builtin_ctzll(filled);
@@ -141,7 +144,7 @@ void scan_leaves(struct scan *scan, const struct walk *walk, const struct extrac
         for (; i < count && visits[i].event == event; i++) {
             if (i + 2 * AHEAD < count) {
                 const struct leaf *far = visits[i + 2 * AHEAD].leaf;
-                prefetch(far, sizeof *far + far->column_count * sizeof(struct column));
+                prefetch_bytes(far, sizeof *far + far->column_count * sizeof(struct column));
             }
             scan_leaf(scan, visits[i].leaf, &picks[i % AHEAD], extraction_point(extraction, event));
             if (i + AHEAD < count) {

@@ -1,5 +1,6 @@
 #include "matcher/index/walk.h"
 
+#include "matcher/index/prefetch.h"
 #include "matcher/index/scratch.h"
 
 /* A look-up in a directory, whose slot is on its way to the cache. */
@@ -27,7 +28,7 @@ static inline void start_probe(struct walk *walk, const struct table *cells, int
                                size_t event)
 {
     struct table_slot *home = table_home(cells, (uint64_t)cell);
-    __builtin_prefetch(home);
+    prefetch(home);
     MUST(ARRAY_PUSH(&walk->probes, (struct probe){cells, home, (uint64_t)cell, event}));
 }
 
@@ -73,7 +74,7 @@ static void finish_probes(struct walk *walk)
     for (size_t i = 0; i < walk->probes.count; i++) {
         const struct probe *probe = &walk->probes.items[i];
         const struct leaf *leaf = table_probe(probe->cells, probe->home, probe->cell)->value;
-        __builtin_prefetch(leaf);
+        prefetch(leaf);
         *next = (struct visit){leaf, probe->event};
         next += leaf != NULL;
     }
@@ -108,7 +109,7 @@ void walk_tree(struct walk *walk, const struct leaf *root, const struct extracti
     }
     for (size_t next = 0; next < walk->nodes.count; finish_probes(walk)) {
         for (size_t i = next; i < walk->nodes.count; i++) {
-            __builtin_prefetch(walk->nodes.items[i].leaf->branches);
+            prefetch(walk->nodes.items[i].leaf->branches);
         }
         for (; next < walk->nodes.count; next++) {
             struct visit node = walk->nodes.items[next];
