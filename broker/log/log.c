@@ -40,7 +40,7 @@ static struct extent *extent_with_room(struct log *log, size_t size)
     struct extent next = {
         .first = log->end, .segment = log->end.position, .offset = SEGMENT_HEADER_BYTES};
     struct extent *last = last_extent(log);
-    if (last != NULL && last->offset + last->size < log->segment_bytes) {
+    if (log->extents.count > 0 && last->offset + last->size < log->segment_bytes) {
         if (last->size + size <= last->page.bytes.size) {
             return last;
         }
@@ -67,7 +67,7 @@ void log_append(struct log *log, struct record *record)
 void log_restore(struct log *log, const struct record *record, uint64_t segment, uint64_t offset)
 {
     const struct extent *last = last_extent(log);
-    if (last == NULL || last->segment != segment || last->size >= READ_BYTES / 4) {
+    if (log->extents.count == 0 || last->segment != segment || last->size >= READ_BYTES / 4) {
         MUST(FIFO_PUSH(&log->extents,
                        (struct extent){.first = log->end, .segment = segment, .offset = offset}));
         log->evicted++;

@@ -1,5 +1,7 @@
 #include "matcher/index/dictionary.h"
 
+#include "proto/base/must.h"
+
 struct word *dictionary_find(const struct dictionary *dictionary, struct bytes text)
 {
     uint64_t tag = dictionary_tag(dictionary, text);
@@ -49,6 +51,7 @@ bool dictionary_drop(struct dictionary *dictionary, struct heap *heap, struct wo
     struct word *first = table_get(&dictionary->table, tag);
     struct word **link = &first;
     while (*link != word) {
+        MUST(*link != NULL);
         link = &(*link)->next;
     }
     *link = word->next;

@@ -1,5 +1,10 @@
 #include "matcher/index/kernel.h"
 
+static inline uint64_t low_bits(size_t count)
+{
+    return count < KERNEL_WORDS_MAX ? (UINT64_C(1) << count) - 1 : UINT64_MAX;
+}
+
 static uint64_t intersect_portable(const uint8_t *const *rows, size_t row_count, size_t first,
                                    size_t count, uint64_t words[KERNEL_WORDS_MAX])
 {
@@ -17,7 +22,7 @@ static uint64_t intersect_portable(const uint8_t *const *rows, size_t row_count,
             filled |= (uint64_t)(block[i] != 0) << (at + i);
         }
     }
-    return filled & UINT64_MAX >> (KERNEL_WORDS_MAX - count);
+    return filled & low_bits(count);
 }
 
 #ifdef __x86_64__
@@ -40,7 +45,7 @@ __attribute__((target("avx2"))) static uint64_t intersect_avx2(const uint8_t *co
         __m256i zeros = _mm256_cmpeq_epi64(block, _mm256_setzero_si256());
         empty |= (uint64_t)_mm256_movemask_pd(_mm256_castsi256_pd(zeros)) << at;
     }
-    return ~empty & UINT64_MAX >> (KERNEL_WORDS_MAX - count);
+    return ~empty & low_bits(count);
 }
 #endif
 

@@ -3,13 +3,8 @@
 static void resize(struct shelf *shelf, struct heap *heap, size_t wanted)
 {
     shelf->capacity = wanted + wanted / 2;
-    if (wanted == 0) {
-        heap_free(heap, shelf->items);
-        shelf->items = NULL;
-    } else {
-        shelf->items = heap_resize(heap, shelf->items, shelf->end * sizeof(void *),
-                                   shelf->capacity * sizeof(void *));
-    }
+    shelf->items = heap_resize(heap, shelf->items, shelf->end * sizeof(void *),
+                               shelf->capacity * sizeof(void *));
 }
 
 void shelf_set(struct shelf *shelf, struct heap *heap, size_t number, void *item)
@@ -24,7 +19,10 @@ void shelf_set(struct shelf *shelf, struct heap *heap, size_t number, void *item
     while (shelf->end > 0 && shelf->items[shelf->end - 1] == NULL) {
         shelf->end--;
     }
-    if (shelf->end <= shelf->capacity / 4) {
+    if (shelf->end == 0) {
+        heap_free(heap, shelf->items);
+        *shelf = (struct shelf){0};
+    } else if (shelf->end <= shelf->capacity / 4) {
         resize(shelf, heap, shelf->end);
     }
 }

@@ -131,6 +131,7 @@ struct attribute *space_find_subscript(struct space *space, struct attribute *li
 
 static struct dimension *hold_named(struct space *space, struct bytes name, struct dimension model)
 {
+    MUST(model.attribute != NULL);
     struct word *word = dictionary_hold(&space->dimensions, &space->heap, name);
     if (word->meaning == NULL) {
         struct dimension *dimension = heap_allocate(&space->heap, sizeof *dimension);
@@ -153,7 +154,8 @@ static struct dimension *hold_named(struct space *space, struct bytes name, stru
 struct dimension *space_hold_dimension(struct space *space, struct attribute *attribute,
                                        enum facet facet, uint32_t parameter)
 {
-    struct bytes name = name_of(space, attribute, facet, bytes_of(&parameter, sizeof parameter));
+    struct bytes name =
+        name_of(space, attribute, (uint8_t)facet, bytes_of(&parameter, sizeof parameter));
     return hold_named(
         space, name,
         (struct dimension){.attribute = attribute, .facet = facet, .parameter = parameter});

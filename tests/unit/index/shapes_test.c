@@ -1,0 +1,164 @@
+/* Crowds of like filters, each of which makes the tree take a shape of its own. The index must stay
+ * exact while that shape grows, while its filters are replaced, and while it shrinks. */
+#include <math.h>
+
+#include "tests/unit/index/trial.h"
+
+struct shape {
+    /* `serial` counts the filters written so far. */
+    void (*write_filter)(struct trial *trial, int serial);
+    void (*write_event)(struct trial *trial, int serial);
+    int count;
+};
+
+static int below(struct trial *trial, int bound)
+{
+    return (int)random_below(&trial->random, (uint64_t)bound);
+}
+
+static size_t check(struct trial *trial, const struct shape *shape, int serial)
+{
+    for (int i = 0; i < 24; i++) {
+        shape->write_event(trial, serial);
+        trial_add_json(trial);
+    }
+    return trial_check(trial);
+}
+
+static void try_shape(struct shape shape)
+{
+    struct trial *trial = trial_new((uint64_t)shape.count);
+    int serial = 0;
+    size_t matches = 0;
+    for (int stage = 0; stage < 6; stage++) {
+        for (int i = 0; i < shape.count / 3; i++) {
+            if (stage >= 3) {
+                trial_remove_any(trial, 1);
+            }
+            shape.write_filter(trial, serial++);
+            trial_insert(trial);
+        }
+        matches += check(trial, &shape, serial);
+    }
+    while (trial->live_count > 8) {
+        trial_remove_any(trial, trial->live_count * 3 / 4);
+        matches += check(trial, &shape, serial);
+    }
+    assert_true(matches > 50);
+    trial_free(trial);
+}
+
+static void write_rising_range(struct trial *trial, int serial)
+{
+    buffer_print(&trial->text, "x BETWEEN %d AND %d", 5 * serial, 5 * serial + below(trial, 40));
+}
+
+static void write_x_so_far(struct trial *trial, int serial)
+{
+    buffer_print(&trial->text, "{\"x\": %d}", below(trial, 5 * serial));
+}
+
+TEST(filters_that_arrive_in_order)
+{
+    try_shape((struct shape){write_rising_range, write_x_so_far, 6000});
+}
+
+/* The first filters set a grid that is far too fine for the rest. */
+static void write_scattering_range(struct trial *trial, int serial)
+{
+    int low = below(trial, serial < 1000 ? 1000 : 1000000);
+    buffer_print(&trial->text, "x BETWEEN %d AND %d.5", low, low + below(trial, 20));
+}
+
+static void write_x_near_or_far(struct trial *trial, int serial)
+{
+    (void)serial;
+    buffer_print(&trial->text, "{\"x\": %d}", below(trial, below(trial, 2) ? 1000 : 1000000));
+}
+
+TEST(filters_that_scatter_after_a_tight_start)
+{
+    try_shape((struct shape){write_scattering_range, write_x_near_or_far, 6000});
+}
+
+static void write_threshold(struct trial *trial, int serial)
+{
+    static const char *const operators[] = {">", ">=", "<", "<="};
+    (void)serial;
+    buffer_print(&trial->text, "x %s %d", PICK(&trial->random, operators), below(trial, 1000));
+}
+
+TEST(thresholds_from_above_and_below)
+{
+    try_shape((struct shape){write_threshold, write_x_near_or_far, 18000});
+}
+
+static double any_magnitude(struct trial *trial)
+{
+    return (below(trial, 4) == 0 ? -1 : 1) * exp2(below(trial, 6000) / 100.0 - 20);
+}
+
+static void write_relative_range(struct trial *trial, int serial)
+{
+    (void)serial;
+    double middle = any_magnitude(trial);
+    buffer_print(&trial->text, "x BETWEEN %.6e AND %.6e", middle - fabs(middle) / 10,
+                 middle + fabs(middle) / 10);
+}
+
+static void write_x_of_any_magnitude(struct trial *trial, int serial)
+{
+    (void)serial;
+    buffer_print(&trial->text, "{\"x\": %.6e}", any_magnitude(trial));
+}
+
+TEST(ranges_over_many_magnitudes)
+{
+    try_shape((struct shape){write_relative_range, write_x_of_any_magnitude, 6000});
+}
+
+static void write_rare_attributes(struct trial *trial, int serial)
+{
+    (void)serial;
+    buffer_print(&trial->text, "a%d > %d AND a%d <= %d", below(trial, 200), below(trial, 10),
+                 below(trial, 200), below(trial, 10));
+}
+
+static void write_some_attributes(struct trial *trial, int serial)
+{
+    (void)serial;
+    for (int i = 0; i < 20; i++) {
+        buffer_print(&trial->text, "%c\"a%d\": %d", i == 0 ? '{' : ',', 10 * i + below(trial, 10),
+                     below(trial, 10));
+    }
+    buffer_append_text(&trial->text, "}");
+}
+
+TEST(filters_over_hundreds_of_attributes)
+{
+    try_shape((struct shape){write_rare_attributes, write_some_attributes, 6000});
+}
+
+static void write_exclusion(struct trial *trial, int serial)
+{
+    (void)serial;
+    buffer_print(&trial->text, "x <> %d", below(trial, 1000));
+}
+
+TEST(one_huge_leaf_that_no_cut_can_split)
+{
+    try_shape((struct shape){write_exclusion, write_x_near_or_far, 12000});
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(filters_that_arrive_in_order),
+        cmocka_unit_test(filters_that_scatter_after_a_tight_start),
+        cmocka_unit_test(thresholds_from_above_and_below),
+        cmocka_unit_test(ranges_over_many_magnitudes),
+        cmocka_unit_test(filters_over_hundreds_of_attributes),
+        cmocka_unit_test(one_huge_leaf_that_no_cut_can_split),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
