@@ -150,6 +150,57 @@ TEST(one_huge_leaf_that_no_cut_can_split)
     try_shape((struct shape){write_exclusion, write_x_near_or_far, 12000});
 }
 
+/* Directories nest and stand side by side, so one that is undone hands its filters to another. */
+static void write_boxes_then_strips(struct trial *trial, int serial)
+{
+    int y = below(trial, 1000);
+    buffer_print(&trial->text, "y BETWEEN %d AND %d", y, y + below(trial, 100));
+    if (serial < 2000 || below(trial, 3) == 0) {
+        int x = below(trial, serial < 4000 ? 20 : 1000000);
+        buffer_print(&trial->text, " AND x BETWEEN %d AND %d.5", x, x);
+    }
+}
+
+static void write_point(struct trial *trial, int serial)
+{
+    (void)serial;
+    buffer_print(&trial->text, "{\"x\": %d, \"y\": %d}", below(trial, 20), below(trial, 1000));
+}
+
+TEST(boxes_that_give_way_to_strips)
+{
+    try_shape((struct shape){write_boxes_then_strips, write_point, 9000});
+}
+
+static void write_long_list(struct trial *trial, int serial)
+{
+    buffer_print(&trial->text, "y %s IN (0", serial % 4 == 0 ? "NOT" : "");
+    for (int left = below(trial, 400); left > 0; left--) {
+        buffer_print(&trial->text, ", %d", below(trial, 1000));
+    }
+    buffer_append_text(&trial->text, ")");
+}
+
+TEST(long_lists_of_values)
+{
+    try_shape((struct shape){write_long_list, write_point, 600});
+}
+
+/* In full, each would be 2^40 conjunctions. */
+static void write_product_of_unions(struct trial *trial, int serial)
+{
+    (void)serial;
+    for (int i = 0; i < 40; i++) {
+        buffer_print(&trial->text, "%s(x <> %d OR y > %d AND x + y <> %d)", i == 0 ? "" : " AND ",
+                     below(trial, 60), below(trial, 1000), below(trial, 1000));
+    }
+}
+
+TEST(filters_too_large_to_multiply_out)
+{
+    try_shape((struct shape){write_product_of_unions, write_point, 150});
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -159,6 +210,9 @@ int main(void)
         cmocka_unit_test(ranges_over_many_magnitudes),
         cmocka_unit_test(filters_over_hundreds_of_attributes),
         cmocka_unit_test(one_huge_leaf_that_no_cut_can_split),
+        cmocka_unit_test(boxes_that_give_way_to_strips),
+        cmocka_unit_test(long_lists_of_values),
+        cmocka_unit_test(filters_too_large_to_multiply_out),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
