@@ -17,9 +17,9 @@ enum {
 /* Sure planes double a leaf, and pay only if an event settles this share of its entries. */
 #define SETTLED_SHARE_MIN 0.012
 
-static unsigned row_of(const struct column *column, double key)
+static inline unsigned row_of(const struct column *column, double key)
 {
-    return column_row(column, coordinate_of(key).on_scale[column->scale]);
+    return column_row(column, key_measure(key, column->scale));
 }
 
 /* From `first` up to `end`, which is below 64. */
@@ -73,7 +73,7 @@ struct ends {
 static void add_end(struct ends *ends, double key, enum scale scale)
 {
     if (isfinite(key)) {
-        double measure = coordinate_of(key).on_scale[scale];
+        double measure = key_measure(key, scale);
         ends->items[ends->count++] = measure;
         ends->range.low = MIN(ends->range.low, measure);
         ends->range.high = MAX(ends->range.high, measure);
@@ -171,7 +171,30 @@ static unsigned rows_needed(const struct column *column, const struct group *gro
     return (unsigned)MIN(MAX(rows, ROWS_MIN), COLUMN_ROWS_MAX);
 }
 
-static struct column column_fit(const struct group *group)
+/* Whether each end is an integer, as in `x >= 7`, or the key beside one, as in `x > 7`. */
+static bool are_at_integers(const struct ends *ends)
+{
+    for (size_t i = 0; i < ends->count; i++) {
+        double key = ends->items[i];
+        if (fabs(key) >= 0x1p49 || llabs(key_rank(key) - key_rank(rint(key))) > 1) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* A row for each unit of the range, one below, one above, and the absent one. */
+static struct column row_by_row(uint32_t dimension, enum scale scale, struct interval range)
+{
+    return (struct column){.origin = range.low - 1,
+                           .rows_per_unit = 1,
+                           .dimension = dimension,
+                           .absent_row = (uint8_t)(range.high - range.low + 3),
+                           .scale = scale & 3};
+}
+
+/* Its `collisions` are infinite unless its rows are stretched over its range. */
+static struct fit column_fit(const struct group *group)
 {
     struct ends ends;
     collect_ends(&ends, group, SCALE_LINEAR);
@@ -179,12 +202,18 @@ static struct column column_fit(const struct group *group)
                        .collisions = INFINITY};
     double span = ends.range.high - ends.range.low;
     if (ends.count == 0) {
-        return best.column;
+        return best;
     }
-    if (span == 0 || (group->clips[0].test->is_whole && span + 4 <= COLUMN_ROWS_MAX)) {
-        best.column.origin = ends.range.low - 1;
-        best.column.absent_row = (uint8_t)(span + 3);
-        return best.column;
+    bool is_whole = group->clips[0].test->is_whole;
+    /* Where tests end at a few integers, events are apt to lie right on them. */
+    if (!is_whole && 2 * span + 6 <= COLUMN_ROWS_MAX && are_at_integers(&ends)) {
+        collect_ends(&ends, group, SCALE_STEPS);
+        best.column = row_by_row(group->dimension, SCALE_STEPS, ends.range);
+        return best;
+    }
+    if (span == 0 || (is_whole && span + 4 <= COLUMN_ROWS_MAX)) {
+        best.column = row_by_row(group->dimension, SCALE_LINEAR, ends.range);
+        return best;
     }
     try_scale(&best, &ends, SCALE_LINEAR);
     collect_ends(&ends, group, SCALE_LOG);
@@ -192,7 +221,7 @@ static struct column column_fit(const struct group *group)
     if (isfinite(best.collisions)) {
         stretch(&best.column, best.range, rows_needed(&best.column, group));
     }
-    return best.column;
+    return best;
 }
 
 /* What the columns would do for the sampled records. */
@@ -224,10 +253,13 @@ static void foresee(struct forecast *forecast, const struct layout *layout,
 void layout_fit(struct layout *layout, const struct sample *sample, const struct region *region)
 {
     *layout = (struct layout){0};
+    struct fit fits[COLUMNS_MAX];
     for (size_t i = 0; i < MIN(sample->groups.count, COLUMNS_MAX); i++) {
         const struct group *group = &sample->groups.items[i];
         if (group->count >= USERS_MIN && group->count * USERS_SHARE_MIN >= sample->count) {
-            layout->columns[layout->column_count++] = column_fit(group);
+            fits[layout->column_count] = column_fit(group);
+            layout->columns[layout->column_count] = fits[layout->column_count].column;
+            layout->column_count++;
         }
     }
     struct forecast forecast = {0};
@@ -240,6 +272,11 @@ void layout_fit(struct layout *layout, const struct sample *sample, const struct
     layout->settles = forecast.settled > SETTLED_SHARE_MIN * (double)tried;
     layout->has_guards = 4 * forecast.strays > tried;
     for (size_t i = 0; i < layout->column_count; i++) {
-        layout->columns[i].has_sure = layout->settles && forecast.doubts[i] > 0;
+        struct column *column = &layout->columns[i];
+        column->has_sure = layout->settles && forecast.doubts[i] > 0;
+        /* In a leaf that settles, verifying the rows in doubt is most of the work. */
+        if (column->has_sure && isfinite(fits[i].collisions)) {
+            stretch(column, fits[i].range, MIN(2 * (column->absent_row + 1U), COLUMN_ROWS_MAX));
+        }
     }
 }

@@ -15,7 +15,7 @@ struct column {
     uint32_t dimension;
     uint16_t first_plane; /* Among those of its leaf. */
     uint8_t absent_row;
-    uint8_t scale : 1;    /* An enum scale. */
+    uint8_t scale : 2;    /* An enum scale. */
     uint8_t has_sure : 1; /* Each row has a second plane, of sure bits. */
 };
 

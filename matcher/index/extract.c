@@ -112,7 +112,7 @@ static uint32_t add_row(struct extraction *extraction)
     MUST(start + extraction->event_count <= UINT32_MAX);
     struct coordinate *row = SCRATCH_ROOM(&extraction->coordinates, extraction->event_count);
     for (size_t i = 0; i < extraction->event_count; i++) {
-        row[i] = (struct coordinate){{KEY_ABSENT, KEY_ABSENT}};
+        row[i] = (struct coordinate){{KEY_ABSENT, KEY_ABSENT, KEY_ABSENT}};
     }
     extraction->coordinates.count += extraction->event_count;
     return (uint32_t)start;

@@ -5,20 +5,35 @@
 #include "matcher/index/space.h"
 #include "proto/event/event.h"
 
-/* A key, on the two scales that it may be measured on. Both are NaN where it is absent. */
-struct coordinate {
-    double on_scale[2];
-};
-
+/* None of them falls as the key rises. */
 enum scale {
     SCALE_LINEAR, /* The key itself. */
     SCALE_LOG,    /* Its rank. */
+    SCALE_STEPS,  /* Its floor plus its ceiling, so an integer has a step to itself. */
+    SCALE_COUNT,
+};
+
+/* A key, on each scale. All are NaN where it is absent. */
+struct coordinate {
+    double on_scale[SCALE_COUNT];
 };
 
 /* `key` is not absent. */
+static inline double key_measure(double key, enum scale scale)
+{
+    if (scale != SCALE_STEPS) {
+        return scale == SCALE_LINEAR ? key : (double)key_rank(key);
+    }
+    /* Without SSE4, floor and ceil would be calls. */
+    double bounded = key < -0x1p50 ? -0x1p50 : key;
+    bounded = bounded < 0x1p50 ? bounded : 0x1p50;
+    int64_t whole = (int64_t)bounded;
+    return (double)(2 * whole + (bounded > (double)whole) - (bounded < (double)whole));
+}
+
 static inline struct coordinate coordinate_of(double key)
 {
-    return (struct coordinate){{key, (double)key_rank(key)}};
+    return (struct coordinate){{key, key_measure(key, SCALE_LOG), key_measure(key, SCALE_STEPS)}};
 }
 
 /* One event. */

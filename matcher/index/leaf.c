@@ -9,6 +9,9 @@ enum {
     /* A larger leaf finds an entry by a table, which it makes at its first removal. */
     SEARCHED_MAX = 8192,
     PREFETCH_AHEAD = 8,
+    /* From this many entries on, a leaf's planes are whole words, and transposing pays. */
+    PAINTED_AT_ONCE_MIN = 32,
+    WORD_BITS = 64,
     LINE_BITS = 8 * CACHE_LINE_BYTES,
 };
 
@@ -60,20 +63,6 @@ static struct leaf *allocate(struct heap *heap, const struct layout *layout, siz
     return leaf;
 }
 
-struct leaf *leaf_new(struct heap *heap, const struct layout *layout, const struct region *region,
-                      struct record *const *records, size_t count)
-{
-    struct leaf *leaf = allocate(heap, layout, capacity_for(count));
-    for (size_t i = 0; i < count; i++) {
-        if (i + PREFETCH_AHEAD < count) {
-            prefetch(records[i + PREFETCH_AHEAD]);
-            prefetch((char *)records[i + PREFETCH_AHEAD] + CACHE_LINE_BYTES);
-        }
-        leaf_add(leaf, heap, region, records[i]);
-    }
-    return leaf;
-}
-
 void leaf_free(struct leaf *leaf, struct heap *heap)
 {
     if (leaf != NULL && places_of(leaf) != NULL) {
@@ -89,22 +78,6 @@ static void flip_bits(uint8_t *first_row, size_t stride, uint64_t rows, uint32_t
     for (first_row += entry / 8; rows != 0; rows &= rows - 1) {
         first_row[(size_t)__builtin_ctzll(rows) * stride] ^= bit;
     }
-}
-
-/* False if the column cannot say where the test is sure to pass. */
-static bool paint(struct leaf *leaf, const struct column *column, const struct clip *clip,
-                  uint32_t entry)
-{
-    struct verdicts verdicts = column_verdicts(column, clip);
-    uint64_t all = UINT64_MAX >> (COLUMN_ROWS_MAX - 1 - column->absent_row);
-    size_t stride = leaf_plane_bytes(leaf) << column->has_sure;
-    flip_bits(leaf_plane(leaf, column->first_plane), stride, all & ~verdicts.maybe, entry);
-    if (column->has_sure) {
-        /* A sure bit is read only where the maybe bit is set. */
-        flip_bits(leaf_plane(leaf, column->first_plane + 1), stride,
-                  verdicts.maybe & ~verdicts.sure, entry);
-    }
-    return column->has_sure || verdicts.sure == verdicts.maybe;
 }
 
 static float round_down(double key)
@@ -131,8 +104,16 @@ static void note_place(struct leaf *leaf, struct heap *heap, uint32_t entry)
     table_set(places_of(leaf), heap, (uintptr_t)*place, place);
 }
 
-void leaf_add(struct leaf *leaf, struct heap *heap, const struct region *region,
-              struct record *record)
+/* The rows of a column in which an entry's bits are to be cleared. A sure bit is read only where
+ * the maybe bit is set. */
+struct marks {
+    uint64_t in_plane[2]; /* Maybe, and then sure. */
+};
+
+/* Adds the record to all but the columns' planes, and gives its marks for each column that it
+ * tests. The others are left as they are. */
+static void enter(struct leaf *leaf, const struct region *region, struct record *record,
+                  struct marks marks[COLUMNS_MAX])
 {
     uint32_t entry = leaf->count++;
     struct clips clips;
@@ -143,12 +124,17 @@ void leaf_add(struct leaf *leaf, struct heap *heap, const struct region *region,
         const struct clip *clip = &clips.items[i];
         const struct column *column =
             column_among(leaf->columns, leaf->column_count, clip->test->dimension);
-        if (column != NULL) {
-            is_settled &= paint(leaf, column, clip, entry);
-        } else {
+        if (column == NULL) {
             is_settled = false;
             offer_guard(&guard, clip);
+            continue;
         }
+        struct verdicts verdicts = column_verdicts(column, clip);
+        uint64_t all = UINT64_MAX >> (COLUMN_ROWS_MAX - 1 - column->absent_row);
+        uint64_t doubts = verdicts.maybe & ~verdicts.sure;
+        marks[column - leaf->columns] =
+            (struct marks){{all & ~verdicts.maybe, column->has_sure ? doubts : 0}};
+        is_settled &= column->has_sure || doubts == 0;
     }
     flip_bits(leaf_plane(leaf, 0), leaf_plane_bytes(leaf),
               1U << PLANE_LIVE | (unsigned)is_settled << PLANE_SETTLED, entry);
@@ -157,9 +143,83 @@ void leaf_add(struct leaf *leaf, struct heap *heap, const struct region *region,
     if (leaf->has_guards) {
         leaf_guards(leaf)[entry] = guard;
     }
+}
+
+void leaf_add(struct leaf *leaf, struct heap *heap, const struct region *region,
+              struct record *record)
+{
+    uint32_t entry = leaf->count;
+    struct marks marks[COLUMNS_MAX] = {0};
+    enter(leaf, region, record, marks);
+    for (size_t i = 0; i < leaf->column_count; i++) {
+        const struct column *column = &leaf->columns[i];
+        for (size_t plane = 0; plane <= column->has_sure; plane++) {
+            flip_bits(leaf_plane(leaf, column->first_plane + plane),
+                      leaf_plane_bytes(leaf) << column->has_sure, marks[i].in_plane[plane], entry);
+        }
+    }
     if (places_of(leaf) != NULL && places_of(leaf)->count > 0) {
         note_place(leaf, heap, entry);
     }
+}
+
+/* Bit j of word i changes places with bit i of word j. It swaps ever smaller squares. */
+static void transpose(uint64_t words[WORD_BITS])
+{
+    uint64_t mask = UINT32_MAX;
+#pragma GCC unroll 6
+    for (unsigned side = WORD_BITS / 2; side > 0; side /= 2, mask ^= mask << side) {
+        for (unsigned square = 0; square < WORD_BITS; square += 2 * side) {
+            for (unsigned i = square; i < square + side; i++) {
+                uint64_t difference = (words[i] >> side ^ words[i + side]) & mask;
+                words[i] ^= difference << side;
+                words[i + side] ^= difference;
+            }
+        }
+    }
+}
+
+/* Writes the columns' bits for the entries from `first`, a word of each plane at once. */
+static void paint_word(struct leaf *leaf, size_t first, struct marks marks[WORD_BITS][COLUMNS_MAX])
+{
+    for (size_t i = 0; i < leaf->column_count; i++) {
+        const struct column *column = &leaf->columns[i];
+        for (size_t plane = 0; plane <= column->has_sure; plane++) {
+            uint64_t words[WORD_BITS];
+            for (size_t entry = 0; entry < WORD_BITS; entry++) {
+                words[entry] = ~marks[entry][i].in_plane[plane];
+            }
+            transpose(words);
+            for (size_t row = 0; row <= column->absent_row; row++) {
+                size_t number = column->first_plane + (row << column->has_sure) + plane;
+                store_u64(leaf_plane(leaf, number) + first / 8, words[row]);
+            }
+        }
+    }
+}
+
+struct leaf *leaf_new(struct heap *heap, const struct layout *layout, const struct region *region,
+                      struct record *const *records, size_t count)
+{
+    struct leaf *leaf = allocate(heap, layout, capacity_for(count));
+    if (count < PAINTED_AT_ONCE_MIN) {
+        for (size_t i = 0; i < count; i++) {
+            leaf_add(leaf, heap, region, records[i]);
+        }
+        return leaf;
+    }
+    for (size_t first = 0; first < count; first += WORD_BITS) {
+        struct marks marks[WORD_BITS][COLUMNS_MAX] = {0};
+        for (size_t i = first; i < MIN(count, first + WORD_BITS); i++) {
+            if (i + PREFETCH_AHEAD < count) {
+                prefetch(records[i + PREFETCH_AHEAD]);
+                prefetch((char *)records[i + PREFETCH_AHEAD] + CACHE_LINE_BYTES);
+            }
+            enter(leaf, region, records[i], marks[i - first]);
+        }
+        paint_word(leaf, first, marks);
+    }
+    return leaf;
 }
 
 static struct record **take_place(struct leaf *leaf, struct heap *heap, const struct record *record)

@@ -137,18 +137,13 @@ static int compare_doubles(const void *left_double, const void *right_double)
     return (left > right) - (left < right);
 }
 
-static double measure(double key, enum scale scale)
-{
-    return coordinate_of(key).on_scale[scale];
-}
-
 /* How far apart the probes lie, less a few at either end. */
 static double spread_of(const struct survey *survey, enum scale scale)
 {
     double probes[PROBES_MAX];
     size_t count = 0;
     for (size_t i = 0; i < survey->probe_count; i++) {
-        probes[count] = measure(survey->probes[i], scale);
+        probes[count] = key_measure(survey->probes[i], scale);
         count += isfinite(survey->probes[i]) != 0;
     }
     qsort(probes, count, sizeof *probes, compare_doubles);
@@ -162,7 +157,7 @@ static double median_width(const struct survey *survey, enum scale scale)
     size_t count = 0;
     for (size_t i = 0; i < survey->count; i++) {
         struct interval interval = survey->intervals[i];
-        widths[count] = measure(interval.high, scale) - measure(interval.low, scale);
+        widths[count] = key_measure(interval.high, scale) - key_measure(interval.low, scale);
         count += isfinite(interval.high - interval.low) && interval.low < interval.high;
     }
     qsort(widths, count, sizeof *widths, compare_doubles);
