@@ -6,6 +6,7 @@
 
 #include "proto/base/must.h"
 #include "proto/base/utf8.h"
+#include "proto/formats/text.h"
 
 static enum status read_flag(char ***cursor, struct settings *settings, struct error *error)
 {
@@ -61,32 +62,76 @@ static enum status read_variables_and_flags(char **argv, struct settings *settin
 }
 
 struct config_line {
+    const char *text;
     struct settings *settings;
     struct error *error;
 };
 
+static struct bytes before_comment(struct bytes text)
+{
+    for (size_t i = 1; i < text.size; i++) {
+        if ((text.data[i] == '#' || text.data[i] == ';') &&
+            (text.data[i - 1] == ' ' || text.data[i - 1] == '\t')) {
+            text.size = i;
+        }
+    }
+    return text;
+}
+
+/* Takes a value out of its spaces, its comment, and the quotes that TOML and YAML have taught. */
+static enum status unwrap(const char *written, struct bytes *value, struct error *error)
+{
+    *value = text_trim(before_comment(bytes_from_text(written)));
+    if (text_starts_with(*value, "\u201c") || text_starts_with(*value, "\u2018")) {
+        return FAIL(error, STATUS_INVALID, "the quotes are curly; retype them as straight ones");
+    }
+    if (!text_starts_with(*value, "\"") && !text_starts_with(*value, "'")) {
+        return STATUS_OK;
+    }
+    const char *quote = (const char *)value->data;
+    const char *end = strchr(quote + 1, *quote);
+    if (end == NULL) {
+        return FAIL(error, STATUS_INVALID, "the quote is not closed");
+    }
+    struct bytes rest = text_trim(bytes_from_text(end + 1));
+    if (rest.size > 0 && rest.data[0] != '#' && rest.data[0] != ';') {
+        return FAIL(error, STATUS_INVALID, "text follows the closing quote");
+    }
+    *value = bytes_of(quote + 1, (size_t)(end - quote) - 1);
+    return STATUS_OK;
+}
+
+static enum status read_value(const struct setting *setting, const char *written,
+                              struct settings *settings, struct error *error)
+{
+    struct bytes value;
+    enum status status = unwrap(written, &value, error);
+    if (status != STATUS_OK) {
+        return status;
+    }
+    if (setting->type == SETTING_PATH && text_starts_with(value, "~")) {
+        return FAIL(error, STATUS_INVALID, "only a shell expands ~; write the whole path");
+    }
+    char *text = must_have(strndup((const char *)value.data, value.size));
+    status = setting_apply(setting, text, settings, error);
+    free(text);
+    return status;
+}
+
 static int read_pair(void *user, const char *section, const char *name, const char *value)
 {
     (void)section;
+    (void)value; /* inih cuts it at a ; even inside quotes, so it is taken from the line. */
     const struct config_line *line = user;
-    const struct setting *setting = setting_find(name);
+    char key[INI_MAX_LINE];
+    snprintf(key, sizeof key, "%.*s", BYTES_PRINT(text_trim(bytes_from_text(name))));
+    const struct setting *setting = setting_find(key);
     if (setting == NULL || setting->offset == offsetof(struct settings, config)) {
-        error_set(line->error, STATUS_INVALID, "unknown setting '%s'; see seulad --help", name);
+        error_set(line->error, STATUS_INVALID, "unknown setting '%s'; see seulad --help", key);
         return false;
     }
-    /* inih leaves a comment that begins with #, and the quotes that TOML and YAML have taught. */
-    char *text = must_have(strdup(value));
-    char *start = text + (text[0] == '"' || text[0] == '\'');
-    char *end = start > text ? strchrnul(start, text[0]) : text + strlen(text);
-    for (char *at = text + 1; start == text && at < end; at++) {
-        end = *at == '#' && (at[-1] == ' ' || at[-1] == '\t') ? at : end;
-    }
-    while (start == text && end > start && (end[-1] == ' ' || end[-1] == '\t')) {
-        end--;
-    }
-    *end = '\0';
-    enum status status = setting_apply(setting, start, line->settings, line->error);
-    free(text);
+    const char *written = line->text + strcspn(line->text, "=:") + 1;
+    enum status status = read_value(setting, written, line->settings, line->error);
     if (status != STATUS_OK) {
         error_prefix(line->error, "%s: ", setting->name);
     }
@@ -94,22 +139,24 @@ static int read_pair(void *user, const char *section, const char *name, const ch
 }
 
 /* Lines go to inih one at a time, so that an indented one is not joined to the one before. */
-static enum status read_line(const char *text, size_t size, struct settings *settings,
-                             struct error *error)
+static enum status read_line(struct bytes line, struct settings *settings, struct error *error)
 {
-    if (strlen(text) != size || !utf8_is_valid(bytes_of(text, size))) {
+    if (text_has(line, '\0') || !utf8_is_valid(line)) {
         return FAIL(error, STATUS_INVALID, "this is not UTF-8 text; save the file as UTF-8");
     }
-    text += strspn(text, " \t");
-    if (text[0] == '#' || text[0] == ';') {
+    text_take(&line, TEXT_BOM);
+    line = text_trim(line);
+    if (line.size == 0 || line.data[0] == '#' || line.data[0] == ';') {
         return STATUS_OK;
     }
-    if (strlen(text) >= INI_MAX_LINE - 1) {
-        return FAIL(error, STATUS_INVALID, "a line can have %d bytes", INI_MAX_LINE - 3);
+    char text[INI_MAX_LINE - 2];
+    if (line.size >= sizeof text) {
+        return FAIL(error, STATUS_INVALID, "a line can have %zu bytes", sizeof text - 1);
     }
+    snprintf(text, sizeof text, "%.*s", BYTES_PRINT(line));
     error_set(error, STATUS_INVALID, "write a setting as name = value");
-    bool is_read = ini_parse_string(text, read_pair, &(struct config_line){settings, error}) == 0;
-    return is_read ? STATUS_OK : STATUS_INVALID;
+    struct config_line context = {text, settings, error};
+    return ini_parse_string(text, read_pair, &context) == 0 ? STATUS_OK : STATUS_INVALID;
 }
 
 static enum status read_config(struct settings *settings, struct error *error)
@@ -119,12 +166,15 @@ static enum status read_config(struct settings *settings, struct error *error)
     char *text = NULL;
     size_t capacity = 0;
     ssize_t size;
-    for (int line = 1;
-         file != NULL && status == STATUS_OK && (size = getline(&text, &capacity, file)) >= 0;
-         line++) {
-        status = read_line(text, (size_t)size, settings, error);
-        if (status != STATUS_OK) {
-            error_prefix(error, "%s:%d: ", settings->config, line);
+    int line = 1;
+    while (file != NULL && status == STATUS_OK && (size = getline(&text, &capacity, file)) >= 0) {
+        /* getline passes over a CR that ends a line by itself. */
+        struct bytes rest = bytes_of(text, (size_t)size);
+        for (; status == STATUS_OK && rest.size > 0; line++) {
+            status = read_line(text_take_line(&rest), settings, error);
+            if (status != STATUS_OK) {
+                error_prefix(error, "%s:%d: ", settings->config, line);
+            }
         }
     }
     if (file == NULL || ferror(file)) {

@@ -55,6 +55,19 @@ static inline struct bytes text_take_digits(struct bytes *text)
     return digits;
 }
 
+/* Steps over a line and its LF, CRLF or CR, and returns the line without them. */
+static inline struct bytes text_take_line(struct bytes *text)
+{
+    struct bytes line = bytes_of(text->data, 0);
+    while (line.size < text->size && !text_is_line_end(text->data[line.size])) {
+        line.size++;
+    }
+    *text = bytes_after(*text, line.size);
+    text_take(text, "\r");
+    text_take(text, "\n");
+    return line;
+}
+
 static inline bool text_has(struct bytes text, char wanted)
 {
     return text.size > 0 && memchr(text.data, wanted, text.size) != NULL;

@@ -35,6 +35,28 @@ def test_a_config_file_from_windows(programs, tmp_path):
     assert list((tmp_path / "my data" / "streams" / "s").glob("*.log"))
 
 
+@pytest.mark.parametrize("content, folder", [
+    ("# Settings\r[server]\rmax-streams = 7\rdata = here\r", "here"),
+    ("max-streams\u00a0=\u00a07\n\u00a0\n\u00a0data =\u00a0here\u00a0\n", "here"),
+    ("max-streams: 7 ; few\ndata = c#;1 # odd", "c#;1"),
+    ("max-streams = '7'\ndata = \"a ;b #c\" ; odd\n", "a ;b #c"),
+])
+def test_config_files_as_people_save_them(programs, tmp_path, content, folder):
+    server = Server(programs, programs.seulad(*LOOPBACK, "--config", write("seulad.conf", content)))
+    assert limits(server)["max-streams"] == 7
+    assert (tmp_path / folder / "lock").exists()
+
+
+@pytest.mark.parametrize("value, cause", [
+    ('"here', "not closed"), ('"my" data', "follows the closing quote"), ("\u201chere\u201d", "curly"),
+    ("~/here", "expands ~"), ("# none yet", "empty"),
+])
+def test_a_doubtful_path_in_a_config_file_is_refused(programs, value, cause):
+    config = write("seulad.conf", f"# Settings\r\n\rdata = {value}\r\n")
+    refusal = programs.seulad(*LOOPBACK, "--config", config).finish(2).messages
+    assert "seulad.conf:3: data: " in refusal and cause in refusal
+
+
 @pytest.mark.parametrize("flags, variables, named", [
     (["--max-streams", "many"], {}, "max-streams"),
     (["--storage", "tape"], {}, "storage"),
