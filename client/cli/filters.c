@@ -5,9 +5,9 @@
 #include "client/cli/report.h"
 #include "client/cli/source.h"
 #include "proto/base/must.h"
-#include "proto/base/utf8.h"
-#include "proto/filter/characters.h"
 #include "proto/filter/explain.h"
+#include "proto/formats/filter_file.h"
+#include "proto/formats/text.h"
 
 enum {
     FILTERS_PER_PROGRESS = 4096
@@ -19,30 +19,21 @@ static void add(struct filters *filters, const char *text, struct filter_origin 
     MUST(ARRAY_PUSH(&filters->origins, origin));
 }
 
-static bool is_blank(struct bytes text)
+static void add_lines(struct filters *filters, struct bytes text, const char *name)
 {
-    uint32_t character = 0;
-    size_t size = 0;
-    while ((size = utf8_decode(text, &character)) > 0 && character_is_space(character)) {
-        text = bytes_after(text, size);
-    }
-    return text.size == 0;
-}
-
-/* A blank line must not become the empty filter, which would match everything. A byte-order mark
- * needs no care, since the language takes it for a space. */
-static void add_lines(struct filters *filters, const char *text, const char *file)
-{
-    for (uint64_t line = 1; *text != '\0'; line++) {
-        size_t size = strcspn(text, "\r\n");
-        if (!is_blank(bytes_of(text, size))) {
-            char *copy = must_have(arena_allocate(&filters->lines, size + 1));
-            *(char *)mempcpy(copy, text, size) = '\0';
-            add(filters, copy, (struct filter_origin){file, line});
+    struct filter_file file = {.rest = text};
+    bool warned = false;
+    for (struct bytes line; filter_file_next(&file, &line);) {
+        char *copy = must_have(arena_allocate(&filters->lines, line.size + 1));
+        *(char *)mempcpy(copy, line.data, line.size) = '\0';
+        add(filters, copy, (struct filter_origin){name, file.line});
+        /* A filter that is commented out as in SQL is still valid, and means what it did. */
+        text_take(&line, TEXT_BOM);
+        if (!warned && text_starts_with(text_trim(line), "--")) {
+            warned = true;
+            report("warning: %s:%" PRIu64 ": -- is read as two signs; a comment starts with #",
+                   name, file.line);
         }
-        text += size;
-        text += *text == '\r';
-        text += *text == '\n';
     }
 }
 
@@ -58,13 +49,10 @@ static enum status add_file(struct filters *filters, const char *path, struct er
     while (status == STATUS_OK && (status = source_read(&source, &chunk, error)) == STATUS_OK) {
         buffer_append(&text, chunk);
         MUST(!text.failed);
-        if (memchr(chunk.data, '\0', chunk.size) != NULL) {
-            status = FAIL(error, STATUS_INVALID,
-                          "%s has NUL bytes, as UTF-16 does; save it as UTF-8 text", source.name);
-        }
+        status = filter_file_check(chunk, source.name, error);
     }
     if (status == STATUS_END) {
-        add_lines(filters, buffer_text(&text), source.name);
+        add_lines(filters, buffer_bytes(&text), source.name);
         status = STATUS_OK;
     }
     buffer_release(&text);

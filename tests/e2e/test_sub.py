@@ -21,7 +21,7 @@ def test_meta_gives_the_position_and_every_filter_that_matched(server):
 
 @pytest.mark.parametrize("content", [
     "n = 1\nn = 3", "\ufeffn = 1\r\nn = 3\r\n", "n = 1\rn = 3\r", "\n \t\n  n = 1  \n\n\r\nn = 3\n\n",
-    "\ufeff\r\nn = 1\n\ufeffn = 3\n", "n = 1\n\u00a0\nn = 3\n",
+    "\ufeff\r\nn = 1\n\ufeffn = 3\n", "n = 1\n\u00a0\nn = 3\n", "\ufeff# Odd\nn = 1\n  #n = 2\n// n = 4\nn = 3\n",
 ])
 def test_filter_files_as_people_save_them(server, content):
     publish(server, "s", numbered(0, 5))
@@ -32,11 +32,20 @@ def test_filter_files_as_people_save_them(server, content):
 @pytest.mark.parametrize("content, cause", [
     ("\ufeffn = 1\r\n\r\nn == 2\r\n", "filters.txt:3: "),
     (" \r\n\r\n", "filters.txt has no filters"),
+    ("# n = 1\n", "filters.txt has no filters"),
     ("n = 1\n".encode("utf-16"), "UTF-16"),
     ("n = 1\ntown = 'Åre'\n".encode("latin-1"), "filters.txt:2: "),
 ])
 def test_a_bad_filter_file_is_refused(server, content, cause):
     assert cause in server.seula("sub", "s", "--filters", write("filters.txt", content)).finish(2).messages
+
+
+def test_a_filter_commented_out_as_in_sql_earns_a_warning(server):
+    publish(server, "s", numbered(0, 3))
+    filters = write("filters.txt", "n = 7\n-- n = 1\n--n = 8\n")
+    subscriber = server.seula("sub", "s", "--from", "start", "--until-end", "--filters", filters).finish()
+    assert received(subscriber) == [{"n": 1}]
+    assert "filters.txt:2: -- is read as two signs" in subscriber.messages and ":3:" not in subscriber.messages
 
 
 def test_many_filters_from_stdin(server):
