@@ -1,2 +1,2 @@
-seula_program(seula-bench index json)
+seula_program(seula-bench index formats)
 add_subdirectory(peers)

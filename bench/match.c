@@ -6,11 +6,12 @@
 #include <time.h>
 
 #include "bench/command.h"
-#include "bench/lines.h"
+#include "bench/file.h"
 #include "matcher/index/index.h"
 #include "proto/base/must.h"
 #include "proto/event/batch.h"
-#include "proto/formats/json.h"
+#include "proto/formats/filter_file.h"
+#include "proto/formats/reader.h"
 
 enum {
     PASSES = 3,
@@ -24,7 +25,6 @@ struct options {
 };
 
 struct workload {
-    struct event_builder *builder;
     struct batch_writer writer;
     struct buffer batches; /* Each after its size. */
     size_t event_count;
@@ -89,25 +89,42 @@ static void end_batch(struct workload *workload)
     buffer_release(&batch);
 }
 
-static enum status take_event(void *context, struct bytes line, struct error *error)
+static enum status take_event(void *context, const struct event *event, uint64_t line,
+                              struct error *error)
 {
+    (void)line;
+    (void)error;
     struct workload *workload = context;
-    struct event event;
-    enum status status = json_read_event(line, &LIMITS_DEFAULT, workload->builder, error);
-    if (status == STATUS_OK) {
-        status = event_builder_finish(workload->builder, &event, error);
-    }
-    if (status == STATUS_OK && batch_writer_add(&workload->writer, &event) != STATUS_OK) {
+    if (batch_writer_add(&workload->writer, event) != STATUS_OK) {
         end_batch(workload);
-        MUST(batch_writer_add(&workload->writer, &event) == STATUS_OK);
+        MUST(batch_writer_add(&workload->writer, event) == STATUS_OK);
     }
     workload->event_count++;
-    return status;
+    return STATUS_OK;
 }
 
-static enum status take_filter(void *context, struct bytes line, struct error *error)
+static enum status take_events(void *context, const char *path, struct bytes text,
+                               struct error *error)
 {
     struct workload *workload = context;
+    struct reader_options options = {.name = path, .format = FORMAT_JSONL};
+    struct reader_sink sink = {.context = workload, .event = take_event};
+    struct reader *reader;
+    enum status status = reader_new(&options, &LIMITS_DEFAULT, &sink, &reader, error);
+    if (status == STATUS_OK) {
+        status = reader_push(reader, text, error);
+    }
+    if (status == STATUS_OK) {
+        status = reader_finish(reader, error);
+    }
+    reader_free(reader);
+    return status == STATUS_OK && workload->event_count == 0
+               ? FAIL(error, STATUS_INVALID, "%s has no events", path)
+               : status;
+}
+
+static enum status take_filter(struct workload *workload, struct bytes line, struct error *error)
+{
     struct filter *filter;
     enum status status = filter_parse(line, &LIMITS_DEFAULT, &filter, error);
     if (status == STATUS_OK) {
@@ -115,6 +132,23 @@ static enum status take_filter(void *context, struct bytes line, struct error *e
         filter_free(filter);
     }
     return status;
+}
+
+static enum status take_filters(void *context, const char *path, struct bytes text,
+                                struct error *error)
+{
+    struct workload *workload = context;
+    struct filter_file file = {.rest = text};
+    enum status status = filter_file_check(text, path, error);
+    for (struct bytes line; status == STATUS_OK && filter_file_next(&file, &line);) {
+        status = take_filter(workload, line, error);
+        if (status != STATUS_OK) {
+            error_prefix(error, "%s:%" PRIu64 ": ", path, file.line);
+        }
+    }
+    return status == STATUS_OK && workload->filter_count == 0
+               ? FAIL(error, STATUS_INVALID, "%s has no filters", path)
+               : status;
 }
 
 /* Returns the pairs of an event and a filter that match. */
@@ -142,13 +176,13 @@ static uint64_t match_all(const struct workload *workload, struct names *names,
 static enum status measure(const char *folder, struct workload *workload, struct figures *figures,
                            struct error *error)
 {
-    enum status status = lines_read(folder, "events.jsonl", take_event, workload, error);
+    enum status status = file_read(folder, "events.jsonl", take_events, workload, error);
     if (status != STATUS_OK) {
         return status;
     }
     end_batch(workload);
     double start_s = thread_seconds();
-    status = lines_read(folder, "filters.txt", take_filter, workload, error);
+    status = file_read(folder, "filters.txt", take_filters, workload, error);
     if (status != STATUS_OK) {
         return status;
     }
@@ -187,8 +221,7 @@ static enum status run(int count, char **arguments, struct error *error)
     if (status != STATUS_OK) {
         return status;
     }
-    struct workload workload = {.builder = must_have(event_builder_new()),
-                                .index = index_new(options.kernel, SEED)};
+    struct workload workload = {.index = index_new(options.kernel, SEED)};
     struct figures figures = {0};
     status = measure(options.folder, &workload, &figures, error);
     if (status == STATUS_OK) {
@@ -197,7 +230,6 @@ static enum status run(int count, char **arguments, struct error *error)
     index_free(workload.index);
     buffer_release(&workload.batches);
     batch_writer_release(&workload.writer);
-    event_builder_free(workload.builder);
     return status;
 }
 
