@@ -56,6 +56,9 @@ struct json_reader {
     uint64_t bad_line; /* Where the latest bad record ended. */
     bool has_objects;  /* Some have come in no container. */
     bool one_a_line;   /* The input is JSON Lines, as far as has been seen. */
+    bool is_named_lines;
+    struct excerpt wrapped; /* The key of a list of objects, while it is in the only event. */
+    uint64_t wrapper_line;
 };
 
 struct json_reader *json_reader_new(struct intake *intake, bool one_a_line)
@@ -65,7 +68,7 @@ struct json_reader *json_reader_new(struct intake *intake, bool one_a_line)
         reader->intake = intake;
         reader->line = 1;
         reader->line_is_blank = true;
-        reader->one_a_line = one_a_line;
+        reader->one_a_line = reader->is_named_lines = one_a_line;
     }
     return reader;
 }
@@ -106,12 +109,29 @@ static enum status reject_as_parsed(struct json_reader *reader)
     return reject_record(reader, text_count_line_ends(before));
 }
 
+/* Web services wrap their rows, as in {"count": 2, "results": [{...}, {...}]}. */
+static struct excerpt find_wrapped_list(const struct event *event)
+{
+    uint32_t key;
+    struct value list;
+    for (struct bytes members = event->members; event_next_member(&members, &key, &list);) {
+        struct value first;
+        if (list.type == VALUE_LIST && event_next_element(&list.bytes, &first) &&
+            first.type == VALUE_OBJECT && list.bytes.size > 0) {
+            return excerpt_of(names_get(event->names, key));
+        }
+    }
+    return (struct excerpt){0};
+}
+
 static enum status end_record(struct json_reader *reader)
 {
     reader->state = BETWEEN_RECORDS;
     if (reader->record.is_dropped) {
         return STATUS_OK;
     }
+    bool is_first = !reader->has_objects && reader->container_line == 0;
+    reader->wrapper_line = 0;
     if (reader->container == IN_NOTHING) {
         reader->has_objects = true;
         reader->one_a_line = reader->record.line == reader->line;
@@ -120,9 +140,14 @@ static enum status end_record(struct json_reader *reader)
         return reject_record(reader, intake_blame_encoding(reader->intake, record_text(reader)));
     }
     struct event event;
-    return parse_record(reader, &event) == STATUS_OK
-               ? intake_event(reader->intake, &event, reader->record.line)
-               : reject_as_parsed(reader);
+    if (parse_record(reader, &event) != STATUS_OK) {
+        return reject_as_parsed(reader);
+    }
+    if (is_first && !reader->is_named_lines) {
+        reader->wrapped = find_wrapped_list(&event);
+        reader->wrapper_line = reader->wrapped.text[0] == '\0' ? 0 : reader->record.line;
+    }
+    return intake_event(reader->intake, &event, reader->record.line);
 }
 
 /* Gives up on a record before its end. The parser then finds the first thing that is wrong. */
@@ -460,6 +485,13 @@ enum status json_reader_finish(struct json_reader *reader)
         if (status != STATUS_OK || reader->record.is_reported) {
             return status;
         }
+    }
+    if (reader->wrapper_line != 0) {
+        intake_warn(
+            reader->intake, reader->wrapper_line,
+            "the whole input is read as one event; if the objects in \"%s\" are the events, give "
+            "that list alone, as jq can, or else confirm it with --format jsonl",
+            reader->wrapped.text);
     }
     if (reader->container == IN_NOTHING) {
         return STATUS_OK;

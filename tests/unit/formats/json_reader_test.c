@@ -28,7 +28,8 @@ TEST(every_layout_gives_the_same_events)
 TEST(brackets_in_strings_and_unindented_objects_end_nothing)
 {
     READS("{\"a\":\"}]\\\"{\\\\\"}" B, "{'a':'}]\\'{\\\\'}{'b':2}");
-    READS("{\"x\":[\n" A ",\n" B "],\"y\":\n" A "}", "{'x':[{'a':1},{'b':2}],'y':{'a':1}}");
+    READS("{\"x\":[\n" A ",\n" B "],\"y\":\n" A "}", "{'x':[{'a':1},{'b':2}],'y':{'a':1}}",
+          "one event");
     READS(A "\n{\n\"x\": [\n" B "\n]\n}\n", "{'a':1}{'x':[{'b':2}]}");
 }
 
@@ -47,6 +48,18 @@ TEST(another_object_with_features_is_one_event)
     READS("{\"features\":[" FEATURE "]}", "{'features':[" FEATURE_EVENT "]}");
     READS("{\"x\":{" COLLECTION "},\"features\":[]}",
           "{'x':{'type':'FeatureCollection'},'features':[]}");
+}
+
+TEST(a_lone_object_around_a_list_of_objects_earns_a_warning)
+{
+#define WRAPPER "{\"n\":[1,2],\"rows\":[" A "," B "]}"
+#define WRAPPER_EVENT "{'n':[1,2],'rows':[{'a':1},{'b':2}]}"
+    READS("\n" WRAPPER, WRAPPER_EVENT,
+          "line 2: the whole input is read as one event; if the objects in \"rows\"");
+    READS(WRAPPER, WRAPPER_EVENT, .flags = "format=jsonl");
+    READS(WRAPPER, WRAPPER_EVENT, .name = "one.jsonl");
+    READS(WRAPPER WRAPPER, WRAPPER_EVENT WRAPPER_EVENT);
+    READS("[" WRAPPER "]", WRAPPER_EVENT);
 }
 
 TEST(a_bad_event_is_placed_and_explained)
@@ -113,6 +126,7 @@ int main(void)
         cmocka_unit_test(brackets_in_strings_and_unindented_objects_end_nothing),
         cmocka_unit_test(a_collection_gives_its_features_in_any_member_order),
         cmocka_unit_test(another_object_with_features_is_one_event),
+        cmocka_unit_test(a_lone_object_around_a_list_of_objects_earns_a_warning),
         cmocka_unit_test(a_bad_event_is_placed_and_explained),
         cmocka_unit_test(input_that_is_cut_short_is_bad),
         cmocka_unit_test(a_bad_line_costs_only_itself),
