@@ -266,6 +266,10 @@ static bool is_between_rows(struct csv_reader *reader, const struct csv_line *li
     const char delimiters[] = {reader->layout.delimiter, '\0'};
     const struct csv_table *table = &reader->table;
     bool is_one_column = table->columns.count == 1;
+    if (bytes_equal(line->text,
+                    bytes_from_text("\x1a"))) { /* Windows' copy ends joined files so. */
+        return true;
+    }
     if (!csv_line_is_comment(line->text, is_one_column ? NULL : delimiters)) {
         return csv_line_named_delimiter(line->text) == delimiters[0] ||
                (line->number == table->header_line + 1 &&

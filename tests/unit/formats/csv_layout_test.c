@@ -93,6 +93,7 @@ TEST(the_header_can_be_named_or_absent)
 TEST(comments_are_left_out_but_values_that_start_with_a_hash_are_not)
 {
     READS("# it's \"odd\n#\n##v1\nname,age\nAl,30\n# a \"note\nBo,41\n#end\n", PEOPLE);
+    READS("name,age\r\nAl,30\r\nBo,41\r\n\x1a", PEOPLE);
     READS("# x,y,z\n1,2,3\n4,5,6\n", PLACES);
     READS("#id,n\n#f00,1\n#0f0,2\n", "{'#id':'#f00','n':1}{'#id':'#0f0','n':2}");
     READS("colour\n#f00\n#0f0\n", "{'colour':'#f00'}{'colour':'#0f0'}");
