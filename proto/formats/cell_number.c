@@ -130,6 +130,20 @@ bool cell_is_number(struct bytes cell)
     return cell_number_spell(cell, '.', &spelling) || cell_number_spell(cell, ',', &spelling);
 }
 
+/* As in 12,34,567.5, which spreadsheets in India write. */
+static bool has_lakh_groups(struct bytes cell)
+{
+    size_t digits = text_take_digits(&cell).size;
+    size_t groups = 1;
+    for (; (digits == 2 || (digits == 1 && groups == 1)) && text_take(&cell, ","); groups++) {
+        digits = text_take_digits(&cell).size;
+    }
+    if (text_take(&cell, ".")) {
+        text_take_digits(&cell);
+    }
+    return groups > 2 && digits == GROUP_DIGITS && cell.size == 0;
+}
+
 bool cell_is_dressed_number(struct bytes cell)
 {
     static const char *const dress[] = {"$", "\u20ac", "\u00a3", "\u00a5", "\u20b9",           "%",
@@ -142,5 +156,5 @@ bool cell_is_dressed_number(struct bytes cell)
             text_take_last(&cell, dress[i]);
         }
     }
-    return cell.size < size && cell_is_number(cell);
+    return (cell.size < size && cell_is_number(cell)) || has_lakh_groups(cell);
 }

@@ -23,5 +23,6 @@ bool cell_number_spell(struct bytes cell, char mark, struct spelling *spelling);
 /* With either mark. */
 bool cell_is_number(struct bytes cell);
 
-/* Whether it is a number but for a currency, a percent sign, or an accountant's minus. */
+/* Whether it is a number but for a currency, a percent sign, an accountant's minus, or digits
+ * grouped in twos. */
 bool cell_is_dressed_number(struct bytes cell);

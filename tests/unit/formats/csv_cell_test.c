@@ -72,6 +72,8 @@ TEST(a_dressed_number_stays_text_with_a_warning)
     READS("a,b,c,d\n\"$1,200.50\",12%,(5.5),5-\n",
           "{'a':'$1,200.50','b':'12%','c':'(5.5)','d':'5-'}",
           "--text a\n--text b\n--text c\n--text d");
+    READS("a,b,c\n\"1,00,000\",\"-12,34,567.5\",\"1,22,33\"\n",
+          "{'a':'1,00,000','b':'-12,34,567.5','c':'1,22,33'}", "--text a\n--text b");
 }
 
 static void check_dates(const char *first, const char *second, const char *says)
