@@ -97,7 +97,10 @@ enum status publisher_accept(struct broker *broker, struct link *link,
                               .kind = RECORD_PUBLISHER_OPEN, .count = 1, .owner = publisher->id});
     MUST(map_put(&stream->publishers, publisher->id, publisher));
     broker->publishers++;
-    link_adopt(link, &handler, publisher, fair_credit(broker));
+    link_adopt(link, &handler, publisher, 0);
+    /* Or a run of brief publishers, each with its first credit, would never be slowed. */
+    roster_join(&stream->throttled, &publisher->throttled_place, publisher);
+    publishers_unthrottle(stream);
     return STATUS_OK;
 }
 

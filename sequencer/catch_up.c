@@ -180,7 +180,9 @@ static void sift(struct unit *unit)
     struct catch_up *catch_up = unit->catch_up;
     struct sifting *sifting = &catch_up->sifting;
     uint64_t fresh_end = catch_up->changed_at < catch_up->as_of ? POSITION_NEVER : catch_up->as_of;
-    if (!reach_events(sifting, unit->covered)) {
+    /* A run goes out before its sieve is replaced, since the next numbers its names afresh. */
+    if (!reach_events(sifting, unit->covered) ||
+        (sifting->position >= fresh_end && catch_up->run.out.size > 0)) {
         deliver(unit);
     } else if (catch_up->sieve == NULL || sifting->position >= fresh_end) {
         sieve_free(catch_up->sieve);

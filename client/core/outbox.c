@@ -95,7 +95,9 @@ void outbox_open(struct outbox *outbox, const struct session *session, const cha
                  struct watcher watcher)
 {
     static const struct link_handler handler = {receive, resume, ended};
-    *outbox = (struct outbox){.watcher = watcher, .limits = session->limits};
+    *outbox = (struct outbox){.watcher = watcher,
+                              .limits = session->limits,
+                              .batch.event_bytes_max = session->limits.event_bytes};
     outbox->link = links_open(session->links, session->peer, ROLE_BROKER,
                               ENVELOPE(OPEN_PUBLISHER, OpenPublisher, open_publisher,
                                        .stream = bytes_to_wire(bytes_from_text(stream))));

@@ -51,26 +51,27 @@ static enum status add_if_names_agree(struct batch_writer *writer, const struct 
     return STATUS_OK;
 }
 
-/* Translation can add a few bytes to each member, which must not take an event past a limit, and
- * only small events gain from sharing a batch. */
-static bool is_worth_translating(const struct event *event)
+/* Only small events gain from sharing a batch. Translation can add a byte to each member, which
+ * must not take an event past the limit. */
+static bool is_worth_translating(const struct batch_writer *writer, const struct event *event)
 {
-    return event->names->encoded.size <= NAMES_SHARED_BYTES &&
-           event->members.size + event->payload.size <= TRANSLATED_BYTES_MAX;
+    size_t size = event->members.size + event->payload.size;
+    return event->names->encoded.size <= NAMES_SHARED_BYTES && size <= TRANSLATED_BYTES_MAX &&
+           (writer->event_bytes_max == 0 || size + event->members.size <= writer->event_bytes_max);
 }
 
 enum status batch_writer_add(struct batch_writer *writer, const struct event *event)
 {
     /* Events from one source agree, and are copied. Once two have disagreed, a publisher has
      * several sources, and from then on the translator's table is the one that they share. */
-    if (writer->translator != NULL && is_worth_translating(event)) {
+    if (writer->translator != NULL && is_worth_translating(writer, event)) {
         struct event translated;
         event_builder_translate(writer->translator, event);
         enum status status = event_builder_finish(writer->translator, &translated, NULL);
         return status == STATUS_OK ? add_if_names_agree(writer, &translated) : status;
     }
     enum status status = add_if_names_agree(writer, event);
-    if (status == STATUS_FULL && is_worth_translating(event)) {
+    if (status == STATUS_FULL && is_worth_translating(writer, event)) {
         writer->translator = event_builder_new();
     }
     return status;

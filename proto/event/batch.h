@@ -29,6 +29,7 @@ struct batch_writer {
     struct buffer names;
     struct buffer events;
     uint32_t count;
+    uint64_t event_bytes_max;         /* The limit that its events are within, or 0. */
     struct event_builder *translator; /* For events whose tables do not agree with `names`. */
 };
 

@@ -76,6 +76,20 @@ SCENE_TEST(a_backlog_is_matched_by_the_filters_that_held_at_each_position)
     scene_expect_status(scene, subscriber, STATUS_TIMEOUT);
 }
 
+SCENE_TEST(events_keep_their_own_names_when_catch_up_reloads_its_filters)
+{
+    scene->padding_bytes = 1000;
+    rig_start(scene->rig);
+    scene_publish(scene, scene_publisher(scene), 3500);
+    struct subscription_set *subscriber = scene_subscriber(scene, START, "n >= 0");
+    scene->puts_v_first = true;
+    scene_publish(scene, scene_publisher(scene), 40000);
+
+    assert_ok(scene_change(scene, subscriber, (struct filter_change){ADDS("v = 99")}));
+
+    scene_expect(scene, subscriber, 0, 43500, 1, 1);
+}
+
 SCENE_TEST(a_subscriber_that_does_not_read_delays_nobody_and_loses_nothing)
 {
     scene->padding_bytes = 1000;
@@ -160,6 +174,7 @@ int main(void)
         cmocka_unit_test(a_position_that_was_kept_resumes_exactly),
         cmocka_unit_test(until_end_ends_with_no_wait_even_if_nothing_matches),
         cmocka_unit_test(a_backlog_is_matched_by_the_filters_that_held_at_each_position),
+        cmocka_unit_test(events_keep_their_own_names_when_catch_up_reloads_its_filters),
         cmocka_unit_test(a_subscriber_that_does_not_read_delays_nobody_and_loses_nothing),
         cmocka_unit_test(many_stalled_laggards_do_not_stop_another),
         cmocka_unit_test(laggards_beyond_the_turns_wait_and_are_served),

@@ -32,6 +32,8 @@ void scene_free(struct scene *scene)
 
 struct outbox *scene_publisher(struct scene *scene)
 {
+    event_builder_free(scene->builder);
+    scene->builder = must_have(event_builder_new());
     struct outbox *publisher = must_allocate(sizeof *publisher);
     MUST(ARRAY_PUSH(&scene->publishers, publisher));
     outbox_open(publisher, &rig_connect(scene->rig)->session, scene->stream, rig_watcher());
@@ -71,6 +73,9 @@ enum status scene_offer(struct scene *scene, struct outbox *publisher, int64_t v
 {
     static const uint8_t padding[512 * KIB];
     event_builder_clear(scene->builder);
+    if (scene->puts_v_first) {
+        event_builder_set(scene->builder, bytes_from_text("v"), value_integer(v));
+    }
     event_builder_set(scene->builder, bytes_from_text("n"), value_integer(scene->published));
     event_builder_set(scene->builder, bytes_from_text("v"), value_integer(v));
     event_builder_set_payload(scene->builder, bytes_of(padding, scene->padding_bytes));

@@ -14,6 +14,7 @@ struct scene {
     struct rig *rig;
     const char *stream;
     size_t padding_bytes; /* Each event's payload. */
+    bool puts_v_first;    /* So that its events have another table of names. */
     int64_t published;
     struct event_builder *builder;
     ARRAY(struct outbox *) publishers;

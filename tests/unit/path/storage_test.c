@@ -1,3 +1,5 @@
+#include <stdio.h>
+
 #include "tests/unit/path/scene.h"
 
 #define UNSET WIRE__STORAGE__STORAGE_UNSET
@@ -218,6 +220,29 @@ SCENE_TEST(streams_and_connections_are_limited_by_name)
     assert_contains(scene_publisher(scene)->failure.message, "max-connections (2)");
 }
 
+SCENE_TEST(events_at_the_size_limit_are_taken_whatever_their_names)
+{
+    static const uint8_t padding[1021];
+    scene->rig->config.settings.limits.event_bytes = 1024;
+    rig_start(scene->rig);
+    struct outbox *publisher = scene_publisher(scene);
+    for (int i = 0; i < 400; i++) {
+        struct event_builder *builder = event_builder_new();
+        char key[16];
+        struct event event;
+        snprintf(key, sizeof key, "k%d", i);
+        event_builder_set(builder, bytes_from_text(key), value_integer(1));
+        event_builder_set_payload(builder, bytes_of(padding, sizeof padding));
+        assert_ok(event_builder_finish(builder, &event, NULL));
+        assert_ok(outbox_add(publisher, &event, NULL));
+        event_builder_free(builder);
+        if (i % 10 == 9) {
+            rig_settle(scene->rig);
+        }
+    }
+    assert_int_equal(publisher->acknowledged, 400);
+}
+
 SCENE_TEST(a_drain_passes_on_what_it_has_and_takes_no_more)
 {
     struct rig *rig = scene->rig;
@@ -251,6 +276,7 @@ int main(void)
         cmocka_unit_test(deleting_a_stream_tells_its_clients_and_leaves_nothing),
         cmocka_unit_test(storage_is_remembered_and_changes_only_while_a_stream_is_empty),
         cmocka_unit_test(streams_and_connections_are_limited_by_name),
+        cmocka_unit_test(events_at_the_size_limit_are_taken_whatever_their_names),
         cmocka_unit_test(a_drain_passes_on_what_it_has_and_takes_no_more),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
