@@ -3,17 +3,21 @@
 #pragma once
 
 #include "broker/disk.h"
-#include "broker/log/recovery.h"
 #include "proto/base/limits.h"
 #include "proto/link/address.h"
 #include "proto/link/core.h"
 
 struct broker_settings {
     Wire__Storage storage; /* Of a stream that is made by its first use. */
+    uint64_t retain_ms;    /* These three are for a stream that has no such setting of its own. */
+    uint64_t retain_bytes;
     uint64_t memory_retain_bytes;
     uint64_t segment_bytes;
+    uint64_t absence_ms; /* How long a publisher or an unnamed subscriber outlasts its link. */
+    uint64_t ids_max;    /* How many of its events' ids a stream remembers. */
     struct limits limits;
     uint64_t subscriptions_max;
+    uint64_t subscribers_max;
     uint64_t streams_max;
     uint64_t connections_max;
     struct address_text address; /* Of this node, for reports. */
@@ -41,12 +45,20 @@ void broker_finish_job(struct broker *broker, struct disk_job *job);
 /* From now on it takes no new clients or events, so that it can become idle. */
 void broker_drain(struct broker *broker);
 
-/* Brings back a stream from its folder, before the first step: begin, then the settings file if
- * there is one, then each segment in order, then end. After a failure, skip to the end and pass it
- * as `problem`: the stream is then stopped, and tells its clients why. */
-struct stream *broker_restore_begin(struct broker *broker, const char *name);
-MUST_USE enum status broker_restore_settings(struct stream *stream, struct bytes file,
-                                             struct error *error);
-MUST_USE enum status broker_restore_segment(struct stream *stream, const struct segment_file *file,
-                                            size_t *kept_bytes, struct error *error);
-void broker_restore_end(struct stream *stream, const struct error *problem);
+struct stored_file {
+    struct file_name name;
+    struct bytes contents; /* Only some are read, so a host does well to map them. */
+
+    /* The answer. The host must sync such a file, after cutting it to `kept_bytes`, or remove it if
+     * that is 0, before the first step. */
+    bool must_settle;
+    size_t kept_bytes;
+};
+
+/* Brings back a stream from the files in its folder, in order of name, before the first step. One
+ * that they do not make whole is stopped, and tells its clients why. */
+void broker_restore(struct broker *broker, const char *stream, struct stored_file *files,
+                    size_t count);
+
+/* Stops a stream whose files the host could not read or settle. It need not have been restored. */
+void broker_stop_stream(struct broker *broker, const char *stream, const struct error *problem);

@@ -1,6 +1,7 @@
 /* The work that a broker asks of a disk. Its host does each job off the loop and hands it back.
  *
- * A job concerns one file in one stream's folder. A stream has at most one job out that writes. */
+ * A job concerns one file in one stream's folder. A stream has at most one job out for its log,
+ * and one for its other files. */
 #pragma once
 
 #include "proto/base/array.h"
@@ -16,9 +17,10 @@ struct file_name {
 };
 
 enum disk_action {
-    DISK_APPEND,  /* Writes `pieces` at `offset` and syncs. At offset 0 it makes the file. */
+    DISK_APPEND,  /* Writes `pieces` at `offset` and syncs it all. At offset 0 it makes the file. */
     DISK_REPLACE, /* Makes `pieces` the whole file, atomically, and syncs. */
     DISK_READ,    /* Reads `size` bytes from `offset` into one piece. */
+    DISK_UNLINK,  /* Removes the file, if it is there, and syncs that. */
     DISK_REMOVE,  /* Removes the whole folder, atomically. */
 };
 
@@ -29,7 +31,9 @@ struct disk_job {
     uint64_t offset;
     size_t size;
     ARRAY(struct slice) pieces;
-    bool has_events; /* Events may not use the room that the host keeps for everything else. */
+    bool skips_sync; /* An append that is not at offset 0 may be left to a later one's sync. */
+    bool has_events; /* Events may not use the room that the host keeps for everything else... */
+    uint64_t spare_bytes; /* ...which should allow for a snapshot of this size. */
 
     /* The result. After STATUS_DAMAGED the file cannot be trusted; any other failure left it as it
      * was. */
@@ -37,8 +41,8 @@ struct disk_job {
 
     /* For the broker alone. */
     uint64_t stream;
-    uint64_t subscriber;
     uint64_t position;
+    uint64_t reading;
 };
 
 struct disk {

@@ -4,16 +4,20 @@
 
 #include "proto/link/core.h"
 
+struct sequencer_settings {
+    size_t unit_queue_bytes; /* A subscriber with more than this queued falls back to catch-up. */
+    size_t node_queue_bytes; /* So do those with the longest, when all have more than this. */
+    uint64_t ack_timeout_ms; /* For a member of a group or of a lockstep set. */
+    uint64_t tries_max;      /* Of one event in a group, before it is a dead letter. */
+};
+
+#define SEQUENCER_SETTINGS_DEFAULT ((struct sequencer_settings){32 * MIB, 256 * MIB, 30000, 5})
+
 struct sequencer_config {
     struct core_config core;
     uint64_t connections_max;
-    size_t unit_queue_bytes; /* A subscriber with more than this queued falls back to catch-up. */
-    size_t
-        node_queue_bytes; /* So do those with the longest queues, when all have more than this. */
+    struct sequencer_settings settings;
 };
-
-#define UNIT_QUEUE_BYTES_DEFAULT (32 * MIB)
-#define NODE_QUEUE_BYTES_DEFAULT (256 * MIB)
 
 struct sequencer;
 

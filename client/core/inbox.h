@@ -1,5 +1,5 @@
 /* The deliveries that have come for a subscriber, and its place in them. They hold the sequencer's
- * credit until they are read, which bounds them. */
+ * credit until they are read, which bounds them. It outlasts its links. */
 #pragma once
 
 #include "client/core/session.h"
@@ -9,23 +9,24 @@
 
 struct delivery {
     struct slice run;
+    uint64_t first;
     uint64_t end;
     size_t cost;
     bool is_gap;
 };
 
 struct inbox {
-    struct watcher watcher;
     struct link *link;
-    struct error failure; /* Final, once the deliveries are read. */
+    bool is_shared; /* A group's: its deliveries have no order, and end with their link. */
 
     FIFO(struct delivery) deliveries;
+    size_t stale;    /* This many of them came on earlier links. */
     bool is_reading; /* The first of them. */
     struct run_reader reader;
     struct names names;
     uint64_t names_serial;
 
-    uint64_t position; /* Every match below this has been read. */
+    uint64_t position; /* Every match below this has been read, or handled by the group. */
     uint64_t received; /* The same, of those that have come. */
     uint64_t until;
 };
@@ -33,13 +34,22 @@ struct inbox {
 /* Borrowed until the next call on the inbox. */
 struct arrival {
     struct event event;
-    uint64_t position;
-    struct bytes ids; /* As in a run's group. */
+    uint64_t position; /* After STATUS_GAP, where the gap begins... */
+    uint64_t gap_end;  /* ...and ends. */
+    struct bytes ids;  /* As in a run's group. */
 };
 
-/* Attaches to the sequencer as the broker has said. Any failure shows in `failure`. */
-void inbox_attach(struct inbox *inbox, const struct session *session, const Wire__Changed *placed,
-                  bool until_end, struct watcher watcher);
+/* Takes deliveries from a link that has been adopted. */
+void inbox_connect(struct inbox *inbox, struct link *link);
+
+/* Forgets the link, which the caller closes. */
+void inbox_disconnect(struct inbox *inbox);
+
+MUST_USE enum status inbox_receive(struct inbox *inbox, const struct message *message,
+                                   struct error *error);
+
+/* Drops what has not been read. */
+void inbox_clear(struct inbox *inbox);
 
 /* Accepts a zeroed struct. */
 void inbox_release(struct inbox *inbox);
@@ -49,9 +59,3 @@ bool inbox_has_news(const struct inbox *inbox);
 
 /* STATUS_TIMEOUT, with no message, if nothing has come. `error` must not be NULL. */
 MUST_USE enum status inbox_next(struct inbox *inbox, struct arrival *arrival, struct error *error);
-
-/* Ends it, unless it has failed already. */
-void inbox_fail(struct inbox *inbox, const struct error *reason);
-
-/* Ends it at once, for a failure after which the events that have come would leave a hole. */
-void inbox_abandon(struct inbox *inbox, const struct error *reason);

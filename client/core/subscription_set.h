@@ -1,50 +1,76 @@
-/* A subscriber's half of the protocol: it sends changes to the broker, in chunks as credit comes,
- * and once the first has been made it takes deliveries from the sequencer. */
+/* A subscriber's half of the protocol. It has a link to the broker, for its filters and its cursor,
+ * and one to the sequencer, for its events. If either is lost, it closes both and resumes.
+ *
+ *     [Seek, Sought]  OpenSubscriber, Joined  [Change..., Changed]  Placed  Attach, Delivery... */
 #pragma once
 
+#include "client/core/changer.h"
 #include "client/core/inbox.h"
+#include "client/core/receipts.h"
+#include "proto/base/stream_name.h"
 
-/* Borrowed until the change has been answered. */
-struct filter_change {
-    bool removes_all;
-    const uint64_t *removes;
-    size_t remove_count;
-    const char *const *adds;
-    size_t add_count;
-};
-
+/* A zeroed struct is an unnamed subscriber that starts now. */
 struct subscriber_start {
     Wire__Start kind;
-    uint64_t position;
+    uint64_t position;    /* For WIRE__START__START_TIME, milliseconds since 1970... */
+    bool is_ago;          /* ...or before now. */
+    uint64_t incarnation; /* That the position is of, or 0. */
     bool until_end;
+
+    struct name name;
+    bool keeps_filters;
+    bool is_group;
+    struct name key;
+    struct name set;
 };
 
 struct subscription_set {
-    struct session session;
+    struct session *session;
     struct watcher watcher;
-    struct link *link;
-    struct error failure; /* Final. */
-    bool until_end;
-    bool is_placed;
-    struct inbox inbox;
+    struct errand errand;
+    struct name stream;
+    struct subscriber_start start;
+    bool must_seek;
+    uint64_t digest;
+    uint64_t token;
 
-    bool is_changing;
-    struct error outcome; /* Of the last change. */
-    struct filter_change change;
-    uint64_t change_number;
-    size_t removes_sent;
-    size_t adds_sent;
-    size_t chunks_sent;
-    bool is_all_sent;
-    uint64_t next_id;
+    struct link *link;    /* To the broker. */
+    bool is_joined;       /* On this link. */
+    bool is_placed;       /* It has been, so its opening is over, and a new link resumes. */
+    struct error failure; /* Final, once the deliveries are read. */
+    uint64_t incarnation;
+    uint64_t id;
+
+    struct changer changer;
+    struct inbox inbox;
+    struct receipts receipts;
 };
 
-/* Any failure, now or later, shows in `failure`. A first change must follow. */
-void subscription_set_open(struct subscription_set *set, const struct session *session,
-                           const char *stream, struct subscriber_start start,
-                           struct watcher watcher);
+/* `filters` is borrowed until `is_placed` is set, or `failure`, in which any failure shows. */
+void subscription_set_open(struct subscription_set *set, struct session *session,
+                           const char *stream, const struct subscriber_start *start,
+                           const char *const *filters, size_t count, struct watcher watcher);
+
+/* Leaves cleanly, but does not wait for its cursor to be stored. Accepts a zeroed struct. */
 void subscription_set_release(struct subscription_set *set);
 
-/* Begins a change, whose first new filter has the id `next_id`. None may be under way. When
- * `is_changing` is false again, `outcome` says how it went. */
+/* Begins a change. It must be placed, and none may be under way. When `changer.is_changing` is false
+ * again, `changer.outcome` says how it went, and `changer.first_id` is that of its first filter. */
 void subscription_set_change(struct subscription_set *set, const struct filter_change *change);
+
+/* Whether subscription_set_next may have something other than STATUS_TIMEOUT to say. */
+bool subscription_set_has_news(const struct subscription_set *set);
+
+/* STATUS_TIMEOUT, with no message, if nothing has come. `error` must not be NULL. */
+MUST_USE enum status subscription_set_next(struct subscription_set *set, struct arrival *arrival,
+                                           struct error *error);
+
+/* As seula_ack. */
+MUST_USE enum status subscription_set_ack(struct subscription_set *set, uint64_t position,
+                                          struct error *error);
+
+/* Asks for the cursor to be stored. It has been once `receipts.committed` reaches the result. */
+uint64_t subscription_set_commit(struct subscription_set *set);
+
+/* Ends it at once, for a failure after which the events that have come would leave a hole. */
+void subscription_set_abandon(struct subscription_set *set, const struct error *reason);

@@ -42,16 +42,19 @@ typedef enum seula_status {
     SEULA_LIMIT = 2,       /* Past a limit, which the message names. Nothing changed. */
     SEULA_TIMEOUT = 3,     /* The time passed. The call may be repeated. */
     SEULA_END = 4,         /* A subscriber with until=end has had all of its events. */
-    SEULA_NOT_FOUND = 5,   /* No such stream or attribute, or the stream was deleted. */
-    SEULA_CONFLICT = 6,    /* The stream's present state does not allow it. */
-    SEULA_UNAVAILABLE = 7, /* No server answers, or the connection was lost. */
-    SEULA_UNCONFIRMED = 8, /* The connection was lost, and some events may or may not be stored. */
+    SEULA_NOT_FOUND = 5,   /* No such stream, subscriber or attribute, or it was deleted. */
+    SEULA_CONFLICT = 6,    /* The stream's or the subscriber's present state does not allow it. */
+    SEULA_UNAVAILABLE = 7, /* No server answers, or a lost one did not come back in time. */
+    SEULA_UNCONFIRMED = 8, /* Some events may or may not be stored, and nobody can now say. */
     SEULA_GAP = 9,         /* Events left the stream before this subscriber read them. */
     SEULA_FULL = 10,       /* The server's disk is full. Unacknowledged events were not stored. */
     SEULA_DAMAGED = 11,    /* The stream has stopped, because its log cannot be trusted. */
     SEULA_PROTOCOL = 12,   /* The other side is not a Seula that this library can talk to. */
     SEULA_SYSTEM = 13,     /* The operating system refused something. */
-    SEULA_NO_MEMORY = 14
+    SEULA_NO_MEMORY = 14,
+    SEULA_RESET = 15,     /* The stream has lost its past, so old positions mean nothing. */
+    SEULA_EXPIRED = 16,   /* The subscriber was silent for too long, and the server let it go. */
+    SEULA_SUPERSEDED = 17 /* Another process has taken this named subscriber. */
 } seula_status;
 
 /* Such as "0.1.0". */
@@ -68,11 +71,26 @@ SEULA_API const char *seula_error_message(const seula_error *error);
 
 /* Options. A call reads those that concern it, and NULL stands for the defaults.
  *
- *   connect-timeout  seula_connect          How long to wait for a server: 5s
- *   from             seula_subscriber_open  now (default), start, or a position
- *   until            seula_subscriber_open  never (default), or end: the stream's end at opening
- *   storage          stream-create, -set    disk or memory; by default, the server's choice
- *   since            stream-info            Lists only attributes seen from this position on
+ * For seula_connect:
+ *   connect-timeout    How long to wait for a server at first: 5s
+ *   reconnect-timeout  How long to wait for a lost one to come back: 60s, or forever
+ * For seula_publisher_open:
+ *   id                 An attribute. An event is dropped if a recent one had the same value there
+ * For seula_subscriber_open:
+ *   from               now (default), start, a position, a bookmark, a time such as
+ *                      2024-05-01T12:00:00Z, or how long ago, such as 15m
+ *   until              never (default), or end: the stream's end at opening
+ *   name               Makes it durable: the server keeps its filters and its cursor
+ *   if-exists          swap (default) or keep: what becomes of a named subscriber's stored filters
+ *   group              true shares a named subscriber's events among the processes that open it
+ *   key                An attribute. A group handles events with the same value there in order
+ *   lockstep           The name of a set whose members handle conflicting events in step
+ * For seula_request:
+ *   storage            disk or memory
+ *   sync               always or 1s
+ *   retain             An age such as 7d, a size such as 10GiB, both with a comma, or forever
+ *   since              stream-info lists only attributes seen from this position on
+ *   name               The subscriber that is meant
  */
 
 SEULA_API seula_status seula_options_new(seula_options **options);
@@ -83,16 +101,18 @@ SEULA_API seula_status seula_options_set(seula_options *options, const char *nam
 /* Clients */
 
 /* `servers` is "HOST:PORT", or several with commas between, of which the first to answer is used.
- * NULL is "127.0.0.1:7311". */
+ * NULL is "127.0.0.1:7311". If that server is lost, the client reconnects, and its publishers and
+ * subscribers go on with nothing lost or repeated. */
 SEULA_API seula_status seula_connect(const char *servers, const seula_options *options,
                                      seula_client **client, seula_error *error);
 
 /* Also closes the client's publishers and subscribers that are still open. */
 SEULA_API void seula_close(seula_client *client);
 
-/* Administration. `command` is "status" or "stream-list", with a NULL `name`; or "stream-create",
- * "stream-set", "stream-info" or "stream-delete", with a stream's name. `*json` takes the answer,
- * to be freed with free(); `json` may be NULL. */
+/* Administration. `command` is "status" or "stream-list", with a NULL `name`; or, with a stream's
+ * name, "stream-create", "stream-set", "stream-info", "stream-delete", "subscriber-list",
+ * "subscriber-info" or "subscriber-delete". `*json` takes the answer, to be freed with free();
+ * `json` may be NULL. A request whose connection breaks is not tried again. */
 SEULA_API seula_status seula_request(seula_client *client, const char *command, const char *name,
                                      const seula_options *options, char **json, seula_error *error);
 
@@ -161,9 +181,9 @@ SEULA_API seula_status seula_publisher_open(seula_client *client, const char *st
 /* Events that have not been flushed may be lost. */
 SEULA_API void seula_publisher_close(seula_publisher *publisher);
 
-/* Queues a copy of the event, waiting for room if the server is behind. SEULA_TIMEOUT and
- * SEULA_LIMIT leave the event out and the publisher usable. Any failure that comes from the server
- * is final for this publisher: every later seula_publish returns it. */
+/* Queues a copy of the event, waiting for room if the server is behind or away. SEULA_TIMEOUT,
+ * SEULA_LIMIT and SEULA_INVALID leave the event out and the publisher usable. Any failure that
+ * comes from the server is final for this publisher: every later seula_publish returns it. */
 SEULA_API seula_status seula_publish(seula_publisher *publisher, const seula_event *event,
                                      int timeout_ms, seula_error *error);
 
@@ -173,17 +193,30 @@ SEULA_API seula_status seula_flush(seula_publisher *publisher, int timeout_ms, s
 /* How many events are acknowledged. They are always the first ones published. */
 SEULA_API uint64_t seula_publisher_acknowledged(seula_publisher *publisher);
 
+/* How many of those the option `id` has dropped, as published before. */
+SEULA_API uint64_t seula_publisher_repeats(seula_publisher *publisher);
+
 /* Subscribing. A subscriber gets each event that matches any of its filters once, in the stream's
- * order. Its filters have the ids 0, 1, 2... in the order that they were added. A change to them is
+ * order. Its filters have the ids 0, 1, 2... in the order that they were added. After a swap the
+ * ids go on from the next multiple of 2^32, so their low 32 bits count from 0 again. A change is
  * atomic, and holds for every event published after the call returns. If a filter is refused, the
  * message names its place in `filters`, and nothing changes. */
 
-/* Makes the stream if there is none. These first filters, which may be none, hold from `from`. */
+/* Makes the stream if there is none. These first filters, which may be none, hold from `from`.
+ *
+ * A named subscriber that exists goes on from its cursor, or from `from` if that is a position or a
+ * bookmark and it is not a group. Its filters are swapped for these, unless these are the same or
+ * none; a group that has members refuses that with SEULA_CONFLICT. */
 SEULA_API seula_status seula_subscriber_open(seula_client *client, const char *stream,
                                              const char *const *filters, size_t count,
                                              const seula_options *options,
                                              seula_subscriber **subscriber, seula_error *error);
+
+/* A named subscriber first waits up to 2 s for seula_commit. */
 SEULA_API void seula_subscriber_close(seula_subscriber *subscriber);
+
+/* The id of the first filter that it was opened with, or that it last swapped in. */
+SEULA_API uint64_t seula_subscriber_first_id(seula_subscriber *subscriber);
 
 /* Adds filters. `first_id`, which may be NULL, takes the id of the first. */
 SEULA_API seula_status seula_subscribe(seula_subscriber *subscriber, const char *const *filters,
@@ -202,14 +235,33 @@ SEULA_API seula_status seula_swap(seula_subscriber *subscriber, const char *cons
 SEULA_API seula_status seula_next(seula_subscriber *subscriber, seula_event *event, int timeout_ms,
                                   seula_error *error);
 
+/* Says that the event at `position` is handled, and all before it too, except in a group. A named
+ * subscriber's cursor follows this, a group redelivers what lacks it, and a lockstep set waits for
+ * it. It does not wait, and other subscribers need not call it. */
+SEULA_API seula_status seula_ack(seula_subscriber *subscriber, uint64_t position,
+                                 seula_error *error);
+
+/* Waits until a named subscriber's cursor, as acknowledged so far, is stored. Without this it is
+ * stored within about a second. */
+SEULA_API seula_status seula_commit(seula_subscriber *subscriber, int timeout_ms,
+                                    seula_error *error);
+
 /* A descriptor to poll for reading. When it is readable, call seula_next with a timeout of 0 until
  * that gives SEULA_TIMEOUT. It belongs to the subscriber: do not read or close it. */
 SEULA_API seula_status seula_subscriber_fd(seula_subscriber *subscriber, int *fd,
                                            seula_error *error);
 
 /* Where to resume: seula_next has returned every matching event below this position, and no other.
- * It starts at `from`, and moves on even while nothing matches. */
+ * It starts at `from`, and moves on even while nothing matches. In a group it is the group's cursor.
+ */
 SEULA_API uint64_t seula_subscriber_position(seula_subscriber *subscriber);
+
+#define SEULA_BOOKMARK_SIZE 40
+
+/* Writes that position and the identity of the stream's log, as text for the option `from`. Unlike
+ * a bare position, it gives SEULA_RESET if the stream has since begun afresh. */
+SEULA_API void seula_subscriber_bookmark(seula_subscriber *subscriber,
+                                         char text[SEULA_BOOKMARK_SIZE]);
 
 #ifdef __cplusplus
 }

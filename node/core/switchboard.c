@@ -47,8 +47,7 @@ struct switchboard *switchboard_new(const struct switchboard_config *config)
     board->sequencer = sequencer_new(
         &(struct sequencer_config){.core = {outlet, random_next(&random)},
                                    .connections_max = config->settings.connections_max,
-                                   .unit_queue_bytes = config->unit_queue_bytes,
-                                   .node_queue_bytes = config->node_queue_bytes});
+                                   .settings = config->delivery});
     board->cores[ROLE_BROKER] = broker_core(board->broker);
     board->cores[ROLE_MATCHER] = matcher_core(board->matcher);
     board->cores[ROLE_SEQUENCER] = sequencer_core(board->sequencer);

@@ -11,8 +11,7 @@ struct switchboard_config {
     struct broker_settings settings;
     struct disk disk;
     void (*notify)(void *host, const char *text);
-    size_t unit_queue_bytes;
-    size_t node_queue_bytes;
+    struct sequencer_settings delivery;
 };
 
 struct switchboard;
