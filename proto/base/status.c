@@ -24,6 +24,9 @@ const char *status_name(enum status status)
         [STATUS_PROTOCOL] = "protocol",
         [STATUS_SYSTEM] = "system",
         [STATUS_NO_MEMORY] = "no-memory",
+        [STATUS_RESET] = "reset",
+        [STATUS_EXPIRED] = "expired",
+        [STATUS_SUPERSEDED] = "superseded",
     };
     return (unsigned)status < STATUS_COUNT ? names[status] : "unknown";
 }

@@ -15,19 +15,34 @@ enum {
     RECORD_HEADER_BYTES = 57
 };
 
+/* A body that is named for a message of wire.proto is that message. */
 enum record_kind {
-    RECORD_EVENTS = 1, /* The body is a batch. */
-    RECORD_PUBLISHER_OPEN,
+    RECORD_EVENTS = 1,     /* A batch. */
+    RECORD_PUBLISHER_OPEN, /* Publisher */
     RECORD_PUBLISHER_CLOSE,
-    RECORD_SUBSCRIBER_OPEN,
+    RECORD_SUBSCRIBER_OPEN, /* Subscriber */
     RECORD_SUBSCRIBER_CLOSE,
-    RECORD_CHANGE, /* The body is a wire.Change. */
+    RECORD_CHANGE,  /* Change */
+    RECORD_TAKE,    /* Take */
+    RECORD_CURSORS, /* Cursors */
+    RECORD_REPEATS, /* Stands for a batch whose every event was a repeat. */
+    RECORD_SKIP,    /* Only takes positions. */
+
+    /* These are in snapshots, and take no positions. */
+    RECORD_HOLDING = 32, /* Holding */
+    RECORD_EXTENTS,
+    RECORD_IDS,
+    RECORD_CATALOG,
+    RECORD_SNAPSHOT_END,
 };
+
+/* The owner of a record that has none, such as a dead letter. */
+#define OWNER_NONE UINT64_MAX
 
 struct record {
     enum record_kind kind;
     uint64_t position;
-    uint32_t count; /* The positions that it takes: one for each event, or else one. */
+    uint32_t count; /* The positions that it takes: one for each event, or mostly one. */
     uint64_t unix_ms;
     uint64_t owner;    /* A publisher or subscriber, whose id is the position of its OPEN. */
     uint64_t sequence; /* Numbers the owner's batches or changes. */

@@ -12,6 +12,12 @@ enum {
     CHUNK_TEXT_BYTES = 64 * 1024
 };
 
+/* Where a subscriber's ids go on from, after a change that removes all. */
+static inline uint64_t first_id_of_new_list(uint64_t next_id)
+{
+    return (next_id + UINT32_MAX) >> 32 << 32;
+}
+
 /* A temporary message of one type: `WIRE(Failure, failure, .status = 1)`. */
 #define WIRE(Type, name, ...)                                                                      \
     (&(Wire__##Type){.base = PROTOBUF_C_MESSAGE_INIT(&wire__##name##__descriptor), __VA_ARGS__})
