@@ -1,20 +1,25 @@
 #include "broker/backlog.h"
 
-#include "broker/commit.h"
+#include "broker/holder.h"
+#include "broker/reading.h"
 #include "broker/stream.h"
-#include "broker/subscriber.h"
 #include "proto/base/must.h"
 
-static struct subscriber *find_subscriber(const struct broker *broker, uint64_t stream_id,
-                                          uint64_t id)
+struct errand {
+    struct broker *broker;
+    Wire__Ticket ticket;
+    struct reading reading;
+};
+
+static struct subscriber *find_subscriber(const struct broker *broker, const Wire__Ticket *ticket)
 {
-    const struct stream *stream = stream_serving(broker, stream_id);
-    return stream == NULL ? NULL : map_get(&stream->subscribers, id);
+    const struct stream *stream = stream_serving(broker, ticket->stream);
+    return stream == NULL ? NULL : map_get(&stream->subscribers, ticket->subscriber);
 }
 
 void backlog_load(struct broker *broker, const Wire__Load *load)
 {
-    const struct subscriber *subscriber = find_subscriber(broker, load->stream, load->subscriber);
+    const struct subscriber *subscriber = find_subscriber(broker, load->ticket);
     if (subscriber == NULL) {
         return;
     }
@@ -34,56 +39,39 @@ void backlog_load(struct broker *broker, const Wire__Load *load)
         text_bytes += text.size;
     }
     link_send(broker->sequencer,
-              ENVELOPE(LOADED, Loaded, loaded, .stream = stream->id, .subscriber = subscriber->id,
+              ENVELOPE(LOADED, Loaded, loaded, .ticket = load->ticket,
                        .n_subscriptions = count, .subscriptions = pointers,
                        .as_of = stream->log.committed.position));
     free(items);
 }
 
-static void send_records(const struct subscriber *subscriber, uint64_t first, struct slice records)
+static void send_records(void *owner, struct slice records, struct log_place first,
+                         const struct error *failure)
 {
-    const struct stream *stream = subscriber->stream;
-    link_send_bulk(stream->broker->sequencer,
-                   ENVELOPE(RECORDS, Records, records, .stream = stream->id,
-                            .subscriber = subscriber->id, .first = first,
-                            .changed_at = subscriber->changed_at),
-                   records);
+    struct errand *errand = owner;
+    struct subscriber *subscriber = find_subscriber(errand->broker, &errand->ticket);
+    if (subscriber != NULL && failure == NULL) {
+        link_send_bulk(errand->broker->sequencer,
+                       ENVELOPE(RECORDS, Records, records, .ticket = &errand->ticket,
+                                .first = first.position, .lost_below = first.events_end,
+                                .changed_at = subscriber->changed_at),
+                       records);
+    } else if (subscriber != NULL) {
+        /* Its holders then lose their links to the sequencer, resume, and so try again. */
+        subscriber_unplace(subscriber);
+        if (subscriber_is_in_set(subscriber)) {
+            subscriber_place(subscriber, subscriber->reported);
+        }
+    }
+    free(errand);
 }
 
 void backlog_read(struct broker *broker, const Wire__Read *read)
 {
-    const struct subscriber *subscriber = find_subscriber(broker, read->stream, read->subscriber);
-    if (subscriber == NULL) {
-        return;
-    }
-    const struct log *log = &subscriber->stream->log;
-    MUST(read->position < log->committed.position);
-    size_t extent = log_find(log, read->position);
-    if (extent < log->evicted) {
-        struct disk_job *job = commit_new_job(subscriber->stream);
-        job->subscriber = subscriber->id;
-        log_plan_read(log, extent, job);
-        commit_submit(broker, job);
-        return;
-    }
-    struct log_place place = FIFO_AT(&log->extents, extent).first;
-    uint64_t first = place.position;
-    send_records(subscriber, first, log_view(log, &place, log->committed));
-}
-
-void backlog_finish_job(struct stream *stream, const struct disk_job *job)
-{
-    struct subscriber *subscriber = find_subscriber(stream->broker, stream->id, job->subscriber);
-    if (subscriber == NULL) {
-        return;
-    }
-    struct error error = job->error;
-    if (error.status == STATUS_OK && log_check_read(&stream->log, job, &error) == STATUS_OK) {
-        send_records(subscriber, job->position, job->pieces.items[0]);
-    } else if (error.status == STATUS_DAMAGED) {
-        stream_stop(stream, &error);
-    } else {
-        stream_notify(stream, error.message);
-        subscriber_close(subscriber, &error);
+    const struct subscriber *subscriber = find_subscriber(broker, read->ticket);
+    if (subscriber != NULL) {
+        struct errand *errand = must_allocate(sizeof *errand);
+        *errand = (struct errand){broker, *read->ticket, {.done = send_records, .owner = errand}};
+        reading_begin(&errand->reading, subscriber->stream, read->position);
     }
 }

@@ -7,6 +7,3 @@
 
 void backlog_load(struct broker *broker, const Wire__Load *load);
 void backlog_read(struct broker *broker, const Wire__Read *read);
-
-/* Takes the result of a DISK_READ. */
-void backlog_finish_job(struct stream *stream, const struct disk_job *job);

@@ -1,19 +1,19 @@
 #include "broker/broker.h"
 
+#include "broker/admission.h"
 #include "broker/backlog.h"
+#include "broker/burial.h"
 #include "broker/commit.h"
+#include "broker/cursors.h"
 #include "broker/pass.h"
 #include "broker/publisher.h"
+#include "broker/reading.h"
 #include "broker/request.h"
+#include "broker/retention.h"
+#include "broker/snapshot.h"
 #include "broker/stream.h"
-#include "broker/subscriber.h"
+#include "broker/survey.h"
 #include "proto/base/must.h"
-
-static enum status receive_nothing(void *owner, const struct message *message, struct error *error)
-{
-    (void)owner;
-    return link_refuse(message, error);
-}
 
 static void ignore_end(void *owner, const struct error *reason)
 {
@@ -24,7 +24,7 @@ static void ignore_end(void *owner, const struct error *reason)
 /* The link stays, so that a client with nothing else open still counts, and is still watched. */
 static void welcome(struct broker *broker, struct link *link)
 {
-    static const struct link_handler handler = {receive_nothing, NULL, ignore_end};
+    static const struct link_handler handler = {link_receive_nothing, NULL, ignore_end};
     const struct limits *limits = &broker->config.settings.limits;
     link_adopt(link, &handler, broker, 0);
     link_send(link,
@@ -52,7 +52,9 @@ static enum status accept_link(void *core, struct link *link, const struct messa
     case WIRE__MESSAGE__BODY_OPEN_PUBLISHER:
         return publisher_accept(broker, link, envelope->open_publisher, error);
     case WIRE__MESSAGE__BODY_OPEN_SUBSCRIBER:
-        return subscriber_accept(broker, link, envelope->open_subscriber, error);
+        return admission_accept(broker, link, envelope->open_subscriber, error);
+    case WIRE__MESSAGE__BODY_SEEK:
+        return survey_seek(broker, link, envelope->seek, error);
     default:
         return link_refuse(message, error);
     }
@@ -89,6 +91,12 @@ static enum status receive_from_sequencer(void *owner, const struct message *mes
     case WIRE__MESSAGE__BODY_READ:
         backlog_read(owner, message->envelope->read);
         return STATUS_OK;
+    case WIRE__MESSAGE__BODY_EVICT:
+        subscriber_evict(owner, message->envelope->evict);
+        return STATUS_OK;
+    case WIRE__MESSAGE__BODY_BURY:
+        burial_begin(owner, message->envelope->bury, message->bulk.bytes);
+        return STATUS_OK;
     default:
         return link_refuse(message, error);
     }
@@ -115,6 +123,7 @@ void broker_free(struct broker *broker)
     if (broker == NULL) {
         return;
     }
+    links_mute(broker->links);
     while (broker->streams.count > 0) {
         stream_free(broker->streams.items[broker->streams.count - 1]);
     }
@@ -130,10 +139,11 @@ void broker_finish_job(struct broker *broker, struct disk_job *job)
 {
     broker->jobs_out--;
     struct stream *stream = map_get(&broker->streams_by_id, job->stream);
+    bool is_tidying = job->action == DISK_UNLINK || strcmp(job->file.text, SNAPSHOT_FILE_NAME) == 0;
     if (stream != NULL && job->action == DISK_READ) {
-        backlog_finish_job(stream, job);
+        reading_finish_job(stream, job);
     } else if (stream != NULL) {
-        commit_finish_job(stream, job);
+        (is_tidying ? retention_finish_job : commit_finish_job)(stream, job);
     }
     disk_job_free(job);
 }
@@ -141,33 +151,64 @@ void broker_finish_job(struct broker *broker, struct disk_job *job)
 void broker_drain(struct broker *broker)
 {
     broker->draining = true;
+    for (size_t i = 0; i < broker->streams.count; i++) {
+        stream_wake(broker->streams.items[i]);
+    }
+}
+
+/* Only catch-up reads these filters, and it needs none that a cursor has passed. */
+static void sweep(struct stream *stream)
+{
+    const struct snapshot *snapshot = stream->tidier.snapshot;
+    if (stream->sweep_due && (snapshot == NULL || snapshot->unwritten.count == 0)) {
+        stream->sweep_due = subscriptions_sweep(stream->subscriptions, POSITION_NEVER);
+        if (stream->sweep_due) {
+            stream_wake(stream);
+        }
+    }
 }
 
 static void work_on(struct stream *stream)
 {
+    stream->due_ms = DEADLINE_NEVER;
+    if (stream->state == STREAM_SERVING) {
+        publishers_expire(stream);
+        subscribers_expire(stream);
+        cursors_advance(stream);
+    }
     commit_advance(stream);
-    if (stream->state != STREAM_SERVING) {
-        return;
+    if (stream->state == STREAM_SERVING) {
+        pass_advance(stream);
+        surveys_advance(stream);
+        retention_advance(stream);
+        sweep(stream);
     }
-    pass_advance(stream);
-    /* Only catch-up reads these filters, and it needs none that a cursor has passed. */
-    if (stream->sweep_due) {
-        stream->sweep_due = subscriptions_sweep(stream->subscriptions, POSITION_NEVER);
-    }
-    if (stream->sweep_due) {
-        stream_wake(stream);
+}
+
+static void wake_streams_that_are_due(struct broker *broker)
+{
+    broker->due_ms = DEADLINE_NEVER;
+    for (size_t i = 0; i < broker->streams.count; i++) {
+        struct stream *stream = broker->streams.items[i];
+        if (stream_is_time(stream, stream->due_ms)) {
+            stream_wake(stream);
+        }
     }
 }
 
 static uint64_t step(void *self, struct moment now)
 {
     struct broker *broker = self;
-    broker->unix_ms = now.unix_ms;
-    uint64_t deadline_ms = links_step(broker->links, now.steady_ms);
+    broker->now = now;
+    broker->started_ms = broker->started_ms == 0 ? now.steady_ms : broker->started_ms;
+    uint64_t tick_ms = links_step(broker->links, now.steady_ms);
+    if (now.steady_ms >= broker->due_ms) {
+        wake_streams_that_are_due(broker);
+    }
     for (size_t left = broker->busy.count; left > 0; left--) {
         work_on(roster_take(&broker->busy));
     }
-    return broker->busy.count > 0 ? now.steady_ms : deadline_ms;
+    return broker->busy.count > 0 ? now.steady_ms : MIN(tick_ms, broker->due_ms);
 }
 
 static bool is_idle(const void *self)

@@ -113,3 +113,31 @@ unsigned catalog_kinds(const struct catalog *catalog, uint32_t path, uint64_t si
     }
     return kinds;
 }
+
+void catalog_write(const struct catalog *catalog, struct buffer *body)
+{
+    buffer_append_u8(body, catalog->is_incomplete);
+    for (uint32_t path = 0; path < catalog->entries.count; path++) {
+        buffer_append_sized(body, interner_get(&catalog->paths, path));
+        for (unsigned kind = 0; kind < KIND_COUNT; kind++) {
+            buffer_append_varint(body, catalog->entries.items[path].seen_below[kind]);
+        }
+    }
+}
+
+bool catalog_read(struct catalog *catalog, struct bytes body)
+{
+    struct cursor cursor = cursor_over(body);
+    catalog->is_incomplete = cursor_u8(&cursor) != 0;
+    while (cursor.rest.size > 0) {
+        if (interner_add(&catalog->paths, cursor_sized(&cursor)) != catalog->entries.count) {
+            return false;
+        }
+        struct catalog_entry entry;
+        for (unsigned kind = 0; kind < KIND_COUNT; kind++) {
+            entry.seen_below[kind] = cursor_varint(&cursor);
+        }
+        MUST(ARRAY_PUSH(&catalog->entries, entry));
+    }
+    return !cursor.failed;
+}

@@ -30,3 +30,7 @@ void catalog_note(struct catalog *catalog, const struct record *record, const st
 
 /* The kinds that path number `path` has had in records that reach `since` or beyond. */
 unsigned catalog_kinds(const struct catalog *catalog, uint32_t path, uint64_t since);
+
+/* As the body of a snapshot's record, and back into an empty catalog. */
+void catalog_write(const struct catalog *catalog, struct buffer *body);
+MUST_USE bool catalog_read(struct catalog *catalog, struct bytes body);

@@ -12,6 +12,9 @@ enum {
     FILE_NAME_BYTES = 32
 };
 
+/* What a host adds to the name of a file that it is writing, until it replaces the old one. */
+#define DRAFT_SUFFIX ".new"
+
 struct file_name {
     char text[FILE_NAME_BYTES];
 };

@@ -8,9 +8,10 @@
 
 #include "broker/state.h"
 
+/* It begins at the end of the log, with the filters that the stream has there. */
 void pass_begin(struct stream *stream);
 
-/* Tells the other roles to drop the stream, unless `reason` is NULL. It may be called again. */
+/* Tells the other roles to drop the stream, if they have it. It may be called again. */
 void pass_end(struct stream *stream, const struct error *reason);
 
 /* Sends what may go. */

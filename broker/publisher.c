@@ -12,38 +12,114 @@
 #define CREDIT_BYTES_MIN (64 * KIB)
 #define CREDIT_BYTES_MAX (2 * MIB)
 
-struct publisher {
-    struct stream *stream;
-    struct link *link;
-    uint64_t id;
-    uint64_t received;  /* The sequence of its last batch. */
-    uint64_t committed; /* The same, of those that have committed. */
-    FIFO(size_t) costs; /* Of the batches between those two. */
-    size_t owed_credit;
-    struct roster_place unacknowledged_place;
-    struct roster_place throttled_place;
-};
-
 static size_t fair_credit(const struct broker *broker)
 {
     return MAX(CREDIT_BYTES_MIN, MIN(NODE_CREDIT_BYTES / broker->publishers, CREDIT_BYTES_MAX));
 }
 
-static void discard(struct publisher *publisher)
+static void mark_absent(struct publisher *publisher)
 {
     struct stream *stream = publisher->stream;
+    publisher->absent_ms = stream->broker->now.steady_ms;
+    roster_join(&stream->absent_publishers, &publisher->absent_place, publisher);
+    stream_wake(stream);
+}
+
+static void forget_link(struct publisher *publisher)
+{
+    struct stream *stream = publisher->stream;
+    publisher->link = NULL;
+    publisher->owed_credit = 0;
+    FIFO_RELEASE(&publisher->costs);
+    waiter_cancel(&publisher->opening, stream);
     roster_leave(&stream->unacknowledged, &publisher->unacknowledged_place);
     roster_leave(&stream->throttled, &publisher->throttled_place);
     stream->broker->publishers--;
-    FIFO_RELEASE(&publisher->costs);
+    stream->linked_publishers--;
+    mark_absent(publisher);
+}
+
+static void end_link(struct publisher *publisher, const struct error *reason)
+{
+    if (publisher->link != NULL) {
+        link_close(publisher->link, reason);
+        forget_link(publisher);
+    }
+}
+
+static void send_opened(void *owner, const struct error *failure)
+{
+    struct publisher *publisher = owner;
+    struct stream *stream = publisher->stream;
+    if (failure != NULL) {
+        end_link(publisher, failure);
+        return;
+    }
+    link_send(publisher->link,
+              ENVELOPE(OPENED, Opened, opened, .incarnation = stream->log.incarnation,
+                       .publisher = publisher->id));
+    /* Credit comes by this way too, or a run of brief publishers would never be slowed. */
+    roster_join(&stream->unacknowledged, &publisher->unacknowledged_place, publisher);
+    publishers_acknowledge(stream);
+}
+
+struct publisher *publisher_new(struct stream *stream, uint64_t id, const Wire__Publisher *facts)
+{
+    struct publisher *publisher = must_allocate(sizeof *publisher);
+    *publisher =
+        (struct publisher){.stream = stream,
+                           .id = id,
+                           .token = facts->token,
+                           .id_attribute = name_of_bytes(bytes_from_wire(facts->id_attribute)),
+                           .sequence = facts->sequence,
+                           .stored = facts->stored,
+                           .received = facts->sequence,
+                           .opening = {.done = send_opened, .owner = publisher}};
+    MUST(map_put(&stream->publishers, id, publisher));
+    mark_absent(publisher);
+    return publisher;
+}
+
+void publisher_free(struct publisher *publisher)
+{
+    roster_leave(&publisher->stream->absent_publishers, &publisher->absent_place);
+    map_remove(&publisher->stream->publishers, publisher->id);
     free(publisher);
+}
+
+static void close_publisher(struct publisher *publisher)
+{
+    publisher->is_closing = true;
+    roster_leave(&publisher->stream->absent_publishers, &publisher->absent_place);
+    stream_append_control(publisher->stream, RECORD_PUBLISHER_CLOSE, publisher->id, NULL);
+}
+
+static void append_batch(struct publisher *publisher, struct record *record)
+{
+    struct stream *stream = publisher->stream;
+    const struct names *names = &stream->broker->names;
+    struct buffer kept = {0};
+    if (publisher->id_attribute.text[0] != '\0') {
+        record->count = repeats_sift(&stream->repeats, record->body, names,
+                                     name_bytes(&publisher->id_attribute), &kept);
+        record->body = buffer_bytes(&kept);
+    }
+    if (record->count == 0) {
+        record->kind = RECORD_REPEATS;
+        record->count = 1;
+        record->body.size = 0;
+    }
+    stream_append(stream, record);
+    if (record->kind == RECORD_EVENTS) {
+        catalog_note(&stream->catalog, record, names);
+    }
+    buffer_release(&kept);
 }
 
 static enum status receive(void *owner, const struct message *message, struct error *error)
 {
     struct publisher *publisher = owner;
-    struct stream *stream = publisher->stream;
-    struct broker *broker = stream->broker;
+    struct broker *broker = publisher->stream->broker;
     if (message->envelope->body_case != WIRE__MESSAGE__BODY_PUBLISH || message->cost == 0) {
         return link_refuse(message, error);
     }
@@ -54,87 +130,130 @@ static enum status receive(void *owner, const struct message *message, struct er
                             .owner = publisher->id,
                             .sequence = message->envelope->publish->sequence,
                             .body = message->bulk.bytes};
+    /* The log has this one from an earlier link, and its commit answers both. */
+    if (record.sequence <= publisher->received) {
+        link_release(publisher->link, message->cost);
+        return STATUS_OK;
+    }
     if (record.sequence != publisher->received + 1) {
         return FAIL(error, STATUS_PROTOCOL, "batch %" PRIu64 " came after batch %" PRIu64,
                     record.sequence, publisher->received);
     }
     enum status status = batch_validate(record.body, &broker->config.settings.limits,
                                         &broker->names, &record.count, error);
-    if (status != STATUS_OK) {
-        return status;
+    if (status == STATUS_OK) {
+        append_batch(publisher, &record);
+        publisher->received++;
+        MUST(FIFO_PUSH(&publisher->costs, message->cost));
     }
-    stream_append(stream, &record);
-    catalog_note(&stream->catalog, &record, &broker->names);
-    publisher->received++;
-    MUST(FIFO_PUSH(&publisher->costs, message->cost));
-    return STATUS_OK;
+    return status;
 }
 
 static void ended(void *owner, const struct error *reason)
 {
-    (void)reason;
-    struct publisher *publisher = owner;
-    stream_append(
-        publisher->stream,
-        &(struct record){.kind = RECORD_PUBLISHER_CLOSE, .count = 1, .owner = publisher->id});
-    map_remove(&publisher->stream->publishers, publisher->id);
-    discard(publisher);
+    forget_link(owner);
+    if (reason->status != STATUS_UNAVAILABLE) {
+        close_publisher(owner);
+    }
+}
+
+static void adopt(struct publisher *publisher, struct link *link)
+{
+    static const struct link_handler handler = {receive, NULL, ended};
+    struct stream *stream = publisher->stream;
+    end_link(publisher, NULL);
+    roster_leave(&stream->absent_publishers, &publisher->absent_place);
+    publisher->link = link;
+    stream->broker->publishers++;
+    stream->linked_publishers++;
+    link_adopt(link, &handler, publisher, 0);
+}
+
+static enum status resume(struct broker *broker, struct link *link, const Wire__OpenPublisher *open,
+                          struct error *error)
+{
+    struct stream *stream;
+    enum status status =
+        stream_rejoin(broker, bytes_from_wire(open->stream), open->resume, &stream, error);
+    if (status != STATUS_OK) {
+        return error->status = status == STATUS_RESET ? STATUS_EXPIRED : status;
+    }
+    struct publisher *publisher = map_get(&stream->publishers, open->resume->id);
+    if (publisher == NULL || !publisher->is_logged || publisher->is_closing ||
+        publisher->token != open->token) {
+        return FAIL(error, STATUS_EXPIRED, "the publisher was away for more than client-timeout");
+    }
+    if (open->resume->sequence > publisher->sequence) {
+        return FAIL(error, STATUS_RESET,
+                    "stream '%s' has lost events that it had acknowledged, as a power cut can "
+                    "cause with sync=1s",
+                    stream->name);
+    }
+    adopt(publisher, link);
+    send_opened(publisher, NULL);
+    return STATUS_OK;
 }
 
 enum status publisher_accept(struct broker *broker, struct link *link,
                              const Wire__OpenPublisher *open, struct error *error)
 {
-    static const struct link_handler handler = {receive, NULL, ended};
+    if (open->resume != NULL) {
+        return resume(broker, link, open, error);
+    }
     struct stream *stream;
-    enum status status = stream_open(broker, bytes_from_wire(open->stream),
-                                     WIRE__STORAGE__STORAGE_UNSET, &stream, error);
+    enum status status = open->id_attribute.len == 0
+                             ? STATUS_OK
+                             : name_check_path(bytes_from_wire(open->id_attribute), error);
+    if (status == STATUS_OK) {
+        status = stream_open(broker, bytes_from_wire(open->stream), WIRE__STORAGE__STORAGE_UNSET,
+                             &stream, error);
+    }
     if (status != STATUS_OK) {
         return status;
     }
-    struct publisher *publisher = must_allocate(sizeof *publisher);
-    *publisher = (struct publisher){.stream = stream, .link = link, .id = stream->log.end.position};
-    stream_append(stream, &(struct record){
-                              .kind = RECORD_PUBLISHER_OPEN, .count = 1, .owner = publisher->id});
-    MUST(map_put(&stream->publishers, publisher->id, publisher));
-    broker->publishers++;
-    link_adopt(link, &handler, publisher, 0);
-    /* Or a run of brief publishers, each with its first credit, would never be slowed. */
-    roster_join(&stream->throttled, &publisher->throttled_place, publisher);
-    publishers_unthrottle(stream);
+    const Wire__Publisher *facts =
+        WIRE(Publisher, publisher, .token = open->token, .id_attribute = open->id_attribute);
+    struct publisher *publisher = publisher_new(stream, stream->log.end.position, facts);
+    stream_append_control(stream, RECORD_PUBLISHER_OPEN, publisher->id, &facts->base);
+    adopt(publisher, link);
+    waiter_begin(&publisher->opening, stream);
     return STATUS_OK;
 }
 
-void publisher_commit(struct stream *stream, const struct record *record)
+void publisher_note_commit(struct publisher *publisher)
 {
-    struct publisher *publisher = map_get(&stream->publishers, record->owner);
-    if (publisher == NULL) {
-        return;
-    }
-    if (record->kind == RECORD_PUBLISHER_OPEN) {
-        link_send(publisher->link, ENVELOPE(OPENED, Opened, opened, .publisher = publisher->id));
-    } else {
-        publisher->committed = record->sequence;
+    publisher->received = MAX(publisher->received, publisher->sequence);
+    if (publisher->costs.count > publisher->received - publisher->sequence) {
         publisher->owed_credit += FIFO_FIRST(&publisher->costs);
         FIFO_DROP(&publisher->costs);
-        roster_join(&stream->unacknowledged, &publisher->unacknowledged_place, publisher);
+    }
+    if (publisher->link != NULL) {
+        roster_join(&publisher->stream->unacknowledged, &publisher->unacknowledged_place,
+                    publisher);
     }
 }
 
 void publisher_lose(struct stream *stream, const struct record *record, const struct error *reason)
 {
     struct publisher *publisher = map_get(&stream->publishers, record->owner);
-    if (publisher != NULL) {
-        link_close(publisher->link, reason);
-        map_remove(&stream->publishers, publisher->id);
-        discard(publisher);
+    if (publisher == NULL) {
+        return;
+    }
+    end_link(publisher, reason);
+    publisher->received = publisher->sequence;
+    if (record->kind == RECORD_PUBLISHER_OPEN) {
+        publisher_free(publisher);
+    } else if (record->kind == RECORD_PUBLISHER_CLOSE) {
+        close_publisher(publisher);
     }
 }
 
 void publishers_acknowledge(struct stream *stream)
 {
     for (struct publisher *publisher; (publisher = roster_take(&stream->unacknowledged)) != NULL;) {
-        link_send(publisher->link, ENVELOPE(ACKNOWLEDGE, Acknowledge, acknowledge,
-                                            .sequence = publisher->committed));
+        link_send(publisher->link,
+                  ENVELOPE(ACKNOWLEDGE, Acknowledge, acknowledge, .sequence = publisher->sequence,
+                           .stored = publisher->stored));
         roster_join(&stream->throttled, &publisher->throttled_place, publisher);
     }
     publishers_unthrottle(stream);
@@ -150,15 +269,23 @@ void publishers_unthrottle(struct stream *stream)
     }
 }
 
+void publishers_expire(struct stream *stream)
+{
+    for (struct publisher *publisher;
+         (publisher = roster_first(&stream->absent_publishers)) != NULL &&
+         stream_has_outwaited(stream, publisher->absent_ms);) {
+        close_publisher(publisher);
+    }
+}
+
 void publishers_end(struct stream *stream, const struct error *reason)
 {
     size_t place = 0;
     for (struct publisher *publisher;
          (publisher = map_next(&stream->publishers, &place)) != NULL;) {
-        if (reason != NULL) {
-            link_close(publisher->link, reason);
-        }
-        discard(publisher);
+        end_link(publisher, reason);
+        roster_leave(&stream->absent_publishers, &publisher->absent_place);
+        free(publisher);
     }
     map_release(&stream->publishers);
 }

@@ -3,11 +3,16 @@
 #include <inttypes.h>
 #include <jansson.h>
 
+#include "broker/retention.h"
 #include "proto/base/must.h"
+
+enum {
+    FILTERS_LISTED_MAX = 100
+};
 
 static char *finish(json_t *json)
 {
-    char *text = must_have(json_dumps(must_have(json), JSON_COMPACT));
+    char *text = must_have(json_dumps(must_have(json), JSON_COMPACT | JSON_REAL_PRECISION(15)));
     json_decref(json);
     return text;
 }
@@ -22,9 +27,15 @@ static void set_count(json_t *object, const char *key, uint64_t count)
     set(object, key, json_integer((json_int_t)count));
 }
 
+static json_t *seconds_of(uint64_t span_ms)
+{
+    return span_ms % 1000 == 0 ? json_integer((json_int_t)(span_ms / 1000))
+                               : json_real((double)span_ms / 1000);
+}
+
 const char *report_storage(const struct stream *stream)
 {
-    return stream->storage == WIRE__STORAGE__STORAGE_MEMORY ? "memory" : "disk";
+    return stream_is_in_memory(stream) ? "memory" : "disk";
 }
 
 static json_t *describe_stream(const struct stream *stream)
@@ -37,11 +48,18 @@ static json_t *describe_stream(const struct stream *stream)
     if (stopped) {
         set(json, "problem", json_string(stream->problem->message));
     }
+    uint64_t retain_ms = retention_ms(stream);
+    uint64_t retain_bytes = retention_bytes(stream);
+    set(json, "sync", json_string(stream->settings.sync == WIRE__SYNC__SYNC_SECOND ? "1s" : "always"));
+    set(json, "retain_seconds", retain_ms == UINT64_MAX ? json_null() : seconds_of(retain_ms));
+    set(json, "retain_bytes",
+        retain_bytes == UINT64_MAX ? json_null() : json_integer((json_int_t)retain_bytes));
+    set(json, "incarnation", json_sprintf("%016" PRIx64, log->incarnation));
     set_count(json, "first", log->first.position);
     set_count(json, "end", log->committed.position);
     set_count(json, "events", log->committed.events - log->first.events);
     set_count(json, "bytes", log->committed.bytes - log->first.bytes);
-    set_count(json, "publishers", stream->publishers.count);
+    set_count(json, "publishers", stream->linked_publishers);
     set_count(json, "subscribers", stream->subscribers.count);
     set_count(json, "subscriptions", stopped ? 0 : subscriptions_live(stream->subscriptions));
     return json;
@@ -67,6 +85,7 @@ static json_t *describe_limits(const struct broker_settings *settings)
     set_count(json, "max-filter-size", settings->limits.filter_bytes);
     set_count(json, "max-filter-depth", settings->limits.filter_depth);
     set_count(json, "max-subscriptions", settings->subscriptions_max);
+    set_count(json, "max-subscribers", settings->subscribers_max);
     set_count(json, "max-streams", settings->streams_max);
     set_count(json, "max-connections", settings->connections_max);
     return json;
@@ -125,5 +144,51 @@ char *report_stream_in_full(const struct stream *stream, uint64_t since)
     json_t *json = describe_stream(stream);
     set(json, "attributes", attributes);
     set(json, "attributes_complete", json_boolean(!catalog->is_incomplete));
+    return finish(json);
+}
+
+static json_t *name_or_null(const struct name *name)
+{
+    return name->text[0] == '\0' ? json_null() : json_string(name->text);
+}
+
+static json_t *describe_filters(const struct subscriber *subscriber)
+{
+    const struct stream *stream = subscriber->stream;
+    const struct subscription *held = subscriptions_slots(stream->subscriptions);
+    json_t *list = json_array();
+    uint32_t slot;
+    for (uint64_t id = subscriber->next_id >> 32 << 32;
+         json_array_size(list) < FILTERS_LISTED_MAX &&
+         subscriptions_list(stream->subscriptions, subscriber->id, id, &slot, 1) > 0;
+         id = held[slot].id + 1) {
+        struct bytes text = stream->filters.items[slot];
+        if (held[slot].until == POSITION_NEVER) {
+            MUST(json_array_append_new(
+                     list, json_pack("{sI ss%}", "id", (json_int_t)held[slot].id, "text",
+                                     text.size > 0 ? (const char *)text.data : "", text.size)) == 0);
+        }
+    }
+    return list;
+}
+
+char *report_subscriber(const struct subscriber *subscriber, uint64_t cursor,
+                        const struct location *next, bool lists_filters)
+{
+    const struct stream *stream = subscriber->stream;
+    uint64_t lag = stream->log.committed.events - next->events_before;
+    uint64_t now_ms = stream->broker->now.unix_ms;
+    json_t *json =
+        json_pack("{ss ss so so}", "name", subscriber->name.text, "kind",
+                  subscriber->is_group ? "group" : "plain", "key", name_or_null(&subscriber->key),
+                  "lockstep", name_or_null(&subscriber->set));
+    set_count(json, "connected", subscriber->holders.count);
+    set_count(json, "filters", subscriptions_of(stream->subscriptions, subscriber->id).live);
+    set_count(json, "cursor", cursor);
+    set_count(json, "lag_events", lag);
+    set(json, "lag_seconds", seconds_of(lag == 0 ? 0 : now_ms - MIN(next->unix_ms, now_ms)));
+    if (lists_filters) {
+        set(json, "filter_list", describe_filters(subscriber));
+    }
     return finish(json);
 }

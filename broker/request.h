@@ -17,3 +17,6 @@ void requests_answer(struct roster *waiting, const struct stream *stream);
 void requests_fail(struct roster *waiting, const struct error *reason);
 
 void requests_move(struct roster *from, struct roster *to);
+
+/* Answers on the link and closes it. Frees `json`. */
+void request_answer(struct link *link, char *json);

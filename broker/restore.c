@@ -1,47 +1,181 @@
-/* Brings streams back from what their host reads from the disk. Clients do not outlive the process,
- * so only events are taken from a log. */
-#include "broker/log/settings_file.h"
-#include "broker/stream.h"
+/* Brings a stream back from the files of its folder: its settings, its snapshot, and the log after
+ * that. */
+#include <inttypes.h>
 
-struct stream *broker_restore_begin(struct broker *broker, const char *name)
+#include "broker/ledger.h"
+#include "broker/log/recovery.h"
+#include "broker/log/segment.h"
+#include "broker/log/settings_file.h"
+#include "broker/snapshot.h"
+#include "broker/stream.h"
+#include "proto/base/must.h"
+
+struct folder {
+    struct stored_file *settings; /* Either may be NULL. */
+    struct stored_file *snapshot;
+    ARRAY(struct stored_file *) segments;
+};
+
+static void settle(struct stored_file *file, size_t kept_bytes)
+{
+    file->must_settle = true;
+    file->kept_bytes = kept_bytes;
+}
+
+static uint64_t first_of(const struct stored_file *segment)
+{
+    uint64_t first = 0;
+    MUST(segment_name_parse(segment->name.text, &first));
+    return first;
+}
+
+static void see(void *owner, const struct record *record, const struct names *names)
+{
+    struct stream *stream = owner;
+    if (record->kind == RECORD_EVENTS) {
+        catalog_note(&stream->catalog, record, names);
+    }
+    ledger_apply(stream, record);
+}
+
+/* Retention may have removed segments since the snapshot, and may have been stopped from removing
+ * some before it. Returns how many of the files are such leftovers. */
+static size_t agree_on_first_segment(struct log *log, const struct folder *folder)
+{
+    size_t leftovers = 0;
+    while (leftovers < folder->segments.count &&
+           first_of(folder->segments.items[leftovers]) < log->first.position) {
+        leftovers++;
+    }
+    if (leftovers < folder->segments.count) {
+        log_drop(log, log_find_segment(log, first_of(folder->segments.items[leftovers])));
+    }
+    return leftovers;
+}
+
+static enum status read_segments(struct stream *stream, const struct folder *folder,
+                                 struct error *error)
+{
+    struct log *log = &stream->log;
+    size_t count = folder->segments.count;
+    size_t leftovers = agree_on_first_segment(log, folder);
+    size_t kept_bytes = 0;
+    size_t extent = 0; /* The first that no file has yet been seen for. */
+    for (size_t i = leftovers; i < count; i++) {
+        const struct stored_file *file = folder->segments.items[i];
+        struct segment_file segment = {first_of(file), file->contents, i + 1 == count};
+        if (extent < log->extents.count && FIFO_AT(&log->extents, extent).segment < segment.first) {
+            break;
+        }
+        enum status status = recovery_read(log, &segment, &(struct recovery_observer){see, stream},
+                                           &kept_bytes, error);
+        if (status != STATUS_OK) {
+            return status;
+        }
+        extent = log_find_segment(log, segment.first + 1);
+    }
+    if (extent < log->extents.count || (log->extents.count == 0 && log->end.position > 0)) {
+        uint64_t first =
+            log->extents.count == 0 ? log->end.position : FIFO_AT(&log->extents, extent).segment;
+        return FAIL(error, STATUS_DAMAGED, "%s is missing", segment_name(first).text);
+    }
+    for (size_t i = 0; i < leftovers; i++) {
+        settle(folder->segments.items[i], 0);
+    }
+    /* Even with nothing to cut: what a killed process wrote may be only in the kernel. */
+    if (leftovers < count) {
+        settle(folder->segments.items[count - 1], kept_bytes);
+    }
+    return STATUS_OK;
+}
+
+static enum status read_folder(struct stream *stream, const struct folder *folder,
+                               struct error *error)
+{
+    enum status status = STATUS_OK;
+    if (folder->settings != NULL) {
+        status = settings_file_decode(folder->settings->contents, &stream->settings, error);
+        stream->writer.wanted = stream->settings;
+    }
+    if (status == STATUS_OK && stream_is_in_memory(stream) && folder->segments.count > 0) {
+        return FAIL(error, STATUS_DAMAGED, "its storage is memory, but its folder has segments");
+    }
+    if (status == STATUS_OK && folder->snapshot != NULL) {
+        status = snapshot_restore(stream, folder->snapshot->contents, error);
+    }
+    return status == STATUS_OK ? read_segments(stream, folder, error) : status;
+}
+
+static void sort_files(struct folder *folder, struct stored_file *files, size_t count)
+{
+    for (struct stored_file *file = files; file < files + count; file++) {
+        const char *name = file->name.text;
+        file->must_settle = false;
+        if (strcmp(name, SETTINGS_FILE_NAME) == 0) {
+            folder->settings = file;
+        } else if (strcmp(name, SNAPSHOT_FILE_NAME) == 0) {
+            folder->snapshot = file;
+        } else if (strcmp(name, SNAPSHOT_FILE_NAME DRAFT_SUFFIX) == 0) {
+            settle(file, 0);
+        } else if (segment_name_parse(name, &(uint64_t){0})) {
+            MUST(ARRAY_PUSH(&folder->segments, file));
+        }
+    }
+}
+
+static void go_on(struct stream *stream)
+{
+    /* Subscribers may have seen events that a power cut took, so their positions stay unused. */
+    if (stream->settings.sync == WIRE__SYNC__SYNC_SECOND && stream->log.end.position > 0) {
+        stream_append(stream, &(struct record){.kind = RECORD_SKIP,
+                                               .count = UNSYNCED_POSITIONS_MAX,
+                                               .owner = OWNER_NONE});
+    }
+    subscribers_revive(stream);
+}
+
+static struct stream *empty_stream(struct broker *broker, const char *name)
 {
     return stream_new(broker, bytes_from_text(name), WIRE__STORAGE__STORAGE_DISK);
 }
 
-enum status broker_restore_settings(struct stream *stream, struct bytes file, struct error *error)
+void broker_restore(struct broker *broker, const char *name, struct stored_file *files, size_t count)
 {
-    Wire__Storage storage;
-    enum status status = settings_file_decode(file, &storage, error);
-    if (status == STATUS_OK) {
-        stream->storage = storage;
+    struct folder folder = {0};
+    struct error error;
+    sort_files(&folder, files, count);
+    struct stream *stream = empty_stream(broker, name);
+    enum status status = read_folder(stream, &folder, &error);
+    /* While the log is whole, a snapshot that does not fit it is only a shortcut lost. */
+    if (status == STATUS_DAMAGED && folder.snapshot != NULL && folder.segments.count > 0 &&
+        first_of(folder.segments.items[0]) == 0) {
+        struct stored_file *snapshot = folder.snapshot;
+        folder.snapshot = NULL;
+        stream_free(stream);
+        stream = empty_stream(broker, name);
+        if ((status = read_folder(stream, &folder, &error)) == STATUS_OK) {
+            settle(snapshot, 0);
+        }
     }
-    return status;
-}
-
-static void see_events(void *catalog, const struct record *record, const struct names *names)
-{
-    catalog_note(catalog, record, names);
-}
-
-enum status broker_restore_segment(struct stream *stream, const struct segment_file *file,
-                                   size_t *kept_bytes, struct error *error)
-{
-    if (stream->storage != WIRE__STORAGE__STORAGE_DISK) {
-        return FAIL(error, STATUS_DAMAGED, "its storage is memory, but its folder has segments");
-    }
-    return recovery_read(&stream->log, file,
-                         &(struct recovery_observer){see_events, &stream->catalog}, kept_bytes,
-                         error);
-}
-
-void broker_restore_end(struct stream *stream, const struct error *problem)
-{
+    ARRAY_RELEASE(&folder.segments);
     /* A log that starts empty is a new one, whatever the header that was cut away had said. */
-    if (stream->log.extents.count == 0) {
-        stream->log.incarnation = random_next(&stream->broker->random);
+    if (stream->log.end.position == 0) {
+        stream->log.incarnation = random_next(&broker->random);
     }
     stream_start(stream);
-    if (problem != NULL) {
-        stream_stop(stream, problem);
+    if (status == STATUS_OK) {
+        go_on(stream);
+    } else {
+        stream_stop(stream, &error);
     }
+}
+
+void broker_stop_stream(struct broker *broker, const char *name, const struct error *problem)
+{
+    struct stream *stream = stream_find(broker, bytes_from_text(name));
+    if (stream == NULL) {
+        stream = empty_stream(broker, name);
+        stream_start(stream);
+    }
+    stream_stop(stream, problem);
 }

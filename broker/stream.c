@@ -4,8 +4,10 @@
 
 #include "broker/pass.h"
 #include "broker/publisher.h"
+#include "broker/reading.h"
 #include "broker/request.h"
-#include "broker/subscriber.h"
+#include "broker/snapshot.h"
+#include "broker/survey.h"
 #include "proto/base/hash.h"
 #include "proto/base/must.h"
 
@@ -44,6 +46,7 @@ static void keep_filter(void *owner, uint32_t slot, struct bytes text)
     if (slot == stream->filters.count) {
         MUST(ARRAY_PUSH(&stream->filters, (struct bytes){0}));
     }
+    stream->filter_bytes += text.size;
     if (text.size > 0) {
         stream->filters.items[slot] =
             bytes_of(memcpy(must_have(malloc(text.size)), text.data, text.size), text.size);
@@ -53,6 +56,7 @@ static void keep_filter(void *owner, uint32_t slot, struct bytes text)
 static void forget_filter(void *owner, uint32_t slot)
 {
     struct stream *stream = owner;
+    stream->filter_bytes -= stream->filters.items[slot].size;
     free((void *)stream->filters.items[slot].data);
     stream->filters.items[slot] = (struct bytes){0};
 }
@@ -62,10 +66,12 @@ struct stream *stream_new(struct broker *broker, struct bytes name, Wire__Storag
     struct stream *stream = must_allocate(sizeof *stream);
     stream->broker = broker;
     memcpy(stream->name, name.data, name.size);
-    stream->storage = storage;
+    stream->settings = stream->writer.wanted = *WIRE(Settings, settings, .storage = storage);
     stream->log.incarnation = random_next(&broker->random);
     stream->log.segment_bytes = broker->config.settings.segment_bytes;
     stream->catalog.paths.seed = random_next(&broker->random);
+    stream->subscribers_by_name.seed = random_next(&broker->random);
+    stream->repeats.committed.seed = stream->repeats.pending.seed = random_next(&broker->random);
     stream->subscriptions = subscriptions_new(&(struct subscriptions_config){
         .added = keep_filter, .dropped = forget_filter, .owner = stream, .keeps_backlog = true});
 
@@ -84,6 +90,7 @@ void stream_start(struct stream *stream)
     stream->id = hash_bytes(bytes_from_text(stream->name), stream->log.incarnation);
     MUST(map_put(&stream->broker->streams_by_id, stream->id, stream));
     pass_begin(stream);
+    stream_wake(stream);
 }
 
 enum status stream_check(const struct stream *stream, struct error *error)
@@ -93,7 +100,7 @@ enum status stream_check(const struct stream *stream, struct error *error)
                     stream->problem->message);
     }
     if (stream->state == STREAM_DELETING) {
-        return FAIL(error, STATUS_CONFLICT, "stream '%s' is being deleted; try again",
+        return FAIL(error, STATUS_UNAVAILABLE, "stream '%s' is being deleted; try again",
                     stream->name);
     }
     return STATUS_OK;
@@ -123,17 +130,71 @@ enum status stream_open(struct broker *broker, struct bytes name, Wire__Storage 
     return STATUS_OK;
 }
 
+enum status stream_refuse_reset(struct bytes name, struct error *error)
+{
+    return FAIL(error, STATUS_RESET,
+                "stream '%.*s' was reset: it was deleted, or is in memory and its server has "
+                "restarted, so its old positions mean nothing",
+                BYTES_PRINT(name));
+}
+
+enum status stream_rejoin(const struct broker *broker, struct bytes name,
+                          const Wire__Resume *resume, struct stream **stream, struct error *error)
+{
+    enum status status = stream_name_check(name, error);
+    *stream = status == STATUS_OK ? stream_find(broker, name) : NULL;
+    if (*stream != NULL) {
+        status = stream_check(*stream, error);
+    }
+    if (status == STATUS_OK &&
+        (*stream == NULL || (*stream)->log.incarnation != resume->incarnation)) {
+        return stream_refuse_reset(name, error);
+    }
+    return status;
+}
+
 void stream_wake(struct stream *stream)
 {
     roster_join(&stream->broker->busy, &stream->busy_place, stream);
 }
 
+bool stream_is_time(struct stream *stream, uint64_t due_ms)
+{
+    struct broker *broker = stream->broker;
+    if (due_ms <= broker->now.steady_ms) {
+        return true;
+    }
+    stream->due_ms = MIN(stream->due_ms, due_ms);
+    broker->due_ms = MIN(broker->due_ms, due_ms);
+    return false;
+}
+
+bool stream_has_outwaited(struct stream *stream, uint64_t since_ms)
+{
+    const struct broker *broker = stream->broker;
+    return stream_is_time(stream,
+                          MAX(since_ms, broker->started_ms) + broker->config.settings.absence_ms);
+}
+
 void stream_append(struct stream *stream, struct record *record)
 {
-    record->unix_ms = stream->broker->unix_ms;
+    record->unix_ms = MAX(stream->broker->now.unix_ms, stream->log.end.event_ms);
     log_append(&stream->log, record);
-    stream->waits_to_retry = false;
+    stream->writer.retry_ms = 0;
     stream_wake(stream);
+}
+
+void stream_append_control(struct stream *stream, enum record_kind kind, uint64_t owner,
+                           const ProtobufCMessage *body)
+{
+    struct buffer packed = {0};
+    if (body != NULL) {
+        wire_pack(&packed, body);
+        MUST(!packed.failed);
+    }
+    stream_append(stream, &(struct record){
+                              .kind = kind, .count = 1, .owner = owner, .body = buffer_bytes(&packed)});
+    buffer_release(&packed);
 }
 
 static void release_subscriptions(struct stream *stream)
@@ -148,12 +209,20 @@ static void release_subscriptions(struct stream *stream)
 
 static void end_service(struct stream *stream, const struct error *reason)
 {
+    snapshot_end(stream);
+    surveys_fail(stream, reason);
     publishers_end(stream, reason);
     subscribers_end(stream, reason);
+    waiters_fail(stream, reason);
+    readings_fail(stream, reason);
+    requests_fail(&stream->requests, reason);
     pass_end(stream, reason);
     release_subscriptions(stream);
+    repeats_release(&stream->repeats);
+    FIFO_RELEASE(&stream->tidier.doomed);
     log_release(&stream->log);
     stream->log.end = stream->log.committed;
+    stream->log.synced = stream->log.end.position;
 }
 
 void stream_stop(struct stream *stream, const struct error *problem)
@@ -167,7 +236,6 @@ void stream_stop(struct stream *stream, const struct error *problem)
     MUST(stream_check(stream, &reason) != STATUS_OK);
     stream->broker->config.notify(stream->broker->config.disk.host, reason.message);
     end_service(stream, &reason);
-    requests_fail(&stream->requests, &reason);
 }
 
 void stream_delete(struct stream *stream)
@@ -175,7 +243,6 @@ void stream_delete(struct stream *stream)
     struct error reason;
     error_set(&reason, STATUS_NOT_FOUND, "stream '%s' was deleted", stream->name);
     end_service(stream, &reason);
-    requests_fail(&stream->requests, &reason);
     stream->state = STREAM_DELETING;
     stream_wake(stream);
 }
@@ -188,13 +255,8 @@ void stream_free(struct stream *stream)
         broker->streams.items[place] = broker->streams.items[place + 1];
     }
     map_remove(&broker->streams_by_id, stream->id);
+    end_service(stream, &(struct error){STATUS_UNAVAILABLE, "the stream has ended"});
     roster_leave(&broker->busy, &stream->busy_place);
-    publishers_end(stream, NULL);
-    subscribers_end(stream, NULL);
-    pass_end(stream, NULL);
-    requests_fail(&stream->requests, NULL);
-    release_subscriptions(stream);
-    log_release(&stream->log);
     catalog_release(&stream->catalog);
     free(stream->problem);
     free(stream);

@@ -1,220 +1,250 @@
 #include "broker/subscriber.h"
 
-#include <inttypes.h>
-
+#include "broker/cursors.h"
+#include "broker/holder.h"
 #include "broker/stream.h"
 #include "proto/base/must.h"
 
-#define CREDIT_BYTES (512 * KIB)
+/* The seed is secret and the hash is wide, so two names are taken never to share one. */
+static uint64_t key_of(const struct stream *stream, struct bytes name)
+{
+    return hash_bytes(name, stream->subscribers_by_name.seed);
+}
 
-/* `chunk` is rebuilt, so that nothing that we have not checked reaches the log. */
-static uint64_t append_chunk(struct subscriber *subscriber, const Wire__Change *chunk)
+struct subscriber *subscriber_find(const struct stream *stream, struct bytes name)
+{
+    return map_get(&stream->subscribers_by_name, key_of(stream, name));
+}
+
+static void give_up_name(struct subscriber *subscriber)
 {
     struct stream *stream = subscriber->stream;
-    uint64_t position = stream->log.end.position;
-    uint64_t from = subscriber->is_placed ? position + 1 : MIN(subscriber->from, position + 1);
-    Wire__Subscription *adds = must_allocate(chunk->n_adds * sizeof *adds);
-    Wire__Subscription *pointers[CHUNK_FILTERS_MAX];
-    for (size_t i = 0; i < chunk->n_adds; i++) {
-        adds[i] = *WIRE(Subscription, subscription, .id = chunk->adds[i]->id,
-                        .text = chunk->adds[i]->text);
-        pointers[i] = &adds[i];
-    }
-    struct buffer body = {0};
-    wire_pack(&body, &WIRE(Change, change, .number = chunk->number, .opens = chunk->opens,
-                           .closes = chunk->closes, .removes_all = chunk->removes_all,
-                           .n_removes = chunk->n_removes, .removes = chunk->removes,
-                           .n_adds = chunk->n_adds, .adds = pointers, .cursor = chunk->cursor,
-                           .from = chunk->closes ? from : 0)
-                          ->base);
-    MUST(!body.failed);
-    stream_append(stream, &(struct record){.kind = RECORD_CHANGE,
-                                           .count = 1,
-                                           .owner = subscriber->id,
-                                           .sequence = chunk->number,
-                                           .body = buffer_bytes(&body)});
-    buffer_release(&body);
-    free(adds);
-    return position;
-}
-
-static void refuse_change(struct subscriber *subscriber, const struct error *reason)
-{
-    change_end(&subscriber->change, subscriber->stream, CHANGE_REFUSED);
-    Wire__Failure failure = wire_failure(reason);
-    link_send(subscriber->link, ENVELOPE(CHANGED, Changed, changed, .refusal = &failure));
-}
-
-static void take_chunk(struct subscriber *subscriber, const Wire__Change *chunk, size_t cost)
-{
-    struct held_credit credit = {subscriber->id, append_chunk(subscriber, chunk), cost};
-    MUST(FIFO_PUSH(&subscriber->stream->pass.held, credit));
-    if (chunk->closes) {
-        subscriber->change.stage = CHANGE_CLOSED;
-        subscriber->change.closing_position = credit.position;
+    if (subscriber_find(stream, name_bytes(&subscriber->name)) == subscriber) {
+        map_remove(&stream->subscribers_by_name, key_of(stream, name_bytes(&subscriber->name)));
     }
 }
 
-static enum status receive(void *owner, const struct message *message, struct error *error)
+struct subscriber *subscriber_new(struct stream *stream, uint64_t id, const Wire__Subscriber *facts)
 {
-    struct subscriber *subscriber = owner;
-    if (message->envelope->body_case != WIRE__MESSAGE__BODY_CHANGE || message->cost == 0) {
-        return link_refuse(message, error);
+    struct subscriber *subscriber = must_allocate(sizeof *subscriber);
+    *subscriber = (struct subscriber){.stream = stream,
+                                      .id = id,
+                                      .name = name_of_bytes(bytes_from_wire(facts->name)),
+                                      .is_group = facts->is_group,
+                                      .key = name_of_bytes(bytes_from_wire(facts->key)),
+                                      .token = facts->token,
+                                      .set = name_of_bytes(bytes_from_wire(facts->set)),
+                                      .start = facts->start,
+                                      .born_at = facts->born_at,
+                                      .cursor = facts->cursor,
+                                      .change_number = facts->change_number,
+                                      .changed_at = facts->changed_at,
+                                      .next_id = facts->next_id,
+                                      .door_token = facts->token,
+                                      .reported = facts->cursor,
+                                      .appended = facts->cursor};
+    MUST(map_put(&stream->subscribers, id, subscriber));
+    if (subscriber_is_named(subscriber)) {
+        uint64_t key = key_of(stream, name_bytes(&subscriber->name));
+        map_remove(&stream->subscribers_by_name, key);
+        MUST(map_put(&stream->subscribers_by_name, key, subscriber));
     }
-    const Wire__Change *chunk = message->envelope->change;
-    if (subscriber->change.stage == CHANGE_REFUSED && !chunk->opens) {
-        link_release(subscriber->link, message->cost);
-        return STATUS_OK;
-    }
-    enum status status =
-        change_check(&subscriber->change, subscriber->stream, subscriber->id, chunk, error);
-    if (status == STATUS_PROTOCOL) {
-        return status;
-    }
-    if (status == STATUS_OK) {
-        take_chunk(subscriber, chunk, message->cost);
-        return STATUS_OK;
-    }
-    if (!chunk->opens) {
-        /* Voids the chunks that were logged, so that their filters are let go. */
-        append_chunk(subscriber, WIRE(Change, change, .number = chunk->number, .opens = true));
-    }
-    refuse_change(subscriber, error);
-    link_release(subscriber->link, message->cost);
-    return STATUS_OK;
+    return subscriber;
 }
 
-static void append_close(struct stream *stream, uint64_t id)
+static void leave_rosters(struct subscriber *subscriber)
 {
-    stream_append(stream,
-                  &(struct record){.kind = RECORD_SUBSCRIBER_CLOSE, .count = 1, .owner = id});
+    roster_leave(&subscriber->stream->absent_subscribers, &subscriber->absent_place);
+    roster_leave(&subscriber->stream->moved, &subscriber->moved_place);
 }
 
-static void forget(struct subscriber *subscriber)
+void subscriber_free(struct subscriber *subscriber)
 {
-    struct stream *stream = subscriber->stream;
-    if (subscriber->is_placed) {
-        link_send(stream->broker->sequencer, ENVELOPE(REMOVE, Remove, remove, .stream = stream->id,
-                                                      .subscriber = subscriber->id));
-    }
-    change_end(&subscriber->change, stream, CHANGE_REFUSED);
-    map_remove(&stream->subscribers, subscriber->id);
+    leave_rosters(subscriber);
+    give_up_name(subscriber);
+    map_remove(&subscriber->stream->subscribers, subscriber->id);
     free(subscriber);
 }
 
-static void ended(void *owner, const struct error *reason)
+void subscriber_append(struct subscriber *subscriber, enum record_kind kind,
+                       const ProtobufCMessage *body)
 {
-    (void)reason;
-    struct subscriber *subscriber = owner;
-    append_close(subscriber->stream, subscriber->id);
-    forget(subscriber);
+    stream_append_control(subscriber->stream, kind, subscriber->id, body);
+    subscriber->settled_at = subscriber->stream->log.end.position;
 }
 
 void subscriber_close(struct subscriber *subscriber, const struct error *reason)
 {
-    link_close(subscriber->link, reason);
-    ended(subscriber, reason);
+    holders_end(subscriber, reason);
+    subscriber->is_closing = true;
+    leave_rosters(subscriber);
+    give_up_name(subscriber);
+    subscriber_append(subscriber, RECORD_SUBSCRIBER_CLOSE, NULL);
 }
 
-static enum status choose_start(const struct stream *stream, const Wire__OpenSubscriber *open,
-                                uint64_t *from, struct error *error)
+void subscriber_hand_over(struct subscriber *subscriber, const Wire__Take *take,
+                          const struct error *reason)
 {
-    if (open->start == WIRE__START__START_NOW) {
-        *from = POSITION_NEVER;
-    } else if (open->start == WIRE__START__START_FIRST) {
-        *from = stream->log.first.position;
-    } else if (open->start != WIRE__START__START_POSITION) {
-        return FAIL(error, STATUS_INVALID, "this server does not know that kind of start");
-    } else if (open->position > stream->log.committed.position) {
-        return FAIL(error, STATUS_INVALID,
-                    "position %" PRIu64 " is beyond the end of stream '%s', which is %" PRIu64,
-                    open->position, stream->name, stream->log.committed.position);
-    } else {
-        *from = open->position;
+    holders_end(subscriber, reason);
+    cursors_append_now(subscriber);
+    if (take->token != subscriber->door_token && subscriber->door_token != 0) {
+        subscriber->superseded_token = subscriber->door_token;
     }
-    return STATUS_OK;
+    subscriber->door_token = take->token;
+    subscriber_append(subscriber, RECORD_TAKE, &take->base);
 }
 
-enum status subscriber_accept(struct broker *broker, struct link *link,
-                              const Wire__OpenSubscriber *open, struct error *error)
-{
-    static const struct link_handler handler = {receive, NULL, ended};
-    struct stream *stream;
-    uint64_t from = 0;
-    enum status status = stream_open(broker, bytes_from_wire(open->stream),
-                                     WIRE__STORAGE__STORAGE_UNSET, &stream, error);
-    if (status == STATUS_OK) {
-        status = choose_start(stream, open, &from, error);
-    }
-    if (status != STATUS_OK) {
-        return status;
-    }
-    struct subscriber *subscriber = must_allocate(sizeof *subscriber);
-    *subscriber = (struct subscriber){
-        .stream = stream, .link = link, .id = stream->log.end.position, .from = from};
-    stream_append(stream, &(struct record){
-                              .kind = RECORD_SUBSCRIBER_OPEN, .count = 1, .owner = subscriber->id});
-    MUST(map_put(&stream->subscribers, subscriber->id, subscriber));
-    link_adopt(link, &handler, subscriber, CREDIT_BYTES);
-    return STATUS_OK;
-}
-
-static void place(struct subscriber *subscriber, uint64_t matched_from)
+static void mark_absent(struct subscriber *subscriber)
 {
     struct stream *stream = subscriber->stream;
-    uint64_t token = random_next(&stream->broker->random);
-    subscriber->is_placed = true;
-    link_send(stream->broker->sequencer,
-              ENVELOPE(PLACE, Place, place, .stream = stream->id, .subscriber = subscriber->id,
-                       .token = token, .matched_from = matched_from));
-    link_send(subscriber->link,
-              ENVELOPE(CHANGED, Changed, changed, .stream = stream->id,
-                       .subscriber = subscriber->id, .token = token,
-                       .from = MIN(subscriber->from, matched_from), .end = subscriber->id));
+    subscriber->absent_ms = stream->broker->now.steady_ms;
+    roster_join(&stream->absent_subscribers, &subscriber->absent_place, subscriber);
+    stream_wake(stream);
 }
 
-void subscriber_commit(struct stream *stream, const struct record *record)
+void subscriber_leave(struct subscriber *subscriber, bool for_good)
 {
-    subscriptions_apply(stream->subscriptions, record);
-    stream->pass.floor_due = record_end(record);
-    stream->sweep_due = true;
-    struct subscriber *subscriber = map_get(&stream->subscribers, record->owner);
-    if (subscriber == NULL || subscriber->change.stage != CHANGE_CLOSED ||
-        subscriber->change.closing_position != record->position) {
+    bool is_named = subscriber_is_named(subscriber);
+    if (subscriber->born_at == 0 || (for_good && !is_named)) {
+        subscriber_close(subscriber, NULL);
+    } else if (!is_named) {
+        mark_absent(subscriber);
+    } else if (for_good && subscriber_is_in_set(subscriber)) {
+        subscriber_hand_over(subscriber, WIRE(Take, take, ), NULL);
+    } else {
+        cursors_append_now(subscriber);
+    }
+    /* A group keeps what its members have handled, and a set waits for a member to come back. */
+    if (!subscriber->is_group && !subscriber_is_in_set(subscriber)) {
+        subscriber_unplace(subscriber);
+    }
+}
+
+void subscriber_place(struct subscriber *subscriber, uint64_t from)
+{
+    struct stream *stream = subscriber->stream;
+    if (!subscriber->is_group || subscriber->place_token == 0) {
+        subscriber->place_token = random_next(&stream->broker->random) | 1;
+    }
+    uint64_t forgotten = subscriptions_of(stream->subscriptions, subscriber->id).forgotten_below;
+    link_send(stream->broker->sequencer,
+              ENVELOPE(PLACE, Place, place, .stream = stream->id, .subscriber = subscriber->id,
+                       .token = subscriber->place_token, .from = from,
+                       .matched_from = subscriber->born_at,
+                       .known_from = MAX(subscriber->start, forgotten),
+                       .is_group = subscriber->is_group,
+                       .key = bytes_to_wire(name_bytes(&subscriber->key)),
+                       .set = bytes_to_wire(name_bytes(&subscriber->set))));
+}
+
+void subscriber_unplace(struct subscriber *subscriber)
+{
+    struct stream *stream = subscriber->stream;
+    if (subscriber->place_token != 0) {
+        subscriber->place_token = 0;
+        link_send(stream->broker->sequencer, ENVELOPE(REMOVE, Remove, remove, .stream = stream->id,
+                                                      .subscriber = subscriber->id));
+    }
+}
+
+static uint64_t compute_digest(const struct subscriber *subscriber)
+{
+    const struct stream *stream = subscriber->stream;
+    const struct subscription *held = subscriptions_slots(stream->subscriptions);
+    uint32_t slots[CHUNK_FILTERS_MAX];
+    uint64_t digest = 0;
+    uint64_t id = 0;
+    for (size_t count; (count = subscriptions_list(stream->subscriptions, subscriber->id, id, slots,
+                                                   COUNT_OF(slots))) > 0;) {
+        for (size_t i = 0; i < count; i++) {
+            if (held[slots[i]].until == POSITION_NEVER) {
+                digest = digest_add_filter(digest, stream->filters.items[slots[i]]);
+            }
+        }
+        id = held[slots[count - 1]].id + 1;
+    }
+    return digest;
+}
+
+uint64_t subscriber_digest(struct subscriber *subscriber)
+{
+    if (subscriber->digest_number != subscriber->change_number) {
+        subscriber->digest_number = subscriber->change_number;
+        subscriber->digest = compute_digest(subscriber);
+    }
+    return subscriber->digest;
+}
+
+void subscriber_evict(struct broker *broker, const Wire__Evict *evict)
+{
+    struct stream *stream = stream_serving(broker, evict->stream);
+    struct subscriber *subscriber =
+        stream == NULL ? NULL : map_get(&stream->subscribers, evict->subscriber);
+    if (subscriber == NULL || subscriber->place_token != evict->token || subscriber->is_closing ||
+        subscriber->door_token != subscriber->token) {
         return;
     }
-    change_end(&subscriber->change, stream, CHANGE_NONE);
-    subscriber->changed_at = record->position;
-    if (subscriber->is_placed) {
-        link_send(subscriber->link, ENVELOPE(CHANGED, Changed, changed, ));
+    struct error reason;
+    error_set(&reason, STATUS_EXPIRED,
+              "the subscriber was taken out of lockstep set '%s', which had waited ack-timeout "
+              "for it",
+              subscriber->set.text);
+    if (subscriber_is_named(subscriber)) {
+        subscriber_hand_over(subscriber, WIRE(Take, take, ), &reason);
     } else {
-        place(subscriber, record_end(record));
+        subscriber_close(subscriber, &reason);
     }
 }
 
 void subscriber_lose(struct stream *stream, const struct record *record, const struct error *reason)
 {
     struct subscriber *subscriber = map_get(&stream->subscribers, record->owner);
-    if (record->kind == RECORD_SUBSCRIBER_CLOSE) {
-        if (record->owner < stream->log.committed.position) {
-            append_close(stream, record->owner);
-        }
-    } else if (subscriber == NULL) {
+    if (subscriber == NULL) {
         return;
-    } else if (record->kind == RECORD_SUBSCRIBER_OPEN) {
-        link_close(subscriber->link, reason);
-        forget(subscriber);
-    } else if (record->sequence == subscriber->change.number &&
-               subscriber->change.stage != CHANGE_REFUSED) {
-        refuse_change(subscriber, reason);
+    }
+    subscriber->settled_at = MIN(subscriber->settled_at, stream->log.committed.position);
+    if (record->kind == RECORD_SUBSCRIBER_OPEN) {
+        subscriber->is_closing = true; /* So that its holders log nothing as they end. */
+        holders_end(subscriber, reason);
+        subscriber_free(subscriber);
+    } else if (record->kind == RECORD_SUBSCRIBER_CLOSE) {
+        subscriber_append(subscriber, RECORD_SUBSCRIBER_CLOSE, NULL);
+    } else if (record->kind == RECORD_TAKE) {
+        subscriber->door_token = subscriber->token;
+        subscriber->superseded_token = 0;
+    } else {
+        holders_lose_change(subscriber, reason);
     }
 }
 
-void subscriber_return_credit(struct stream *stream, const struct held_credit *credit)
+void subscribers_revive(struct stream *stream)
 {
-    struct subscriber *subscriber = map_get(&stream->subscribers, credit->subscriber);
-    if (subscriber != NULL) {
-        link_release(subscriber->link, credit->cost);
+    size_t at = 0;
+    for (struct subscriber *subscriber;
+         (subscriber = map_next(&stream->subscribers, &at)) != NULL;) {
+        subscriber->door_token = subscriber->token;
+        if (subscriber->born_at == 0) {
+            subscriber_close(subscriber, NULL);
+            continue;
+        }
+        if (subscriptions_of(stream->subscriptions, subscriber->id).has_open_change) {
+            change_void(subscriber);
+        }
+        if (!subscriber_is_named(subscriber)) {
+            mark_absent(subscriber);
+        }
+        if (subscriber_is_in_set(subscriber)) {
+            subscriber_place(subscriber, subscriber->cursor);
+        }
+    }
+}
+
+void subscribers_expire(struct stream *stream)
+{
+    for (struct subscriber *subscriber;
+         (subscriber = roster_first(&stream->absent_subscribers)) != NULL &&
+         stream_has_outwaited(stream, subscriber->absent_ms);) {
+        subscriber_close(subscriber, NULL);
     }
 }
 
@@ -223,10 +253,12 @@ void subscribers_end(struct stream *stream, const struct error *reason)
     size_t at = 0;
     for (struct subscriber *subscriber;
          (subscriber = map_next(&stream->subscribers, &at)) != NULL;) {
-        if (reason != NULL) {
-            link_close(subscriber->link, reason);
-        }
+        subscriber->is_closing = true;
+        holders_end(subscriber, reason);
+        leave_rosters(subscriber);
         free(subscriber);
     }
     map_release(&stream->subscribers);
+    map_release(&stream->subscribers_by_name);
+    map_release(&stream->holders);
 }

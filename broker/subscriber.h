@@ -1,32 +1,98 @@
-/* A subscriber, as its broker sees it: a series of changes to its filters. When the first commits,
- * the subscriber is placed on the sequencer, from which it gets its events. */
+/* A subscriber, as its broker keeps it. It outlasts its links: a named one until it is deleted, and
+ * any other for client-timeout. It is *born* when its first change commits, and only then can it be
+ * placed on the sequencer. */
 #pragma once
 
-#include "broker/change.h"
 #include "broker/state.h"
 
 struct subscriber {
     struct stream *stream;
-    struct link *link;
     uint64_t id;
-    uint64_t from;       /* POSITION_NEVER stands for now, until the first change closes. */
-    uint64_t changed_at; /* The position at which its latest change closed. */
-    bool is_placed;
-    struct change change;
+    struct name name;
+    bool is_group;
+    struct name key;
+
+    /* The ledger. */
+    bool is_logged;
+    uint64_t token; /* Of the process that has it, or 0. A group's means nothing. */
+    struct name set;
+    uint64_t start; /* Where its first filters hold from. POSITION_NEVER is now, until it is born. */
+    uint64_t born_at;
+    uint64_t cursor;
+    uint64_t change_number;
+    uint64_t changed_at; /* The position at which that change closed. */
+    uint64_t next_id;
+
+    /* The door. */
+    bool is_closing;
+    uint64_t door_token;
+    uint64_t superseded_token;
+    uint64_t settled_at; /* The end of its last record, other than of its cursor. */
+    uint64_t reported;   /* Its cursor, as it has said... */
+    uint64_t appended;   /* ...and as the log has it. */
+    uint64_t place_token;
+    struct roster holders;
+    struct holder *changer; /* The one that is to give it its filters. */
+    uint64_t digest;
+    uint64_t digest_number; /* The change that the digest is as of. */
+    uint64_t absent_ms;
+    size_t snapshot_at;
+    struct roster_place absent_place;
+    struct roster_place moved_place;
+    struct roster_place snapshot_place;
 };
 
-MUST_USE enum status subscriber_accept(struct broker *broker, struct link *link,
-                                       const Wire__OpenSubscriber *open, struct error *error);
+/* It has no holder. Any other of its name must be closing. */
+struct subscriber *subscriber_new(struct stream *stream, uint64_t id,
+                                  const Wire__Subscriber *facts);
 
-/* Each takes one of a subscriber's records. A lost one may be appended again. */
-void subscriber_commit(struct stream *stream, const struct record *record);
+/* It must have no holder. */
+void subscriber_free(struct subscriber *subscriber);
+
+/* NULL if there is none, or it is closing. */
+struct subscriber *subscriber_find(const struct stream *stream, struct bytes name);
+
+static inline bool subscriber_is_named(const struct subscriber *subscriber)
+{
+    return subscriber->name.text[0] != '\0';
+}
+
+static inline bool subscriber_is_in_set(const struct subscriber *subscriber)
+{
+    return subscriber->set.text[0] != '\0';
+}
+
+/* Appends one of its records. `body` may be NULL. */
+void subscriber_append(struct subscriber *subscriber, enum record_kind kind,
+                       const ProtobufCMessage *body);
+
+/* Each tells its holders why they end. The second gives it to a process, or to nobody. */
+void subscriber_close(struct subscriber *subscriber, const struct error *reason);
+void subscriber_hand_over(struct subscriber *subscriber, const Wire__Take *take,
+                          const struct error *reason);
+
+/* Its last holder has gone, for good or perhaps not. */
+void subscriber_leave(struct subscriber *subscriber, bool for_good);
+
+/* Gives it to the sequencer, to be served from `from`, under a new `place_token`. */
+void subscriber_place(struct subscriber *subscriber, uint64_t from);
+void subscriber_unplace(struct subscriber *subscriber);
+
+/* Of its live filters. */
+uint64_t subscriber_digest(struct subscriber *subscriber);
+
+void subscriber_evict(struct broker *broker, const Wire__Evict *evict);
+
+/* Takes one of a subscriber's records that could not be written. It may be appended again.
+ * `reason` is as for a waiter. */
 void subscriber_lose(struct stream *stream, const struct record *record,
                      const struct error *reason);
 
-void subscriber_return_credit(struct stream *stream, const struct held_credit *credit);
+/* Goes on from a ledger that has just been restored. */
+void subscribers_revive(struct stream *stream);
 
-/* Tells it why, and ends it. */
-void subscriber_close(struct subscriber *subscriber, const struct error *reason);
+/* Closes the unnamed ones that have been away too long. */
+void subscribers_expire(struct stream *stream);
 
-/* Frees them all, and tells them unless `reason` is NULL. It logs nothing. */
+/* Tells them all, and frees them. It logs nothing. */
 void subscribers_end(struct stream *stream, const struct error *reason);

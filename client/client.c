@@ -17,29 +17,28 @@ struct watcher client_watcher(pthread_cond_t *condition)
 
 enum status client_check(const seula_client *client, struct error *error)
 {
-    return failure_give(&client->greetings[client->session.peer - 1].failure, error);
+    return failure_give(&client->transport.session.failure, error);
 }
 
-/* True once a server has been chosen, or none can be. */
-static bool choose_server(seula_client *client)
+/* True once a server has answered, and `*peer` is that, or once none can. */
+static bool choose_server(const struct exchange *greetings, size_t count, uint64_t *peer)
 {
     size_t failed = 0;
-    for (size_t i = 0; i < client->transport.dealer_count; i++) {
-        const struct exchange *greeting = &client->greetings[i];
-        failed += greeting->failure.status != STATUS_OK;
-        if (greeting->is_answered && greeting->failure.status == STATUS_OK) {
-            client->session = (struct session){client->transport.links, i + 1, greeting->limits};
+    for (size_t i = 0; i < count; i++) {
+        failed += greetings[i].failure.status != STATUS_OK;
+        if (greetings[i].is_answered && greetings[i].failure.status == STATUS_OK) {
+            *peer = i + 1;
             return true;
         }
     }
-    return failed == client->transport.dealer_count;
+    return failed == count;
 }
 
-static enum status explain_silence(const seula_client *client, const char *servers,
-                                   uint64_t timeout_ms, struct error *error)
+static enum status explain_silence(const seula_client *client, const struct exchange *greetings,
+                                   const char *servers, struct error *error)
 {
     for (size_t i = 0; i < client->transport.dealer_count; i++) {
-        const struct error *failure = &client->greetings[i].failure;
+        const struct error *failure = &greetings[i].failure;
         if (failure->status != STATUS_OK) {
             return FAIL(error, failure->status, "cannot use the server at %s: %s",
                         address_text(&client->transport.dealers[i].address).text, failure->message);
@@ -47,39 +46,41 @@ static enum status explain_silence(const seula_client *client, const char *serve
     }
     return FAIL(error, STATUS_UNAVAILABLE,
                 "no server answered at %s within %g s; is seulad running?", servers,
-                (double)timeout_ms / 1000);
+                (double)client->connect_timeout_ms / 1000);
 }
 
-static void greet(seula_client *client, size_t server)
+static struct patience connect_patience(const seula_client *client)
 {
-    exchange_begin(&client->greetings[server],
-                   &(struct session){.links = client->transport.links, .peer = server + 1},
-                   ENVELOPE(HELLO, Hello, hello, ), client_watcher(&client->answered));
+    return patience_of((int64_t)MIN(client->connect_timeout_ms, (uint64_t)INT32_MAX));
 }
 
-static enum status find_server(seula_client *client, const char *servers, uint64_t timeout_ms,
-                               struct error *error)
+static enum status find_server(seula_client *client, const char *servers, struct error *error)
 {
     struct transport *transport = &client->transport;
-    client->greetings = calloc(transport->dealer_count, sizeof *client->greetings);
-    if (client->greetings == NULL) {
+    size_t count = transport->dealer_count;
+    struct exchange *greetings = calloc(count, sizeof *greetings);
+    if (greetings == NULL) {
         return FAIL_NO_MEMORY(error);
     }
-    for (size_t i = 0; i < transport->dealer_count; i++) {
-        greet(client, i);
+    for (size_t i = 0; i < count; i++) {
+        exchange_begin(&greetings[i], &(struct session){.links = transport->links, .peer = i + 1},
+                       ENVELOPE(HELLO, Hello, hello, ), client_watcher(&client->answered));
     }
-    struct patience patience = patience_of((int64_t)MIN(timeout_ms, (uint64_t)INT32_MAX));
-    while (!choose_server(client) && client_wait(client, &client->answered, &patience)) {
+    struct patience patience = connect_patience(client);
+    uint64_t peer = 0;
+    while (!choose_server(greetings, count, &peer) &&
+           client_wait(client, &client->answered, &patience)) {
     }
-    enum status status =
-        client->session.peer == 0 ? explain_silence(client, servers, timeout_ms, error) : STATUS_OK;
-    for (size_t i = 0; i < transport->dealer_count; i++) {
-        if (i + 1 != client->session.peer) {
-            exchange_release(&client->greetings[i]);
-            dealer_close(&transport->dealers[i], 0);
-        }
+    enum status status = peer == 0 ? explain_silence(client, greetings, servers, error) : STATUS_OK;
+    if (peer != 0) {
+        transport->session.limits = greetings[peer - 1].limits;
     }
-    transport_wake(transport);
+    /* The session greets first, so that we keep our place among the server's connections. */
+    transport_choose(transport, peer);
+    for (size_t i = 0; i < count; i++) {
+        exchange_release(&greetings[i]);
+    }
+    free(greetings);
     return status;
 }
 
@@ -99,8 +100,10 @@ seula_status seula_connect(const char *servers, const seula_options *options, se
     enum status status = transport_open(&made->transport, servers, error_within(error));
     if (status == STATUS_OK) {
         client_lock(made);
-        status = find_server(made, servers, options_or_defaults(options)->connect_timeout_ms,
-                             error_within(error));
+        made->connect_timeout_ms = options_or_defaults(options)->connect_timeout_ms;
+        made->transport.session.patience_ms = options_or_defaults(options)->reconnect_timeout_ms;
+        made->transport.session.watcher = client_watcher(&made->answered);
+        status = find_server(made, servers, error_within(error));
         client_unlock(made);
     }
     if (status == STATUS_OK) {
@@ -122,27 +125,28 @@ void seula_close(seula_client *client)
     while (client->subscribers.count > 0) {
         seula_subscriber_close(roster_first(&client->subscribers));
     }
-    if (client->session.peer != 0) {
-        client_lock(client);
-        exchange_release(&client->greetings[client->session.peer - 1]);
-        client_unlock(client);
-    }
     transport_close(&client->transport);
     pthread_cond_destroy(&client->answered);
-    free(client->greetings);
     free(client);
 }
 
 static enum status ask(seula_client *client, const Wire__Message *request, char **json,
                        struct error *error)
 {
-    enum status status = client_check(client, error);
+    const struct session *session = &client->transport.session;
+    struct patience patience = connect_patience(client);
+    enum status status;
+    while ((status = client_check(client, error)) == STATUS_OK && !session->is_connected) {
+        if (!client_wait(client, &client->answered, &patience)) {
+            return FAIL(error, STATUS_UNAVAILABLE, "%s", session->loss.message);
+        }
+    }
     if (status != STATUS_OK) {
         return status;
     }
     struct exchange exchange;
-    exchange_begin(&exchange, &client->session, request, client_watcher(&client->answered));
-    struct patience patience = patience_of(SEULA_FOREVER);
+    exchange_begin(&exchange, session, request, client_watcher(&client->answered));
+    patience = patience_of(SEULA_FOREVER);
     while (!exchange_is_settled(&exchange)) {
         client_wait(client, &client->answered, &patience);
     }
@@ -175,7 +179,10 @@ seula_status seula_request(seula_client *client, const char *command, const char
     status = ask(client,
                  ENVELOPE(REQUEST, Request, request, .command = bytes_to_wire(verb),
                           .name = bytes_to_wire(stream), .since = options->since,
-                          .settings = WIRE(Settings, settings, .storage = options->storage)),
+                          .subscriber = bytes_to_wire(name_bytes(&options->start.name)),
+                          .settings = WIRE(Settings, settings, .storage = options->storage,
+                                           .sync = options->sync, .retain_ms = options->retain_ms,
+                                           .retain_bytes = options->retain_bytes)),
                  json, error_within(error));
     client_unlock(client);
     return public_status(status);

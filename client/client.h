@@ -9,9 +9,8 @@
 
 struct seula_client {
     struct transport transport;
-    struct session session;
-    struct exchange *greetings; /* One for each server. */
-    pthread_cond_t answered;    /* Any greeting or request. */
+    pthread_cond_t answered; /* Any greeting or request. */
+    uint64_t connect_timeout_ms;
     struct roster publishers;
     struct roster subscribers;
 };
@@ -34,7 +33,7 @@ static inline bool client_wait(seula_client *client, pthread_cond_t *condition,
     return wait_on(condition, &client->transport.mutex, patience);
 }
 
-/* Fails if the server has been lost. */
+/* Fails if the server has been given up. */
 MUST_USE enum status client_check(const seula_client *client, struct error *error);
 
 /* A watcher that wakes all who wait on a condition. */

@@ -27,9 +27,12 @@ static int get_option(void *socket, int option)
 
 enum status dealer_open(struct dealer *dealer, void *context, struct error *error)
 {
-    char monitor[sizeof "inproc://monitor-" + 20];
+    char monitor[sizeof "inproc://monitor--" + 40];
     char endpoint[sizeof "tcp://" + ADDRESS_TEXT_BYTES];
-    snprintf(monitor, sizeof monitor, "inproc://monitor-%" PRIu64, dealer->peer);
+    /* A closed socket keeps its name for a while. */
+    snprintf(monitor, sizeof monitor, "inproc://monitor-%" PRIu64 "-%" PRIu64, dealer->peer,
+             dealer->openings++);
+    dealer->is_broken = false;
     snprintf(endpoint, sizeof endpoint, "tcp://%s", address_text(&dealer->address).text);
     void *socket = dealer->socket = zmq_socket(context, ZMQ_DEALER);
     if (socket == NULL || (dealer->monitor = zmq_socket(context, ZMQ_PAIR)) == NULL ||

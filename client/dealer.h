@@ -12,6 +12,7 @@ struct dealer {
     uint64_t peer;
     void *socket; /* NULL once closed. */
     void *monitor;
+    uint64_t openings;
     bool is_broken;
 };
 

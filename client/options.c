@@ -3,9 +3,10 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "client/start.h"
 #include "proto/base/units.h"
 
-static const seula_options defaults = {.connect_timeout_ms = 5000};
+static const seula_options defaults = {.connect_timeout_ms = 5000, .reconnect_timeout_ms = 60000};
 
 const seula_options *options_or_defaults(const seula_options *options)
 {
@@ -36,27 +37,110 @@ static enum status set_connect_timeout(seula_options *options, const char *value
     return units_parse_duration(value, &options->connect_timeout_ms, error);
 }
 
-static enum status set_from(seula_options *options, const char *value, struct error *error)
+static enum status set_reconnect_timeout(seula_options *options, const char *value,
+                                         struct error *error)
 {
-    if (strcasecmp(value, "now") == 0) {
-        options->start.kind = WIRE__START__START_NOW;
-    } else if (strcasecmp(value, "start") == 0) {
-        options->start.kind = WIRE__START__START_FIRST;
-    } else if (units_parse_count(value, &options->start.position, NULL) == STATUS_OK) {
-        options->start.kind = WIRE__START__START_POSITION;
-    } else {
-        return FAIL(error, STATUS_INVALID, "'%s' is not now, start or a position", value);
+    options->reconnect_timeout_ms = UINT64_MAX;
+    return strcasecmp(value, "forever") == 0
+               ? STATUS_OK
+               : units_parse_duration(value, &options->reconnect_timeout_ms, error);
+}
+
+static enum status choose(const char *value, const char *off, const char *on, bool *is_on,
+                          struct error *error)
+{
+    *is_on = strcasecmp(value, on) == 0;
+    if (!*is_on && strcasecmp(value, off) != 0) {
+        return FAIL(error, STATUS_INVALID, "'%s' is neither %s nor %s", value, off, on);
     }
     return STATUS_OK;
 }
 
+static enum status set_path(struct name *path, const char *value, struct error *error)
+{
+    *path = name_of_bytes(bytes_from_text(value));
+    return name_check_path(bytes_from_text(value), error);
+}
+
+static enum status set_id(seula_options *options, const char *value, struct error *error)
+{
+    return set_path(&options->id, value, error);
+}
+
+static enum status set_from(seula_options *options, const char *value, struct error *error)
+{
+    return start_parse(value, &options->start, error);
+}
+
 static enum status set_until(seula_options *options, const char *value, struct error *error)
 {
-    options->start.until_end = strcasecmp(value, "end") == 0;
-    if (!options->start.until_end && strcasecmp(value, "never") != 0) {
-        return FAIL(error, STATUS_INVALID, "'%s' is neither never nor end", value);
+    return choose(value, "never", "end", &options->start.until_end, error);
+}
+
+static enum status set_name(seula_options *options, const char *value, struct error *error)
+{
+    options->start.name = name_of_bytes(bytes_from_text(value));
+    return name_check("subscriber", bytes_from_text(value), error);
+}
+
+static enum status set_if_exists(seula_options *options, const char *value, struct error *error)
+{
+    return choose(value, "swap", "keep", &options->start.keeps_filters, error);
+}
+
+static enum status set_group(seula_options *options, const char *value, struct error *error)
+{
+    return choose(value, "false", "true", &options->start.is_group, error);
+}
+
+static enum status set_key(seula_options *options, const char *value, struct error *error)
+{
+    return set_path(&options->start.key, value, error);
+}
+
+static enum status set_lockstep(seula_options *options, const char *value, struct error *error)
+{
+    options->start.set = name_of_bytes(bytes_from_text(value));
+    return name_check("lockstep set", bytes_from_text(value), error);
+}
+
+static enum status set_sync(seula_options *options, const char *value, struct error *error)
+{
+    bool is_lazy;
+    enum status status = choose(value, "always", "1s", &is_lazy, error);
+    options->sync = is_lazy ? WIRE__SYNC__SYNC_SECOND : WIRE__SYNC__SYNC_ALWAYS;
+    return status;
+}
+
+/* A bare number could be either kind, and 0 would stand for unset. */
+static bool read_retention(seula_options *options, const char *value)
+{
+    if (strcasecmp(value, "forever") == 0) {
+        options->retain_ms = options->retain_bytes = UINT64_MAX;
+        return true;
     }
-    return STATUS_OK;
+    bool has_unit = value[strspn(value, "0123456789. ")] != '\0';
+    return has_unit &&
+           (units_parse_size(value, &options->retain_bytes, NULL) == STATUS_OK
+                ? options->retain_bytes > 0
+                : units_parse_duration(value, &options->retain_ms, NULL) == STATUS_OK &&
+                      options->retain_ms > 0);
+}
+
+static enum status set_retain(seula_options *options, const char *value, struct error *error)
+{
+    for (const char *rest = value;; rest++) {
+        rest += strspn(rest, " ");
+        size_t size = strcspn(rest, ",");
+        if (!read_retention(options, name_of_bytes(bytes_of(rest, size)).text)) {
+            return FAIL(error, STATUS_INVALID,
+                        "'%s' is not an age such as 7d, a size such as 10GiB, or forever", value);
+        }
+        rest += size;
+        if (*rest == '\0') {
+            return STATUS_OK;
+        }
+    }
 }
 
 static enum status set_storage(seula_options *options, const char *value, struct error *error)
@@ -74,9 +158,18 @@ static const struct {
     enum status (*set)(seula_options *options, const char *value, struct error *error);
 } table[] = {
     {"connect-timeout", set_connect_timeout},
+    {"reconnect-timeout", set_reconnect_timeout},
+    {"id", set_id},
     {"from", set_from},
     {"until", set_until},
+    {"name", set_name},
+    {"if-exists", set_if_exists},
+    {"group", set_group},
+    {"key", set_key},
+    {"lockstep", set_lockstep},
     {"storage", set_storage},
+    {"sync", set_sync},
+    {"retain", set_retain},
     {"since", set_since},
 };
 

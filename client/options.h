@@ -6,8 +6,13 @@
 
 struct seula_options {
     uint64_t connect_timeout_ms;
+    uint64_t reconnect_timeout_ms;
+    struct name id;
     struct subscriber_start start;
     Wire__Storage storage;
+    Wire__Sync sync;
+    uint64_t retain_ms;
+    uint64_t retain_bytes;
     uint64_t since;
 };
 

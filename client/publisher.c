@@ -4,6 +4,7 @@
 #include "client/client.h"
 #include "client/core/outbox.h"
 #include "client/event.h"
+#include "client/options.h"
 #include "proto/base/stream_name.h"
 #include "proto/event/validate.h"
 
@@ -14,18 +15,15 @@ struct seula_publisher {
     struct roster_place place;
 };
 
-static enum status open_outbox(seula_publisher *publisher, const char *stream, struct error *error)
+static enum status open_outbox(seula_publisher *publisher, const char *stream, const seula_options *options, struct error *error)
 {
     seula_client *client = publisher->client;
     struct outbox *outbox = &publisher->outbox;
-    enum status status = client_check(client, error);
-    if (status != STATUS_OK) {
-        return status;
-    }
     roster_join(&client->publishers, &publisher->place, publisher);
-    outbox_open(outbox, &client->session, stream, client_watcher(&publisher->changed));
+    outbox_open(outbox, &client->transport.session, stream, options->id.text,
+                client_watcher(&publisher->changed));
     struct patience patience = patience_of(SEULA_FOREVER);
-    while (!outbox->is_open && outbox->failure.status == STATUS_OK) {
+    while (!outbox->is_registered && outbox->failure.status == STATUS_OK) {
         client_wait(client, &publisher->changed, &patience);
     }
     return failure_give(&outbox->failure, error);
@@ -35,7 +33,6 @@ seula_status seula_publisher_open(seula_client *client, const char *stream,
                                   const seula_options *options, seula_publisher **publisher,
                                   seula_error *error)
 {
-    (void)options;
     if (client == NULL || stream == NULL || publisher == NULL) {
         return refuse_null(__func__, error);
     }
@@ -51,7 +48,7 @@ seula_status seula_publisher_open(seula_client *client, const char *stream,
     made->client = client;
     pthread_cond_init(&made->changed, NULL);
     client_lock(client);
-    status = open_outbox(made, stream, error_within(error));
+    status = open_outbox(made, stream, options_or_defaults(options), error_within(error));
     client_unlock(client);
     if (status == STATUS_OK) {
         *publisher = made;
@@ -101,7 +98,7 @@ seula_status seula_publish(seula_publisher *publisher, const seula_event *event,
     }
     client_unlock(publisher->client);
     if (status == STATUS_TIMEOUT) {
-        error_set(within, status, "the server is behind, and had no room for the event in time");
+        error_set(within, status, "the server is behind or away, and had no room for the event in time");
     }
     return public_status(status);
 }
@@ -138,4 +135,15 @@ uint64_t seula_publisher_acknowledged(seula_publisher *publisher)
     uint64_t acknowledged = publisher->outbox.acknowledged;
     client_unlock(publisher->client);
     return acknowledged;
+}
+
+uint64_t seula_publisher_repeats(seula_publisher *publisher)
+{
+    if (publisher == NULL) {
+        return 0;
+    }
+    client_lock(publisher->client);
+    uint64_t repeats = publisher->outbox.acknowledged - publisher->outbox.stored;
+    client_unlock(publisher->client);
+    return repeats;
 }

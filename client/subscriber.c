@@ -1,5 +1,7 @@
 /* The public subscriber: a subscription set and its inbox, with locking and waiting. */
 #include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
@@ -8,6 +10,10 @@
 #include "client/event.h"
 #include "client/options.h"
 #include "proto/base/stream_name.h"
+
+enum {
+    CLOSING_COMMIT_MS = 2000
+};
 
 struct seula_subscriber {
     seula_client *client;
@@ -21,7 +27,7 @@ struct seula_subscriber {
 
 static void update_descriptor(seula_subscriber *subscriber)
 {
-    bool has_news = inbox_has_news(&subscriber->set.inbox);
+    bool has_news = subscription_set_has_news(&subscriber->set);
     if (subscriber->descriptor < 0 || has_news == subscriber->is_readable) {
         return;
     }
@@ -54,12 +60,12 @@ static seula_status change_filters(seula_subscriber *subscriber, struct filter_c
         client_wait(client, &subscriber->changed, &patience);
     }
     subscriber->is_claimed = true;
-    uint64_t id = subscriber->set.next_id;
     subscription_set_change(&subscriber->set, &change);
-    while (subscriber->set.is_changing) {
+    while (subscriber->set.changer.is_changing) {
         client_wait(client, &subscriber->changed, &patience);
     }
-    enum status status = failure_give(&subscriber->set.outcome, error_within(error));
+    enum status status = failure_give(&subscriber->set.changer.outcome, error_within(error));
+    uint64_t id = subscriber->set.changer.first_id;
     subscriber->is_claimed = false;
     pthread_cond_broadcast(&subscriber->changed);
     client_unlock(client);
@@ -93,16 +99,20 @@ seula_status seula_swap(seula_subscriber *subscriber, const char *const *filters
 }
 
 static enum status open_set(seula_subscriber *subscriber, const char *stream,
-                            const seula_options *options, struct error *error)
+                            struct filter_change first, const seula_options *options,
+                            struct error *error)
 {
     seula_client *client = subscriber->client;
+    struct subscription_set *set = &subscriber->set;
+    struct patience patience = patience_of(SEULA_FOREVER);
     client_lock(client);
-    enum status status = client_check(client, error);
-    if (status == STATUS_OK) {
-        roster_join(&client->subscribers, &subscriber->place, subscriber);
-        subscription_set_open(&subscriber->set, &client->session, stream, options->start,
-                              (struct watcher){on_change, subscriber});
+    roster_join(&client->subscribers, &subscriber->place, subscriber);
+    subscription_set_open(set, &client->transport.session, stream, &options->start, first.adds,
+                          first.add_count, (struct watcher){on_change, subscriber});
+    while (!set->is_placed && set->failure.status == STATUS_OK) {
+        client_wait(client, &subscriber->changed, &patience);
     }
+    enum status status = set->is_placed ? STATUS_OK : failure_give(&set->failure, error);
     client_unlock(client);
     return status;
 }
@@ -112,7 +122,7 @@ seula_status seula_subscriber_open(seula_client *client, const char *stream,
                                    const seula_options *options, seula_subscriber **subscriber,
                                    seula_error *error)
 {
-    if (client == NULL || stream == NULL || subscriber == NULL) {
+    if (client == NULL || stream == NULL || subscriber == NULL || (filters == NULL && count > 0)) {
         return refuse_null(__func__, error);
     }
     *subscriber = NULL;
@@ -128,11 +138,9 @@ seula_status seula_subscriber_open(seula_client *client, const char *stream,
     made->client = client;
     made->descriptor = -1;
     pthread_cond_init(&made->changed, NULL);
-    status =
-        public_status(open_set(made, stream, options_or_defaults(options), error_within(error)));
-    if (status == SEULA_OK) {
-        status = seula_subscribe(made, filters, count, NULL, error);
-    }
+    status = public_status(open_set(made, stream,
+                                    (struct filter_change){.adds = filters, .add_count = count},
+                                    options_or_defaults(options), error_within(error)));
     if (status == SEULA_OK) {
         *subscriber = made;
     } else {
@@ -146,6 +154,7 @@ void seula_subscriber_close(seula_subscriber *subscriber)
     if (subscriber == NULL) {
         return;
     }
+    seula_commit(subscriber, CLOSING_COMMIT_MS, NULL);
     client_lock(subscriber->client);
     subscription_set_release(&subscriber->set);
     roster_leave(&subscriber->client->subscribers, &subscriber->place);
@@ -165,12 +174,12 @@ seula_status seula_next(seula_subscriber *subscriber, seula_event *event, int ti
     }
     struct error unwanted;
     struct error *within = error == NULL ? &unwanted : error_within(error);
-    struct inbox *inbox = &subscriber->set.inbox;
+    struct subscription_set *set = &subscriber->set;
     struct patience patience = patience_of(timeout_ms);
     struct arrival arrival;
     enum status status;
     client_lock(subscriber->client);
-    while ((status = inbox_next(inbox, &arrival, within)) == STATUS_TIMEOUT) {
+    while ((status = subscription_set_next(set, &arrival, within)) == STATUS_TIMEOUT) {
         update_descriptor(subscriber);
         if (!client_wait(subscriber->client, &subscriber->changed, &patience)) {
             error_set(within, status, "no event came in time");
@@ -178,7 +187,39 @@ seula_status seula_next(seula_subscriber *subscriber, seula_event *event, int ti
         }
     }
     if (status == STATUS_OK && (status = event_receive(event, &arrival, within)) != STATUS_OK) {
-        inbox_abandon(inbox, within);
+        subscription_set_abandon(set, within);
+    }
+    client_unlock(subscriber->client);
+    return public_status(status);
+}
+
+seula_status seula_ack(seula_subscriber *subscriber, uint64_t position, seula_error *error)
+{
+    if (subscriber == NULL) {
+        return refuse_null(__func__, error);
+    }
+    client_lock(subscriber->client);
+    enum status status = subscription_set_ack(&subscriber->set, position, error_within(error));
+    client_unlock(subscriber->client);
+    return public_status(status);
+}
+
+seula_status seula_commit(seula_subscriber *subscriber, int timeout_ms, seula_error *error)
+{
+    if (subscriber == NULL) {
+        return refuse_null(__func__, error);
+    }
+    struct subscription_set *set = &subscriber->set;
+    struct patience patience = patience_of(timeout_ms);
+    enum status status = STATUS_OK;
+    client_lock(subscriber->client);
+    uint64_t wanted = subscription_set_commit(set);
+    while (set->receipts.committed < wanted && status == STATUS_OK) {
+        status = failure_give(&set->failure, error_within(error));
+        if (status == STATUS_OK &&
+            !client_wait(subscriber->client, &subscriber->changed, &patience)) {
+            status = FAIL(error_within(error), STATUS_TIMEOUT, "the cursor was not stored in time");
+        }
     }
     client_unlock(subscriber->client);
     return public_status(status);
@@ -213,4 +254,26 @@ uint64_t seula_subscriber_position(seula_subscriber *subscriber)
     uint64_t position = subscriber->set.inbox.position;
     client_unlock(subscriber->client);
     return position;
+}
+
+void seula_subscriber_bookmark(seula_subscriber *subscriber, char text[SEULA_BOOKMARK_SIZE])
+{
+    if (subscriber == NULL || text == NULL) {
+        return;
+    }
+    client_lock(subscriber->client);
+    snprintf(text, SEULA_BOOKMARK_SIZE, "%" PRIu64 "@%016" PRIx64, subscriber->set.inbox.position,
+             subscriber->set.incarnation);
+    client_unlock(subscriber->client);
+}
+
+uint64_t seula_subscriber_first_id(seula_subscriber *subscriber)
+{
+    if (subscriber == NULL) {
+        return 0;
+    }
+    client_lock(subscriber->client);
+    uint64_t id = changer_list_id(&subscriber->set.changer);
+    client_unlock(subscriber->client);
+    return id;
 }

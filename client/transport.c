@@ -30,13 +30,44 @@ static void send_frame(void *host, uint64_t peer, const struct frame *frame)
     }
 }
 
+static void wake_host(void *transport)
+{
+    transport_wake(transport);
+}
+
+static void redial(void *host)
+{
+    struct transport *transport = host;
+    struct dealer *dealer = &transport->dealers[transport->session.peer - 1];
+    dealer_close(dealer, 0);
+    /* The greeting then goes unanswered, and the session tries again. */
+    if (dealer_open(dealer, transport->context, NULL) != STATUS_OK) {
+        dealer_close(dealer, 0);
+    }
+}
+
+void transport_choose(struct transport *transport, uint64_t peer)
+{
+    for (size_t i = 0; i < transport->dealer_count; i++) {
+        if (i + 1 != peer) {
+            dealer_close(&transport->dealers[i], 0);
+        }
+    }
+    transport->session.peer = peer;
+    if (peer != 0) {
+        session_begin(&transport->session);
+    }
+    transport_wake(transport);
+}
+
 /* Returns how long to wait. */
 static int serve_once(struct transport *transport, struct pollfd *descriptors)
 {
     transport->is_serving = true;
     uint64_t now_ms = steady_ms();
     /* Pings go first: a send can use up a socket's edge, and only a receive makes up for that. */
-    uint64_t deadline_ms = links_step(transport->links, now_ms);
+    uint64_t deadline_ms = transport->session.peer == 0 ? links_step(transport->links, now_ms)
+                                                        : session_step(&transport->session, now_ms);
     for (size_t i = 0; i < transport->dealer_count; i++) {
         if (dealer_receive(&transport->dealers[i], transport->links)) {
             deadline_ms = now_ms;
@@ -44,7 +75,7 @@ static int serve_once(struct transport *transport, struct pollfd *descriptors)
         dealer_describe(&transport->dealers[i], &descriptors[2 * i]);
     }
     transport->is_serving = false;
-    return deadline_ms == DEADLINE_NEVER ? -1 : (int)(deadline_ms - now_ms);
+    return deadline_ms == DEADLINE_NEVER ? -1 : (int)MIN(deadline_ms - now_ms, (uint64_t)INT32_MAX);
 }
 
 static void *serve(void *argument)
@@ -108,16 +139,18 @@ static enum status refuse_start(int code, struct error *error)
 
 static enum status start(struct transport *transport, struct error *error)
 {
-    uint64_t seed;
-    if (getrandom(&seed, sizeof seed, 0) != sizeof seed ||
+    uint64_t seeds[2];
+    if (getrandom(seeds, sizeof seeds, 0) != sizeof seeds ||
         (transport->wakeup = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) < 0 ||
         (transport->context = zmq_ctx_new()) == NULL) {
         return refuse_start(errno, error);
     }
     transport->links = links_new(&(struct links_config){.role = ROLE_CLIENT,
                                                         .outlet = {send_frame, transport},
-                                                        .seed = seed,
+                                                        .seed = seeds[0],
                                                         .silence_ms = SERVER_SILENCE_MS});
+    transport->session = (struct session){
+        .links = transport->links, .host = {redial, wake_host, transport}, .random = {seeds[1]}};
     enum status status = transport->links == NULL ? FAIL_NO_MEMORY(error) : STATUS_OK;
     for (size_t i = 0; i < transport->dealer_count && status == STATUS_OK; i++) {
         status = dealer_open(&transport->dealers[i], transport->context, error);
@@ -152,6 +185,7 @@ void transport_close(struct transport *transport)
     if (transport->has_thread) {
         pthread_mutex_lock(&transport->mutex);
         transport->is_stopping = true;
+        session_release(&transport->session);
         pthread_mutex_unlock(&transport->mutex);
         transport_wake(transport);
         pthread_join(transport->thread, NULL);

@@ -6,6 +6,7 @@
 
 #include <pthread.h>
 
+#include "client/core/session.h"
 #include "client/dealer.h"
 
 enum {
@@ -17,6 +18,7 @@ struct transport {
     struct links *links;
     struct dealer *dealers; /* Peer N is at N - 1. */
     size_t dealer_count;
+    struct session session; /* Its peer is 0 until a server has been chosen. */
 
     void *context;
     int wakeup;
@@ -32,6 +34,9 @@ MUST_USE enum status transport_open(struct transport *transport, const char *ser
 
 /* Call it without the mutex. */
 void transport_close(struct transport *transport);
+
+/* Begins the session with one of the servers, and lets the others go. `peer` is 0 for none. */
+void transport_choose(struct transport *transport, uint64_t peer);
 
 /* Makes the thread look at its connections and its links again. */
 void transport_wake(struct transport *transport);

@@ -48,10 +48,10 @@ enum status lane_queue(struct lane *lane, const struct message *message, struct 
     lane->sweep_due |= window->floor > lane->floor;
     lane->floor = window->floor;
     lane->queued_end = window->end;
-    if (window->end > window->first) {
+    if (message->bulk.bytes.size > 0) {
         struct slice records = slice_share(message->bulk, message->bulk.bytes);
         MUST(FIFO_PUSH(&lane->windows,
-                       (struct waiting_window){records, window->end, message->cost}));
+                       (struct waiting_window){records, window->end, message->cost, window->end == window->first}));
     }
     return STATUS_OK;
 }
@@ -99,8 +99,18 @@ static uint64_t sift(struct lane *lane, struct link *broker, struct link *sequen
 
 uint64_t lane_work(struct lane *lane, struct link *broker, struct link *sequencer)
 {
-    if (lane->sweep_due) {
+    bool is_loading = lane->windows.count > 0 && FIFO_FIRST(&lane->windows).is_load;
+    if (lane->sweep_due && !is_loading) {
         lane->sweep_due = subscriptions_sweep(sieve_subscriptions(lane->sieve), lane->floor);
+    }
+    if (is_loading) {
+        struct record record;
+        struct bytes records = FIFO_FIRST(&lane->windows).records.bytes;
+        MUST(record_take(&records, &record));
+        subscriptions_apply(sieve_subscriptions(lane->sieve), &record);
+        link_release(broker, drop_first_window(lane));
+        lane->sweep_due = true;
+        return 0;
     }
     return lane->windows.count > 0 ? sift(lane, broker, sequencer) : 0;
 }

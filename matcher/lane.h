@@ -10,6 +10,7 @@ struct waiting_window {
     struct slice records;
     uint64_t end;
     size_t cost;
+    bool is_load; /* It is one HOLDING record. */
 };
 
 struct lane {

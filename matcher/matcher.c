@@ -90,15 +90,9 @@ static enum status accept_link(void *core, struct link *link, const struct messa
     return STATUS_OK;
 }
 
-static enum status receive_nothing(void *owner, const struct message *message, struct error *error)
-{
-    (void)owner;
-    return link_refuse(message, error);
-}
-
 struct matcher *matcher_new(const struct core_config *config)
 {
-    static const struct link_handler handler = {receive_nothing, NULL, core_link_ended};
+    static const struct link_handler handler = {link_receive_nothing, NULL, core_link_ended};
     struct matcher *matcher = must_allocate(sizeof *matcher);
     matcher->random.state = config->seed;
     matcher->links = core_links_new(ROLE_MATCHER, config->outlet, random_next(&matcher->random),

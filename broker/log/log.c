@@ -8,6 +8,8 @@
 /* Small records share a page of this size, and a larger one has its own. */
 #define PAGE_BYTES (64 * KIB)
 #define READ_BYTES MIB
+/* Extents on disk are joined up to this size, so that a long log needs few. */
+#define JOINED_BYTES (READ_BYTES / 2)
 
 void log_release(struct log *log)
 {
@@ -40,7 +42,8 @@ static struct extent *extent_with_room(struct log *log, size_t size)
     struct extent next = {
         .first = log->end, .segment = log->end.position, .offset = SEGMENT_HEADER_BYTES};
     struct extent *last = last_extent(log);
-    if (log->extents.count > 0 && last->offset + last->size < log->segment_bytes) {
+    if (log->extents.count > 0 && !log->wants_roll &&
+        last->offset + last->size < log->segment_bytes) {
         if (last->size + size <= last->page.bytes.size) {
             return last;
         }
@@ -48,6 +51,7 @@ static struct extent *extent_with_room(struct log *log, size_t size)
         next.offset = last->offset + last->size;
     }
     must_have(slice_allocate(&next.page, MAX(size, PAGE_BYTES)));
+    log->wants_roll = false;
     log->page_bytes += next.page.bytes.size;
     MUST(FIFO_PUSH(&log->extents, next));
     return last_extent(log);
@@ -56,7 +60,7 @@ static struct extent *extent_with_room(struct log *log, size_t size)
 void log_append(struct log *log, struct record *record)
 {
     record->position = log->end.position;
-    record->unsynced = (uint32_t)MIN(log->end.position - log->committed.position, UINT32_MAX);
+    record->unsynced = (uint32_t)MIN(log->end.position - log->synced, UINT32_MAX);
     struct extent *extent = extent_with_room(log, record_size(record));
     /* Other holders of the page see only the records before this one. */
     record_encode(record, log->incarnation, (uint8_t *)extent->page.bytes.data + extent->size);
@@ -67,7 +71,7 @@ void log_append(struct log *log, struct record *record)
 void log_restore(struct log *log, const struct record *record, uint64_t segment, uint64_t offset)
 {
     const struct extent *last = last_extent(log);
-    if (log->extents.count == 0 || last->segment != segment || last->size >= READ_BYTES / 4) {
+    if (log->extents.count == 0 || last->segment != segment || last->size >= JOINED_BYTES) {
         MUST(FIFO_PUSH(&log->extents,
                        (struct extent){.first = log->end, .segment = segment, .offset = offset}));
         log->evicted++;
@@ -75,6 +79,7 @@ void log_restore(struct log *log, const struct record *record, uint64_t segment,
     FIFO_LAST(&log->extents).size += record_size(record);
     log_place_pass(&log->end, record);
     log->committed = log->end;
+    log->synced = log->end.position;
 }
 
 size_t log_find(const struct log *log, uint64_t position)
@@ -90,6 +95,28 @@ size_t log_find(const struct log *log, uint64_t position)
         }
     }
     return low;
+}
+
+size_t log_find_segment(const struct log *log, uint64_t position)
+{
+    size_t low = 0;
+    size_t high = log->extents.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (FIFO_AT(&log->extents, middle).segment < position) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
+struct log_place log_extent_end(const struct log *log, size_t extent)
+{
+    return end_bytes(&FIFO_AT(&log->extents, extent)) < log->committed.bytes
+               ? FIFO_AT(&log->extents, extent + 1).first
+               : log->committed;
 }
 
 struct slice log_view(const struct log *log, struct log_place *place, struct log_place limit)
@@ -128,6 +155,15 @@ struct log_place log_plan_write(const struct log *log, struct disk_job *job)
     }
     job->has_events = place.events > log->committed.events;
     return place;
+}
+
+void log_plan_sync(const struct log *log, struct disk_job *job)
+{
+    const struct extent *extent =
+        &FIFO_AT(&log->extents, log_find(log, log->committed.position - 1));
+    job->action = DISK_APPEND;
+    job->file = segment_name(extent->segment);
+    job->offset = extent->offset + (log->committed.bytes - extent->first.bytes);
 }
 
 void log_roll_back(struct log *log)
@@ -174,21 +210,36 @@ enum status log_check_read(const struct log *log, const struct disk_job *job, st
     return STATUS_OK;
 }
 
+/* False if the extent, whose page has just gone, stays apart from the one before it. */
+static bool join_to_previous(struct log *log, size_t number)
+{
+    const struct extent *extent = &FIFO_AT(&log->extents, number);
+    if (number == 0 || FIFO_AT(&log->extents, number - 1).segment != extent->segment ||
+        FIFO_AT(&log->extents, number - 1).size + extent->size > JOINED_BYTES) {
+        return false;
+    }
+    FIFO_AT(&log->extents, number - 1).size += extent->size;
+    for (log->extents.count--; number < log->extents.count; number++) {
+        FIFO_AT(&log->extents, number) = FIFO_AT(&log->extents, number + 1);
+    }
+    return true;
+}
+
 void log_evict(struct log *log, struct log_place place)
 {
     while (log->evicted + 1 < log->extents.count &&
            end_bytes(&FIFO_AT(&log->extents, log->evicted)) <= place.bytes) {
         free_page(log, &FIFO_AT(&log->extents, log->evicted));
-        log->evicted++;
+        log->evicted += !join_to_previous(log, log->evicted);
     }
 }
 
-void log_trim(struct log *log, struct log_place place, uint64_t kept_bytes)
+void log_drop(struct log *log, size_t count)
 {
-    while (log->page_bytes > kept_bytes && log->extents.count > 1 &&
-           end_bytes(&FIFO_FIRST(&log->extents)) <= place.bytes) {
+    log->evicted -= MIN(log->evicted, count);
+    for (; count > 0; count--) {
+        log->first = log_extent_end(log, 0);
         free_page(log, &FIFO_FIRST(&log->extents));
         FIFO_DROP(&log->extents);
-        log->first = FIFO_FIRST(&log->extents).first;
     }
 }

@@ -9,6 +9,7 @@
 #pragma once
 
 #include "broker/disk.h"
+#include "proto/base/buffer.h"
 #include "proto/base/fifo.h"
 #include "proto/log/record.h"
 
@@ -17,6 +18,8 @@ struct log_place {
     uint64_t position;
     uint64_t bytes;
     uint64_t events;
+    uint64_t events_end; /* The last event's position, plus one. */
+    uint64_t event_ms;   /* Its time. Times never go back. */
 };
 
 struct extent {
@@ -27,10 +30,15 @@ struct extent {
     struct slice page; /* Empty if it is on disk only. It may have room beyond `size`. */
 };
 
+/* No more positions than this are ever committed and not yet synced. */
+#define UNSYNCED_POSITIONS_MAX (UINT32_C(1) << 22)
+
 struct log {
     uint64_t incarnation;
     uint64_t segment_bytes; /* A segment that has reached this takes no more. */
+    bool wants_roll;        /* The next record begins a segment. */
     struct log_place first;
+    uint64_t synced; /* A position. It lags `committed` only where syncs are put off. */
     struct log_place committed;
     struct log_place end;
     FIFO(struct extent) extents;
@@ -50,7 +58,11 @@ static inline void log_place_pass(struct log_place *place, const struct record *
 {
     place->position = record_end(record);
     place->bytes += record_size(record);
-    place->events += record->kind == RECORD_EVENTS ? record->count : 0;
+    if (record->kind == RECORD_EVENTS) {
+        place->events += record->count;
+        place->events_end = place->position;
+        place->event_ms = record->unix_ms;
+    }
 }
 
 /* Borrows the records from `*place` to the end of their extent, or to `limit` if that is sooner,
@@ -61,11 +73,26 @@ struct slice log_view(const struct log *log, struct log_place *place, struct log
  * ends. */
 struct log_place log_plan_write(const struct log *log, struct disk_job *job);
 
+/* Fills in a job that only syncs what is committed. */
+void log_plan_sync(const struct log *log, struct disk_job *job);
+
 /* Forgets what is not committed. */
 void log_roll_back(struct log *log);
 
 /* The extent that holds `position`, or the first if that is gone. `position` is below the end. */
 size_t log_find(const struct log *log, uint64_t position);
+
+/* The first extent of a segment that begins at or after `position`, or the count. */
+size_t log_find_segment(const struct log *log, uint64_t position);
+
+/* `position` is below the end. */
+static inline bool log_begins_segment(const struct log *log, uint64_t position)
+{
+    return FIFO_AT(&log->extents, log_find(log, position)).segment == position;
+}
+
+/* Where the extent ends, or what is committed of it. */
+struct log_place log_extent_end(const struct log *log, size_t extent);
 
 /* Fills in a job that reads an extent which is on disk only, and some that follow it. */
 void log_plan_read(const struct log *log, size_t extent, struct disk_job *job);
@@ -77,5 +104,9 @@ MUST_USE enum status log_check_read(const struct log *log, const struct disk_job
 /* For a log on disk: frees the memory of extents below `place`, but for the last. */
 void log_evict(struct log *log, struct log_place place);
 
-/* For a log in memory: drops extents below `place` until the rest is within `kept_bytes`. */
-void log_trim(struct log *log, struct log_place place, uint64_t kept_bytes);
+/* Forgets the first `count` extents, which are committed. */
+void log_drop(struct log *log, size_t count);
+
+/* The committed extents, as the body of a snapshot's record, and back into an empty log. */
+void log_write_extents(const struct log *log, struct buffer *body);
+MUST_USE bool log_read_extents(struct log *log, struct bytes body);

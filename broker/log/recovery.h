@@ -13,13 +13,13 @@ struct segment_file {
     bool is_last;
 };
 
-/* Is shown each record of events, whose table is `names`. */
+/* Is shown each record. `names` is the table of one that holds events. */
 struct recovery_observer {
-    void (*see_events)(void *owner, const struct record *record, const struct names *names);
+    void (*see)(void *owner, const struct record *record, const struct names *names);
     void *owner;
 };
 
-/* Adds the next segment to `log`. On success the file must be cut to `*kept_bytes`, or removed if
+/* Adds the next segment to `log`, or what a snapshot has left out of it. On success the file must be cut to `*kept_bytes`, or removed if
  * that is 0. A failure's message says where. */
 MUST_USE enum status recovery_read(struct log *log, const struct segment_file *file,
                                    const struct recovery_observer *observer, size_t *kept_bytes,

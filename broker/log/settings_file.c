@@ -19,7 +19,7 @@ void settings_file_encode(const Wire__Settings *settings, struct buffer *out)
     buffer_append(out, bytes_of(number, sizeof number));
 }
 
-enum status settings_file_decode(struct bytes file, Wire__Storage *storage, struct error *error)
+enum status settings_file_decode(struct bytes file, Wire__Settings *settings, struct error *error)
 {
     struct cursor cursor = cursor_over(file);
     struct bytes covered = cursor_take(&cursor, file.size - sizeof(uint64_t));
@@ -31,10 +31,14 @@ enum status settings_file_decode(struct bytes file, Wire__Storage *storage, stru
     cursor = cursor_over(bytes_after(covered, strlen(MAGIC)));
     bool is_ours = cursor_u32(&cursor) == VERSION;
     struct arena arena = {0};
-    const Wire__Settings *settings = wire_unpack(&wire__settings__descriptor, cursor.rest, &arena);
-    *storage = is_ours && settings != NULL ? settings->storage : WIRE__STORAGE__STORAGE_UNSET;
+    const Wire__Settings *read = wire_unpack(&wire__settings__descriptor, cursor.rest, &arena);
+    is_ours = is_ours && read != NULL && read->base.n_unknown_fields == 0 &&
+              read->storage != WIRE__STORAGE__STORAGE_UNSET && wire_knows_settings(read);
+    if (is_ours) {
+        *settings = *read;
+    }
     arena_release(&arena);
-    if (*storage != WIRE__STORAGE__STORAGE_DISK && *storage != WIRE__STORAGE__STORAGE_MEMORY) {
+    if (!is_ours) {
         return FAIL(error, STATUS_DAMAGED,
                     "the file '" SETTINGS_FILE_NAME "' is from a later version of seulad");
     }

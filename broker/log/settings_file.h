@@ -10,5 +10,5 @@
 void settings_file_encode(const Wire__Settings *settings, struct buffer *out);
 
 /* STATUS_DAMAGED unless it is whole and of this version. */
-MUST_USE enum status settings_file_decode(struct bytes file, Wire__Storage *storage,
+MUST_USE enum status settings_file_decode(struct bytes file, Wire__Settings *settings,
                                           struct error *error);

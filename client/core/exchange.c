@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-static struct limits read_limits(const Wire__Welcome *welcome)
+struct limits limits_of_welcome(const Wire__Welcome *welcome)
 {
     const struct limits most = LIMITS_CEILING;
     return (struct limits){MIN(welcome->event_bytes, most.event_bytes),
@@ -17,7 +17,7 @@ static enum status receive(void *owner, const struct message *message, struct er
     struct exchange *exchange = owner;
     const Wire__Message *envelope = message->envelope;
     if (!exchange->is_answered && envelope->body_case == WIRE__MESSAGE__BODY_WELCOME) {
-        exchange->limits = read_limits(envelope->welcome);
+        exchange->limits = limits_of_welcome(envelope->welcome);
     } else if (!exchange->is_answered && envelope->body_case == WIRE__MESSAGE__BODY_ANSWER) {
         struct bytes json = bytes_from_wire(envelope->answer->json);
         exchange->json = strndup(json.size > 0 ? (const char *)json.data : "", json.size);

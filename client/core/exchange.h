@@ -5,7 +5,7 @@
 
 struct exchange {
     struct watcher watcher;
-    struct link *link; /* A greeting's stays open, and ends only if the server goes. */
+    struct link *link;
     bool is_answered;
     struct limits limits; /* From a Welcome. */
     char *json;           /* From an Answer. */
@@ -16,6 +16,8 @@ struct exchange {
 void exchange_begin(struct exchange *exchange, const struct session *session,
                     const Wire__Message *question, struct watcher watcher);
 void exchange_release(struct exchange *exchange);
+
+struct limits limits_of_welcome(const Wire__Welcome *welcome);
 
 static inline bool exchange_is_settled(const struct exchange *exchange)
 {

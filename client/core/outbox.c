@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "proto/event/identity.h"
+
 #define BATCH_BYTES (128 * KIB)
 
 enum {
@@ -10,44 +12,80 @@ enum {
 
 static uint64_t in_flight(const struct outbox *outbox)
 {
-    return outbox->sent_sequence - outbox->acknowledged_sequence;
+    return outbox->sealed_sequence - outbox->acknowledged_sequence;
+}
+
+static struct sealed_batch *sealed_at(struct outbox *outbox, uint64_t sequence)
+{
+    return &outbox->sealed[sequence % BATCHES_IN_FLIGHT_MAX];
+}
+
+static void fail(void *owner, const struct error *reason)
+{
+    struct outbox *outbox = owner;
+    link_close_for_good(outbox->link);
+    outbox->link = NULL;
+    outbox->is_open = false;
+    outbox->failure = *reason;
+    /* A server that refuses a batch says so. Otherwise nobody knows what became of these. */
+    if ((loss_is_passing(reason) || reason->status == STATUS_EXPIRED) && in_flight(outbox) > 0) {
+        error_set(&outbox->failure, STATUS_UNCONFIRMED,
+                  "%s; the %" PRIu64 " events after those acknowledged may or may not be stored",
+                  reason->message,
+                  sealed_at(outbox, outbox->sealed_sequence)->total - outbox->acknowledged);
+    }
+    watcher_tell(&outbox->watcher);
 }
 
 static void ended(void *owner, const struct error *reason)
 {
     struct outbox *outbox = owner;
     outbox->link = NULL;
-    outbox->failure = *reason;
-    /* A server that refuses a batch says so. Otherwise nobody knows what became of these. */
-    if (reason->status == STATUS_UNAVAILABLE && in_flight(outbox) > 0) {
-        uint64_t sent = outbox->totals[outbox->sent_sequence % BATCHES_IN_FLIGHT_MAX];
-        error_set(&outbox->failure, STATUS_UNCONFIRMED,
-                  "%s; the %" PRIu64 " events after those acknowledged may or may not be stored",
-                  reason->message, sent - outbox->acknowledged);
+    outbox->is_open = false;
+    /* With nothing in doubt, a publisher that the server has forgotten can begin afresh. */
+    if (reason->status == STATUS_EXPIRED && outbox->is_registered && in_flight(outbox) == 0) {
+        outbox->is_registered = false;
+        outbox->sealed_sequence = outbox->acknowledged_sequence = 0;
+        outbox->stored_before = outbox->stored;
+    } else if (!loss_is_passing(reason)) {
+        fail(outbox, reason);
+        return;
     }
-    watcher_tell(&outbox->watcher);
+    session_put_off(outbox->session, &outbox->errand);
+}
+
+static bool can_send(const struct outbox *outbox)
+{
+    return outbox->is_open && link_has_credit(outbox->link);
+}
+
+static void send_sealed(struct outbox *outbox)
+{
+    while (outbox->sent_sequence < outbox->sealed_sequence && can_send(outbox)) {
+        outbox->sent_sequence++;
+        link_send_data(outbox->link,
+                       ENVELOPE(PUBLISH, Publish, publish, .sequence = outbox->sent_sequence),
+                       sealed_at(outbox, outbox->sent_sequence)->encoded);
+    }
 }
 
 /* False if the batch in hand has to stay. */
 static bool send_batch(struct outbox *outbox)
 {
-    if (outbox->link == NULL || !link_has_credit(outbox->link) ||
-        in_flight(outbox) == BATCHES_IN_FLIGHT_MAX) {
+    send_sealed(outbox);
+    if (!can_send(outbox) || in_flight(outbox) == BATCHES_IN_FLIGHT_MAX) {
         return false;
     }
+    struct sealed_batch *sealed = sealed_at(outbox, outbox->sealed_sequence + 1);
     buffer_clear(&outbox->encoded);
     batch_writer_take(&outbox->batch, &outbox->encoded);
-    if (outbox->encoded.failed) {
-        struct error reason;
-        error_set(&reason, STATUS_NO_MEMORY, "out of memory");
-        link_close(outbox->link, NULL);
-        ended(outbox, &reason);
+    if (outbox->encoded.failed || !slice_copy(&sealed->encoded, buffer_bytes(&outbox->encoded))) {
+        fail(outbox, &(struct error){STATUS_NO_MEMORY, "out of memory"});
         return false;
     }
-    outbox->totals[++outbox->sent_sequence % BATCHES_IN_FLIGHT_MAX] = outbox->queued;
-    link_send_data(outbox->link,
-                   ENVELOPE(PUBLISH, Publish, publish, .sequence = outbox->sent_sequence),
-                   (struct slice){.bytes = buffer_bytes(&outbox->encoded)});
+    sealed->total = outbox->queued;
+    outbox->sealed_sequence++;
+    send_sealed(outbox);
     return true;
 }
 
@@ -68,22 +106,35 @@ static void send_if_due(struct outbox *outbox)
 static void resume(void *owner)
 {
     struct outbox *outbox = owner;
+    send_sealed(outbox);
     send_if_due(outbox);
     watcher_tell(&outbox->watcher);
+}
+
+static void take_acknowledgement(struct outbox *outbox, const Wire__Acknowledge *acknowledge)
+{
+    while (outbox->acknowledged_sequence < acknowledge->sequence) {
+        struct sealed_batch *sealed = sealed_at(outbox, ++outbox->acknowledged_sequence);
+        outbox->acknowledged = sealed->total;
+        slice_release(&sealed->encoded);
+    }
+    outbox->sent_sequence = MAX(outbox->sent_sequence, outbox->acknowledged_sequence);
+    outbox->stored = MIN(outbox->stored_before + acknowledge->stored, outbox->acknowledged);
 }
 
 static enum status receive(void *owner, const struct message *message, struct error *error)
 {
     struct outbox *outbox = owner;
     const Wire__Message *envelope = message->envelope;
-    if (envelope->body_case == WIRE__MESSAGE__BODY_OPENED) {
-        outbox->is_open = true;
+    if (envelope->body_case == WIRE__MESSAGE__BODY_OPENED && !outbox->is_open) {
+        outbox->is_open = outbox->is_registered = true;
+        outbox->incarnation = envelope->opened->incarnation;
+        outbox->id = envelope->opened->publisher;
+        outbox->sent_sequence = outbox->acknowledged_sequence;
     } else if (envelope->body_case == WIRE__MESSAGE__BODY_ACKNOWLEDGE &&
-               envelope->acknowledge->sequence > outbox->acknowledged_sequence &&
-               envelope->acknowledge->sequence <= outbox->sent_sequence) {
-        outbox->acknowledged_sequence = envelope->acknowledge->sequence;
-        outbox->acknowledged =
-            outbox->totals[outbox->acknowledged_sequence % BATCHES_IN_FLIGHT_MAX];
+               envelope->acknowledge->sequence >= outbox->acknowledged_sequence &&
+               envelope->acknowledge->sequence <= outbox->sealed_sequence) {
+        take_acknowledgement(outbox, envelope->acknowledge);
     } else {
         return link_refuse(message, error);
     }
@@ -91,27 +142,53 @@ static enum status receive(void *owner, const struct message *message, struct er
     return STATUS_OK;
 }
 
-void outbox_open(struct outbox *outbox, const struct session *session, const char *stream,
-                 struct watcher watcher)
+static void connect_outbox(void *owner)
 {
     static const struct link_handler handler = {receive, resume, ended};
-    *outbox = (struct outbox){.watcher = watcher,
-                              .limits = session->limits,
-                              .batch.event_bytes_max = session->limits.event_bytes};
-    outbox->link = links_open(session->links, session->peer, ROLE_BROKER,
-                              ENVELOPE(OPEN_PUBLISHER, OpenPublisher, open_publisher,
-                                       .stream = bytes_to_wire(bytes_from_text(stream))));
+    struct outbox *outbox = owner;
+    struct session *session = outbox->session;
+    if (!session->is_connected) {
+        session_put_off(session, &outbox->errand);
+        return;
+    }
+    Wire__Resume past = *WIRE(Resume, resume, .incarnation = outbox->incarnation, .id = outbox->id,
+                              .sequence = outbox->acknowledged_sequence);
+    outbox->link = links_open(
+        session->links, session->peer, ROLE_BROKER,
+        ENVELOPE(OPEN_PUBLISHER, OpenPublisher, open_publisher,
+                 .stream = bytes_to_wire(name_bytes(&outbox->stream)), .token = outbox->token,
+                 .id_attribute = bytes_to_wire(name_bytes(&outbox->id_attribute)),
+                 .resume = outbox->is_registered ? &past : NULL));
     if (outbox->link == NULL) {
-        error_set(&outbox->failure, STATUS_NO_MEMORY, "out of memory");
+        fail(outbox, &(struct error){STATUS_NO_MEMORY, "out of memory"});
     } else {
         link_adopt(outbox->link, &handler, outbox, 0);
     }
 }
 
+void outbox_open(struct outbox *outbox, struct session *session, const char *stream,
+                 const char *id_attribute, struct watcher watcher)
+{
+    *outbox = (struct outbox){.session = session,
+                              .watcher = watcher,
+                              .errand = {.run = connect_outbox, .fail = fail, .owner = outbox},
+                              .stream = name_of_bytes(bytes_from_text(stream)),
+                              .id_attribute = name_of_bytes(bytes_from_text(id_attribute)),
+                              .limits = session->limits,
+                              .token = random_next(&session->random),
+                              .batch.event_bytes_max = session->limits.event_bytes};
+    connect_outbox(outbox);
+}
+
 void outbox_release(struct outbox *outbox)
 {
-    link_close(outbox->link, NULL);
+    session_cancel(outbox->session, &outbox->errand);
+    link_close_for_good(outbox->link);
     outbox->link = NULL;
+    outbox->is_open = false;
+    for (size_t i = 0; i < BATCHES_IN_FLIGHT_MAX; i++) {
+        slice_release(&outbox->sealed[i].encoded);
+    }
     batch_writer_release(&outbox->batch);
     buffer_release(&outbox->encoded);
 }
@@ -121,12 +198,18 @@ enum status outbox_add(struct outbox *outbox, const struct event *event, struct 
     if (outbox->failure.status != STATUS_OK) {
         return failure_give(&outbox->failure, error);
     }
+    if (outbox->id_attribute.text[0] != '\0' &&
+        !identity_find(event, name_bytes(&outbox->id_attribute), &(struct identity){0})) {
+        return FAIL(error, STATUS_INVALID, "the event has no text or number in '%s' for its id",
+                    outbox->id_attribute.text);
+    }
     struct batch_writer *batch = &outbox->batch;
     bool fits = batch->count == 0 || batch->events.size + event->encoded.size <= BATCH_BYTES;
     enum status status = fits ? batch_writer_add(batch, event) : STATUS_FULL;
     if (status == STATUS_FULL) {
         if (!send_batch(outbox)) {
-            return outbox->link == NULL ? failure_give(&outbox->failure, error) : STATUS_TIMEOUT;
+            status = failure_give(&outbox->failure, error);
+            return status == STATUS_OK ? STATUS_TIMEOUT : status;
         }
         status = batch_writer_add(batch, event);
     }

@@ -1,158 +1,326 @@
 #include "client/core/subscription_set.h"
 
-#include <stdlib.h>
+static const struct error out_of_memory = {STATUS_NO_MEMORY, "out of memory"};
 
-#include "proto/base/units.h"
+static void connect_set(struct subscription_set *set);
 
-struct chunk_room {
-    Wire__Subscription adds[CHUNK_FILTERS_MAX];
-    Wire__Subscription *pointers[CHUNK_FILTERS_MAX];
-};
-
-static void finish_change(struct subscription_set *set, const struct error *outcome)
+static void close_links(struct subscription_set *set, bool for_good)
 {
-    if (set->is_changing) {
-        set->is_changing = false;
-        set->outcome = *outcome;
-        set->next_id += outcome->status == STATUS_OK ? set->change.add_count : 0;
+    struct link *links[] = {set->inbox.link, set->link};
+    for (size_t i = 0; i < COUNT_OF(links); i++) {
+        if (for_good) {
+            link_close_for_good(links[i]);
+        } else {
+            link_close(links[i], NULL);
+        }
     }
+    set->link = NULL;
+    set->is_joined = false;
+    inbox_disconnect(&set->inbox);
+    receipts_disconnect(&set->receipts);
 }
 
-static void ended(void *owner, const struct error *reason)
+static void fail(void *owner, const struct error *reason)
 {
     struct subscription_set *set = owner;
-    set->link = NULL;
     set->failure = *reason;
-    finish_change(set, reason);
-    inbox_fail(&set->inbox, reason);
+    session_cancel(set->session, &set->errand);
+    close_links(set, true);
+    /* Another process has these events now, or the rest of the set has gone on without them. */
+    if (reason->status == STATUS_SUPERSEDED || set->receipts.is_in_set) {
+        inbox_clear(&set->inbox);
+    }
+    changer_finish(&set->changer, reason);
     watcher_tell(&set->watcher);
 }
 
-static void send_chunk(struct subscription_set *set, struct chunk_room *room)
+void subscription_set_abandon(struct subscription_set *set, const struct error *reason)
 {
-    const struct filter_change *change = &set->change;
-    size_t removes = MIN(change->remove_count - set->removes_sent, (size_t)CHUNK_FILTERS_MAX);
-    size_t adds = 0;
-    for (size_t text_bytes = 0; set->adds_sent < change->add_count && adds < CHUNK_FILTERS_MAX &&
-                                text_bytes < CHUNK_TEXT_BYTES;
-         adds++, set->adds_sent++) {
-        struct bytes text = bytes_from_text(change->adds[set->adds_sent]);
-        room->adds[adds] = *WIRE(Subscription, subscription, .id = set->next_id + set->adds_sent,
-                                 .text = bytes_to_wire(text));
-        room->pointers[adds] = &room->adds[adds];
-        text_bytes += text.size;
-    }
-    const uint64_t *removed = removes == 0 ? NULL : change->removes + set->removes_sent;
-    set->removes_sent += removes;
-    set->is_all_sent =
-        set->adds_sent == change->add_count && set->removes_sent == change->remove_count;
-    link_send_data(set->link,
-                   ENVELOPE(CHANGE, Change, change, .number = set->change_number,
-                            .opens = set->chunks_sent == 0, .closes = set->is_all_sent,
-                            .total_adds = change->add_count, .removes_all = change->removes_all,
-                            .n_removes = removes, .removes = (uint64_t *)removed, .n_adds = adds,
-                            .adds = room->pointers, .cursor = set->inbox.received),
-                   (struct slice){0});
-    set->chunks_sent++;
+    fail(set, reason);
+    inbox_clear(&set->inbox);
 }
 
-static void send_chunks(void *owner)
+static void lose_links(struct subscription_set *set, const struct error *reason)
 {
-    struct subscription_set *set = owner;
-    if (!set->is_changing || set->is_all_sent) {
-        return;
+    if (loss_is_passing(reason)) {
+        close_links(set, false);
+        session_put_off(set->session, &set->errand);
+    } else {
+        fail(set, reason);
     }
-    struct chunk_room *room = malloc(sizeof *room);
-    if (room == NULL) {
-        struct error reason;
-        error_set(&reason, STATUS_NO_MEMORY, "out of memory");
-        link_close(set->link, NULL);
-        ended(set, &reason);
-        return;
-    }
-    while (!set->is_all_sent && link_has_credit(set->link)) {
-        send_chunk(set, room);
-    }
-    free(room);
 }
 
-static enum status receive(void *owner, const struct message *message, struct error *error)
+static void send_receipts(struct subscription_set *set, bool is_due)
+{
+    if (set->inbox.link != NULL && receipts_send(&set->receipts, &set->inbox, set->link, is_due)) {
+        session_put_off(set->session, &set->errand);
+    }
+}
+
+static void run_errand(void *owner)
 {
     struct subscription_set *set = owner;
-    if (message->envelope->body_case != WIRE__MESSAGE__BODY_CHANGED || !set->is_changing) {
+    if (set->link == NULL) {
+        connect_set(set);
+    } else {
+        send_receipts(set, true);
+    }
+}
+
+static enum status receive_from_sequencer(void *owner, const struct message *message,
+                                          struct error *error)
+{
+    struct subscription_set *set = owner;
+    const Wire__Message *envelope = message->envelope;
+    enum status status = STATUS_OK;
+    if (envelope->body_case == WIRE__MESSAGE__BODY_DELIVERY && message->cost > 0) {
+        set->receipts.sent += envelope->delivery->count;
+        status = inbox_receive(&set->inbox, message, error);
+    } else if (envelope->body_case == WIRE__MESSAGE__BODY_STANDING && set->inbox.is_shared) {
+        set->inbox.position = MAX(set->inbox.position, envelope->standing->cursor);
+        set->receipts.answered = MAX(set->receipts.answered, envelope->standing->question);
+    } else {
         return link_refuse(message, error);
     }
-    const Wire__Changed *changed = message->envelope->changed;
-    struct error outcome = {0};
-    if (changed->refusal != NULL) {
-        wire_read_failure(changed->refusal, &outcome);
-    } else if (!set->is_placed) {
-        set->is_placed = true;
-        inbox_attach(&set->inbox, &set->session, changed, set->until_end, set->watcher);
+    send_receipts(set, false);
+    if (inbox_has_news(&set->inbox)) {
+        watcher_tell(&set->watcher);
     }
-    finish_change(set, &outcome);
-    watcher_tell(&set->watcher);
+    return status;
+}
+
+static void sequencer_link_ended(void *owner, const struct error *reason)
+{
+    struct subscription_set *set = owner;
+    set->inbox.link = NULL;
+    lose_links(set, reason);
+}
+
+static enum status attach(struct subscription_set *set, const Wire__Placed *placed,
+                          struct error *error)
+{
+    static const struct link_handler handler = {receive_from_sequencer, NULL, sequencer_link_ended};
+    struct inbox *inbox = &set->inbox;
+    if (!set->is_placed) {
+        set->is_placed = true;
+        inbox->position = inbox->received = set->receipts.cursor = placed->from;
+    }
+    struct link *link = links_open(
+        set->session->links, set->session->peer, ROLE_SEQUENCER,
+        ENVELOPE(ATTACH, Attach, attach, .stream = placed->stream, .subscriber = set->id,
+                 .token = placed->token, .cursor = receipts_cursor(&set->receipts, inbox),
+                 .until = inbox->until));
+    if (link == NULL) {
+        return FAIL_NO_MEMORY(error);
+    }
+    link_adopt(link, &handler, set, 0);
+    inbox_connect(inbox, link);
+    send_receipts(set, true);
     return STATUS_OK;
 }
 
-void subscription_set_open(struct subscription_set *set, const struct session *session,
-                           const char *stream, struct subscriber_start start,
-                           struct watcher watcher)
+static void send_change(void *owner)
 {
-    static const struct link_handler handler = {receive, send_chunks, ended};
-    *set = (struct subscription_set){.session = *session,
-                                     .watcher = watcher,
-                                     .until_end = start.until_end,
-                                     .inbox.until = UINT64_MAX};
-    set->link = links_open(session->links, session->peer, ROLE_BROKER,
-                           ENVELOPE(OPEN_SUBSCRIBER, OpenSubscriber, open_subscriber,
-                                    .stream = bytes_to_wire(bytes_from_text(stream)),
-                                    .start = start.kind, .position = start.position));
-    if (set->link == NULL) {
-        error_set(&set->failure, STATUS_NO_MEMORY, "out of memory");
+    struct subscription_set *set = owner;
+    if (set->is_joined && !changer_send(&set->changer, set->link)) {
+        fail(set, &out_of_memory);
+    }
+}
+
+static void join(struct subscription_set *set, const Wire__Joined *joined)
+{
+    set->is_joined = true;
+    set->incarnation = joined->incarnation;
+    set->id = joined->subscriber;
+    if (!set->is_placed && set->start.until_end) {
+        set->end = joined->end;
+    }
+    changer_rejoin(&set->changer, joined, set->is_placed);
+    send_change(set);
+}
+
+static void take_outcome(struct subscription_set *set, const Wire__Changed *changed)
+{
+    struct error outcome = {0};
+    if (changed->refusal != NULL) {
+        wire_read_failure(changed->refusal, &outcome);
+    }
+    changer_finish(&set->changer, &outcome);
+    if (outcome.status != STATUS_OK && !set->is_placed) {
+        fail(set, &outcome);
+    }
+}
+
+static enum status receive_from_broker(void *owner, const struct message *message,
+                                       struct error *error)
+{
+    struct subscription_set *set = owner;
+    const Wire__Message *envelope = message->envelope;
+    Wire__Message__BodyCase kind = envelope->body_case;
+    enum status status = STATUS_OK;
+    if (kind == WIRE__MESSAGE__BODY_SOUGHT && set->must_seek) {
+        set->must_seek = false;
+        set->start.position = envelope->sought->position;
+        close_links(set, false);
+        connect_set(set);
+    } else if (kind == WIRE__MESSAGE__BODY_JOINED && !set->is_joined) {
+        join(set, envelope->joined);
+    } else if (kind == WIRE__MESSAGE__BODY_CHANGED && set->changer.is_changing) {
+        take_outcome(set, envelope->changed);
+    } else if (kind == WIRE__MESSAGE__BODY_PLACED && set->is_joined && set->inbox.link == NULL) {
+        set->inbox.until = set->end;
+        status = attach(set, envelope->placed, error);
+    } else if (kind == WIRE__MESSAGE__BODY_STORED) {
+        set->receipts.committed = set->receipts.storing;
+        send_receipts(set, false);
+    } else {
+        return link_refuse(message, error);
+    }
+    watcher_tell(&set->watcher);
+    return status;
+}
+
+static void broker_link_ended(void *owner, const struct error *reason)
+{
+    struct subscription_set *set = owner;
+    set->link = NULL;
+    lose_links(set, reason);
+}
+
+static struct link *open_link(struct subscription_set *set)
+{
+    const struct session *session = set->session;
+    const struct subscriber_start *start = &set->start;
+    ProtobufCBinaryData stream = bytes_to_wire(name_bytes(&set->stream));
+    if (set->must_seek) {
+        return links_open(session->links, session->peer, ROLE_BROKER,
+                          ENVELOPE(SEEK, Seek, seek, .stream = stream, .time_ms = start->position,
+                                   .is_ago = start->is_ago));
+    }
+    Wire__Resume past = *WIRE(Resume, resume, .incarnation = set->incarnation, .id = set->id,
+                              .sequence = set->changer.number);
+    return links_open(
+        session->links, session->peer, ROLE_BROKER,
+        ENVELOPE(OPEN_SUBSCRIBER, OpenSubscriber, open_subscriber, .stream = stream,
+                 .start = start->kind,
+                 .position = set->is_placed ? set->inbox.received : start->position,
+                 .incarnation = start->incarnation, .token = set->token,
+                 .name = bytes_to_wire(name_bytes(&start->name)), .is_group = start->is_group,
+                 .key = bytes_to_wire(name_bytes(&start->key)),
+                 .set = bytes_to_wire(name_bytes(&start->set)),
+                 .keeps_filters = start->keeps_filters, .digest = set->digest,
+                 .resume = set->is_placed ? &past : NULL));
+}
+
+static void connect_set(struct subscription_set *set)
+{
+    static const struct link_handler handler = {receive_from_broker, send_change,
+                                                broker_link_ended};
+    if (!set->session->is_connected) {
+        session_put_off(set->session, &set->errand);
+    } else if ((set->link = open_link(set)) == NULL) {
+        fail(set, &out_of_memory);
     } else {
         link_adopt(set->link, &handler, set, 0);
     }
 }
 
-void subscription_set_release(struct subscription_set *set)
+void subscription_set_open(struct subscription_set *set, struct session *session,
+                           const char *stream, const struct subscriber_start *start,
+                           const char *const *filters, size_t count, struct watcher watcher)
 {
-    inbox_release(&set->inbox);
-    link_close(set->link, NULL);
-    set->link = NULL;
+    *set = (struct subscription_set){
+        .session = session,
+        .watcher = watcher,
+        .errand = {.run = run_errand, .fail = fail, .owner = set},
+        .stream = name_of_bytes(bytes_from_text(stream)),
+        .start = *start,
+        .must_seek = start->kind == WIRE__START__START_TIME,
+        .token = random_next(&session->random) | 1,
+        .end = UINT64_MAX,
+        .inbox = {.is_shared = start->is_group, .until = UINT64_MAX},
+        .receipts = {.is_named = start->name.text[0] != '\0',
+                     .is_in_set = start->set.text[0] != '\0'},
+    };
+    set->start.keeps_filters |= count == 0;
+    changer_begin(&set->changer,
+                  &(struct filter_change){.removes_all = true, .adds = filters, .add_count = count},
+                  &session->limits);
+    if (failure_give(&set->changer.outcome, &set->failure) != STATUS_OK) {
+        return;
+    }
+    for (size_t i = 0; i < count; i++) {
+        set->digest = digest_add_filter(set->digest, bytes_from_text(filters[i]));
+    }
+    connect_set(set);
 }
 
-/* The server checks all the rest, but it would hang up on a frame that was too large. */
-static enum status check_sizes(const struct filter_change *change, uint64_t limit_bytes,
-                               struct error *error)
+void subscription_set_release(struct subscription_set *set)
 {
-    for (size_t i = 0; i < change->add_count; i++) {
-        if (change->adds[i] == NULL) {
-            error_set(error, STATUS_INVALID, "the filter is NULL");
-        } else if (strnlen(change->adds[i], limit_bytes + 1) > limit_bytes) {
-            error_set(error, STATUS_LIMIT, "the filter is longer than max-filter-size (%s)",
-                      units_size(limit_bytes).text);
-        } else {
-            continue;
-        }
-        if (change->add_count > 1) {
-            error_prefix(error, "filter %zu: ", i);
-        }
-        return error->status;
+    if (set->session == NULL) {
+        return;
     }
-    return STATUS_OK;
+    send_receipts(set, true);
+    session_cancel(set->session, &set->errand);
+    close_links(set, true);
+    inbox_release(&set->inbox);
+    receipts_release(&set->receipts);
 }
 
 void subscription_set_change(struct subscription_set *set, const struct filter_change *change)
 {
-    if (failure_give(&set->failure, &set->outcome) != STATUS_OK ||
-        check_sizes(change, set->session.limits.filter_bytes, &set->outcome) != STATUS_OK) {
+    if (failure_give(&set->failure, &set->changer.outcome) != STATUS_OK) {
         return;
     }
-    set->is_changing = true;
-    set->change = *change;
-    set->removes_sent = set->adds_sent = set->chunks_sent = 0;
-    set->is_all_sent = false;
-    set->change_number++;
-    send_chunks(set);
+    if (set->inbox.is_shared) {
+        error_set(&set->changer.outcome, STATUS_CONFLICT,
+                  "a group's filters change only when it is opened with no other members");
+        return;
+    }
+    set->receipts.has_removed |= change->removes_all || change->remove_count > 0;
+    changer_begin(&set->changer, change, &set->session->limits);
+    send_change(set);
+}
+
+bool subscription_set_has_news(const struct subscription_set *set)
+{
+    return inbox_has_news(&set->inbox) || set->failure.status != STATUS_OK;
+}
+
+enum status subscription_set_next(struct subscription_set *set, struct arrival *arrival,
+                                  struct error *error)
+{
+    receipts_cursor(&set->receipts, &set->inbox);
+    enum status status = inbox_next(&set->inbox, arrival, error);
+    if (!receipts_note(&set->receipts, &set->inbox, status, arrival)) {
+        status = FAIL_NO_MEMORY(error);
+    }
+    if (status == STATUS_PROTOCOL || status == STATUS_NO_MEMORY) {
+        subscription_set_abandon(set, error);
+    }
+    if (status == STATUS_TIMEOUT && set->failure.status != STATUS_OK) {
+        return failure_give(&set->failure, error);
+    }
+    /* A member of a group is sent more once it has read what it has. */
+    send_receipts(set, status == STATUS_TIMEOUT && set->inbox.is_shared);
+    return status;
+}
+
+enum status subscription_set_ack(struct subscription_set *set, uint64_t position,
+                                 struct error *error)
+{
+    bool matters = set->receipts.is_named || set->receipts.is_in_set;
+    enum status status = matters ? failure_give(&set->failure, error) : STATUS_OK;
+    if (status == STATUS_OK) {
+        status = receipts_add(&set->receipts, &set->inbox, position, error);
+    }
+    send_receipts(set, false);
+    return status;
+}
+
+uint64_t subscription_set_commit(struct subscription_set *set)
+{
+    set->receipts.wanted += set->receipts.is_named;
+    send_receipts(set, false);
+    return set->receipts.wanted;
 }

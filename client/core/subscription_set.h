@@ -40,6 +40,7 @@ struct subscription_set {
     struct error failure; /* Final, once the deliveries are read. */
     uint64_t incarnation;
     uint64_t id;
+    uint64_t end; /* The `until` that its inbox gets when it is placed. */
 
     struct changer changer;
     struct inbox inbox;

@@ -3,7 +3,7 @@
 #include "proto/base/must.h"
 
 enum {
-    CLIENT_SILENCE_MS = 60000
+    CLIENT_SILENCE_MS = 16000
 };
 
 struct links *core_links_new(enum role role, struct outlet outlet, uint64_t seed, size_t peers_max,

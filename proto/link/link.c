@@ -110,3 +110,9 @@ enum status link_refuse(const struct message *message, struct error *error)
     return FAIL(error, STATUS_PROTOCOL, "message type %d has no place on this link",
                 (int)message->envelope->body_case);
 }
+
+enum status link_receive_nothing(void *owner, const struct message *message, struct error *error)
+{
+    (void)owner;
+    return link_refuse(message, error);
+}

@@ -60,3 +60,6 @@ enum role link_trusted_role(const struct link *link);
 
 /* For a `receive` that has no use for the message. Gives STATUS_PROTOCOL. */
 enum status link_refuse(const struct message *message, struct error *error);
+
+/* The `receive` of a link on which nothing is to come. */
+enum status link_receive_nothing(void *owner, const struct message *message, struct error *error);

@@ -53,6 +53,18 @@ void links_free(struct links *links)
     free(links);
 }
 
+static void send_nowhere(void *host, uint64_t peer, const struct frame *frame)
+{
+    (void)host;
+    (void)peer;
+    (void)frame;
+}
+
+void links_mute(struct links *links)
+{
+    links->config.outlet.send = send_nowhere;
+}
+
 static void drop_peer_if_unused(struct links *links, struct peer *peer)
 {
     if (peer->links.count == 0) {
@@ -137,6 +149,8 @@ static void receive_close(struct link *link, const struct frame *frame)
     Wire__Message *envelope = wire_unpack(&wire__message__descriptor, frame->envelope, &arena);
     bool has_failure = envelope != NULL && envelope->body_case == WIRE__MESSAGE__BODY_FAILURE;
     struct error reason;
+    /* A reason takes it that all before it was heard. */
+    has_failure &= frame->number == link->frames_received;
     wire_read_failure(has_failure ? envelope->failure : NULL, &reason);
     arena_release(&arena);
     links_forget(link);

@@ -27,6 +27,9 @@ struct links *links_new(const struct links_config *config);
 /* Sends nothing and calls nobody. */
 void links_free(struct links *links);
 
+/* From now on it sends nothing, so that an owner can be taken apart after its host. */
+void links_mute(struct links *links);
+
 /* Opens a link with its first message. The caller adopts it. NULL when out of memory. */
 struct link *links_open(struct links *links, uint64_t peer, enum role to,
                         const Wire__Message *envelope);

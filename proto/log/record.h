@@ -61,6 +61,12 @@ static inline uint64_t record_end(const struct record *record)
     return record->position + record->count;
 }
 
+static inline bool record_is_publishers(const struct record *record)
+{
+    return record->kind == RECORD_EVENTS || record->kind == RECORD_REPEATS ||
+           record->kind == RECORD_PUBLISHER_OPEN || record->kind == RECORD_PUBLISHER_CLOSE;
+}
+
 /* Writes record_size bytes. */
 void record_encode(const struct record *record, uint64_t incarnation, uint8_t *to);
 

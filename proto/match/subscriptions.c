@@ -1,44 +1,10 @@
 #include "proto/match/subscriptions.h"
 
-#include "proto/base/array.h"
-#include "proto/base/fifo.h"
-#include "proto/base/map.h"
 #include "proto/base/must.h"
-#include "proto/base/roster.h"
-
-#define NO_SLOT UINT32_MAX
+#include "proto/match/holding.h"
 
 enum {
     SWEPT_AT_ONCE = 512
-};
-
-struct entry {
-    uint64_t id;
-    uint32_t slot; /* NO_SLOT once dropped. */
-};
-
-/* What one subscriber has. */
-struct holding {
-    uint64_t subscriber;
-    ARRAY(struct entry) entries; /* By id. Those from `settled` on are pending. */
-    size_t settled;
-    size_t dropped;
-    size_t live;
-    ARRAY(uint64_t) removing; /* The ids that the open change removes. */
-    bool removing_all;
-    FIFO(uint32_t) ended; /* Slots, by `until`. */
-    uint64_t cursor;
-    bool closed;
-    struct roster_place sweep_place;
-};
-
-struct subscriptions {
-    struct subscriptions_config config;
-    ARRAY(struct subscription) slots;
-    ARRAY(uint32_t) free_slots;
-    struct map holdings;
-    struct roster to_sweep;
-    size_t live;
 };
 
 struct subscriptions *subscriptions_new(const struct subscriptions_config *config)
@@ -71,7 +37,7 @@ void subscriptions_free(struct subscriptions *table)
     free(table);
 }
 
-static struct holding *find_or_add_holding(struct subscriptions *table, uint64_t subscriber)
+struct holding *holding_find_or_add(struct subscriptions *table, uint64_t subscriber)
 {
     struct holding *holding = map_get(&table->holdings, subscriber);
     if (holding == NULL) {
@@ -110,7 +76,7 @@ static bool is_live(const struct subscriptions *table, uint32_t slot)
     return slot != NO_SLOT && table->slots.items[slot].until == POSITION_NEVER;
 }
 
-static void add(struct subscriptions *table, struct holding *holding,
+void holding_add(struct subscriptions *table, struct holding *holding,
                 const Wire__Subscription *added, uint64_t from, uint64_t until)
 {
     uint32_t slot = (uint32_t)table->slots.count;
@@ -142,8 +108,9 @@ static void end(struct subscriptions *table, struct holding *holding, uint32_t s
 
 static void end_all(struct subscriptions *table, struct holding *holding, uint64_t until)
 {
-    for (size_t place = 0; place < holding->settled; place++) {
-        end(table, holding, holding->entries.items[place].slot, until);
+    for (size_t at = place_of(holding, holding->ended_below_id); at < holding->settled; at++) {
+        end(table, holding, holding->entries.items[at].slot, until);
+        holding->ended_below_id = holding->entries.items[at].id + 1;
     }
 }
 
@@ -180,7 +147,7 @@ static void close_change(struct subscriptions *table, struct holding *holding, u
 static void apply_change(struct subscriptions *table, uint64_t subscriber, uint64_t position,
                          const Wire__Change *change)
 {
-    struct holding *holding = find_or_add_holding(table, subscriber);
+    struct holding *holding = holding_find_or_add(table, subscriber);
     if (change->opens) {
         void_open_change(table, holding);
         holding->removing_all = change->removes_all;
@@ -189,12 +156,11 @@ static void apply_change(struct subscriptions *table, uint64_t subscriber, uint6
         MUST(ARRAY_PUSH(&holding->removing, change->removes[i]));
     }
     for (size_t i = 0; i < change->n_adds; i++) {
-        add(table, holding, change->adds[i], POSITION_NEVER, POSITION_NEVER);
+        holding_add(table, holding, change->adds[i], POSITION_NEVER, POSITION_NEVER);
     }
     if (change->closes) {
         close_change(table, holding, position, change->from);
     }
-    holding->cursor = MAX(holding->cursor, change->cursor);
     if (holding->ended.count > 0) {
         roster_join(&table->to_sweep, &holding->sweep_place, holding);
     }
@@ -215,21 +181,33 @@ static void apply_close(struct subscriptions *table, uint64_t subscriber, uint64
 
 void subscriptions_apply(struct subscriptions *table, const struct record *record)
 {
+    struct arena arena = {0};
     if (record->kind == RECORD_CHANGE) {
-        struct arena arena = {0};
         apply_change(table, record->owner, record->position,
                      must_have(wire_unpack(&wire__change__descriptor, record->body, &arena)));
-        arena_release(&arena);
+    } else if (record->kind == RECORD_HOLDING) {
+        holding_restore(table, record->owner,
+                        must_have(wire_unpack(&wire__holding__descriptor, record->body, &arena)));
     } else if (record->kind == RECORD_SUBSCRIBER_CLOSE) {
         apply_close(table, record->owner, record->position);
+    }
+    arena_release(&arena);
+}
+
+void subscriptions_set_cursor(struct subscriptions *table, uint64_t subscriber, uint64_t cursor)
+{
+    struct holding *holding = holding_find_or_add(table, subscriber);
+    holding->cursor = cursor;
+    if (holding->ended.count > 0) {
+        roster_join(&table->to_sweep, &holding->sweep_place, holding);
     }
 }
 
 void subscriptions_load(struct subscriptions *table, uint64_t subscriber,
                         const Wire__Subscription *subscription)
 {
-    struct holding *holding = find_or_add_holding(table, subscriber);
-    add(table, holding, subscription, subscription->from, subscription->until);
+    struct holding *holding = holding_find_or_add(table, subscriber);
+    holding_add(table, holding, subscription, subscription->from, subscription->until);
     holding->settled++;
 }
 
@@ -256,6 +234,7 @@ static void drop_oldest_ended(struct subscriptions *table, struct holding *holdi
 {
     uint32_t slot = FIFO_FIRST(&holding->ended);
     FIFO_DROP(&holding->ended);
+    holding->forgotten_below = table->slots.items[slot].until;
     holding->entries.items[place_of(holding, table->slots.items[slot].id)].slot = NO_SLOT;
     drop(table, slot);
     if (2 * ++holding->dropped > holding->entries.count) {
@@ -273,7 +252,7 @@ static void sweep_holding(struct subscriptions *table, struct holding *holding, 
         drop_oldest_ended(table, holding);
         --*budget;
     }
-    /* One that waits for its cursor leaves the roster: the change that moves it brings it back. */
+    /* One that waits for its cursor leaves the roster: a move of that brings it back. */
     if (holding->ended.count > 0 && next_until(table, holding) <= cursor) {
         roster_join(&table->to_sweep, &holding->sweep_place, holding);
     } else if (holding->closed) {
@@ -333,8 +312,13 @@ size_t subscriptions_live(const struct subscriptions *table)
     return table->live;
 }
 
-size_t subscriptions_live_of(const struct subscriptions *table, uint64_t subscriber)
+struct holding_facts subscriptions_of(const struct subscriptions *table, uint64_t subscriber)
 {
     const struct holding *holding = map_get(&table->holdings, subscriber);
-    return holding == NULL ? 0 : holding->live;
+    if (holding == NULL) {
+        return (struct holding_facts){0};
+    }
+    return (struct holding_facts){holding->live, holding->ended.count,
+                                  holding->entries.count > holding->settled,
+                                  holding->forgotten_below};
 }

@@ -38,8 +38,16 @@ struct subscriptions *subscriptions_new(const struct subscriptions_config *confi
 /* Does not call `dropped`. */
 void subscriptions_free(struct subscriptions *table);
 
-/* Applies a committed CHANGE or SUBSCRIBER_CLOSE record, and ignores any other. */
+/* Applies a committed CHANGE, SUBSCRIBER_CLOSE or HOLDING record, and ignores any other. */
 void subscriptions_apply(struct subscriptions *table, const struct record *record);
+
+/* The subscriber needs no event below `cursor`. It may go back, though what is dropped stays so. */
+void subscriptions_set_cursor(struct subscriptions *table, uint64_t subscriber, uint64_t cursor);
+
+/* Appends the body of the subscriber's next HOLDING record, from `*place`, which starts at 0. True
+ * after the last. `texts` is by slot. The subscriber's filters must not change meanwhile. */
+bool subscriptions_describe(const struct subscriptions *table, uint64_t subscriber,
+                            const struct bytes *texts, size_t *place, struct buffer *body);
 
 /* Adds one as another table has it, to be matched but never changed. Ids must rise. */
 void subscriptions_load(struct subscriptions *table, uint64_t subscriber,
@@ -60,4 +68,12 @@ bool subscriptions_is_live(const struct subscriptions *table, uint64_t subscribe
 
 size_t subscriptions_held(const struct subscriptions *table);
 size_t subscriptions_live(const struct subscriptions *table);
-size_t subscriptions_live_of(const struct subscriptions *table, uint64_t subscriber);
+
+struct holding_facts {
+    size_t live;
+    size_t ended;
+    bool has_open_change;
+    uint64_t forgotten_below; /* Some that held below this position have been dropped. */
+};
+
+struct holding_facts subscriptions_of(const struct subscriptions *table, uint64_t subscriber);

@@ -5,6 +5,7 @@
 
 #include "proto/base/arena.h"
 #include "proto/base/buffer.h"
+#include "proto/base/hash.h"
 
 /* Bounds on one Change or Loaded. A single filter may be larger. They keep a chunk's work short. */
 enum {
@@ -16,6 +17,12 @@ enum {
 static inline uint64_t first_id_of_new_list(uint64_t next_id)
 {
     return (next_id + UINT32_MAX) >> 32 << 32;
+}
+
+/* A list of filters has the digest that this gives, from 0, over their texts in order. */
+static inline uint64_t digest_add_filter(uint64_t digest, struct bytes text)
+{
+    return hash_bytes(text, digest);
 }
 
 /* A temporary message of one type: `WIRE(Failure, failure, .status = 1)`. */
@@ -50,6 +57,13 @@ Wire__Failure wire_failure(const struct error *error);
 
 /* Sets `error` from a peer's failure, which may be NULL. The status is never STATUS_OK. */
 void wire_read_failure(const Wire__Failure *failure, struct error *error);
+
+/* False if they name a kind of storage or of syncing from a later version. */
+static inline bool wire_knows_settings(const Wire__Settings *settings)
+{
+    return (unsigned)settings->storage <= WIRE__STORAGE__STORAGE_MEMORY &&
+           (unsigned)settings->sync <= WIRE__SYNC__SYNC_SECOND;
+}
 
 /* Reads "disk" or "memory". */
 MUST_USE enum status wire_parse_storage(const char *text, Wire__Storage *storage,

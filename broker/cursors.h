@@ -1,0 +1,15 @@
+/* Logs the cursors that subscribers report, many to a record. A cursor that has passed no event of
+ * its own is seldom logged, since that record would itself move every cursor on. */
+#pragma once
+
+#include "broker/subscriber.h"
+
+void cursors_take(struct subscriber *subscriber, const Wire__Cursor *cursor);
+
+/* Logs this one's, if it has moved, and any others that are due. */
+void cursors_append_now(struct subscriber *subscriber);
+
+void cursors_advance(struct stream *stream);
+
+/* Takes a CURSORS record that could not be written. */
+void cursors_lose(struct stream *stream, const struct record *record);
