@@ -1,9 +1,7 @@
 /* seula status and seula stream: one request each, whose answer is shown as text or as JSON. */
-#include "client/cli/output.h"
-#include "client/cli/remote.h"
+#include "client/cli/answer.h"
 #include "client/cli/report.h"
 #include "client/cli/table.h"
-#include "proto/base/must.h"
 
 static void show_streams(struct buffer *out, json_t *answer)
 {
@@ -49,77 +47,50 @@ static void show_stream(struct buffer *out, json_t *answer)
     }
 }
 
-static void show_json(struct buffer *out, json_t *answer)
-{
-    char *text = must_have(json_dumps(answer, JSON_INDENT(2)));
-    buffer_print(out, "%s\n", text);
-    free(text);
-}
-
-/* `show` may be NULL, for an answer that says nothing to a person. */
-static int ask_and_show(const struct arguments *arguments, const char *request,
-                        void (*show)(struct buffer *out, json_t *answer))
-{
-    struct error error;
-    struct remote remote = {0};
-    json_t *answer = NULL;
-    enum status status = remote_open(&remote, arguments, &error);
-    if (status == STATUS_OK) {
-        const char *stream = arguments->words.count > 0 ? arguments->words.items[0] : NULL;
-        status = remote_ask(&remote, request, stream, &answer, &error);
-    }
-    remote_close(&remote);
-    if (status == STATUS_OK && show != NULL) {
-        struct buffer text = {0};
-        (arguments_has(arguments, "json") ? show_json : show)(&text, answer);
-        status = output_write(&text, &error);
-        buffer_release(&text);
-    }
-    json_decref(answer);
-    return report_outcome(status, &error);
-}
-
 static int run_status(const struct arguments *arguments)
 {
-    return ask_and_show(arguments, "status", show_status);
+    return answer_inquiry(arguments, (struct inquiry){.request = "status", .show = show_status});
 }
 
 static int run_create(const struct arguments *arguments)
 {
-    return ask_and_show(arguments, "stream-create", show_stream);
+    return answer_inquiry(arguments,
+                          (struct inquiry){.request = "stream-create", .show = show_stream});
 }
 
 static int run_set(const struct arguments *arguments)
 {
-    if (!arguments_has(arguments, "storage")) {
+    if (!arguments_has(arguments, "storage") && !arguments_has(arguments, "sync") &&
+        !arguments_has(arguments, "retain")) {
         struct error error;
-        return report_outcome(FAIL(&error, STATUS_INVALID, "stream set needs --storage"), &error);
+        error_set(&error, STATUS_INVALID, "stream set needs --storage, --sync or --retain");
+        return report_outcome(error.status, &error);
     }
-    return ask_and_show(arguments, "stream-set", show_stream);
+    return answer_inquiry(arguments,
+                          (struct inquiry){.request = "stream-set", .show = show_stream});
 }
 
 static int run_info(const struct arguments *arguments)
 {
-    return ask_and_show(arguments, "stream-info", show_stream);
+    return answer_inquiry(arguments,
+                          (struct inquiry){.request = "stream-info", .show = show_stream});
 }
 
 static int run_list(const struct arguments *arguments)
 {
-    return ask_and_show(arguments, "stream-list", show_streams);
+    return answer_inquiry(arguments,
+                          (struct inquiry){.request = "stream-list", .show = show_streams});
 }
 
 static int run_delete(const struct arguments *arguments)
 {
-    return ask_and_show(arguments, "stream-delete", NULL);
+    return answer_inquiry(arguments, (struct inquiry){.request = "stream-delete"});
 }
-
-static const struct flag json_flags[] = {
-    {"json", NULL, "Write the answer as JSON"},
-    {0},
-};
 
 static const struct flag setting_flags[] = {
     {"storage", "KIND", "disk, or memory, which keeps only recent events and none over a restart"},
+    {"sync", "WHEN", "always, or 1s, which acknowledges first and syncs within a second"},
+    {"retain", "LIMIT", "An age such as 7d, a size such as 10GiB, or forever; may be repeated"},
     {0},
 };
 
@@ -137,7 +108,7 @@ const struct command stream_create_command = {
     .verb = "create",
     ONE_STREAM,
     .summary = "Make a stream",
-    .details = "pub and sub make one too, with the server's default storage.\n"
+    .details = "pub and sub make one too, with the server's defaults.\n"
                "It is no failure if the stream exists with the same settings.\n",
     .flags = {setting_flags, json_flags},
     .run = run_create,
@@ -148,7 +119,8 @@ const struct command stream_set_command = {
     .verb = "set",
     ONE_STREAM,
     .summary = "Change a stream's settings",
-    .details = "Its storage can change only while it has no events and no clients.\n",
+    .details = "Those that are not given stay as they are.\n"
+               "Its storage can change only while it has no events and no clients.\n",
     .flags = {setting_flags, json_flags},
     .run = run_set,
 };

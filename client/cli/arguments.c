@@ -115,8 +115,11 @@ static enum status check_against_command(const struct arguments *arguments, stru
         }
     }
     if (arguments->words.count < command->words_min) {
-        return FAIL(error, STATUS_INVALID, "a %.*s is needed", (int)strcspn(command->words, " "),
-                    command->words);
+        const char *word = command->words;
+        for (size_t given = 0; given < arguments->words.count; given++) {
+            word += strcspn(word, " ") + 1;
+        }
+        return FAIL(error, STATUS_INVALID, "a %.*s is needed", (int)strcspn(word, " "), word);
     }
     if (arguments->words.count > command->words_max) {
         return FAIL(error, STATUS_INVALID, "'%s' is one word too many",

@@ -79,6 +79,7 @@ enum status filters_gather(struct filters *filters, const struct arguments *argu
         return FAIL(error, STATUS_INVALID, "%s has no filters; leave --filters out for every event",
                     arguments_value(arguments, "filters"));
     }
+    filters->is_default = true;
     add(filters, "", (struct filter_origin){0});
     return STATUS_OK;
 }

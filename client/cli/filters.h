@@ -16,6 +16,7 @@ struct filters {
     ARRAY(const char *) texts;
     ARRAY(struct filter_origin) origins;
     struct arena lines;
+    bool is_default; /* None was given. */
 };
 
 /* Release it after a failure too. */

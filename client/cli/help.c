@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 enum {
-    LEFT_COLUMN = 28
+    LEFT_COLUMN = 33
 };
 
 /* Ends a row whose left column began at `start`. */

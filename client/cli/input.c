@@ -24,6 +24,7 @@ const struct flag input_flags[] = {
 struct reading {
     struct input *input;
     const struct input_sink *sink;
+    const char *name; /* Of the file in hand. */
 };
 
 static enum status set_options(struct reader_options *options, const struct arguments *arguments,
@@ -65,20 +66,28 @@ void input_release(struct input *input)
     reader_options_release(&input->options);
 }
 
-static enum status pass_event(void *context, const struct event *event, uint64_t line,
-                              struct error *error)
-{
-    (void)line;
-    const struct input_sink *sink = ((const struct reading *)context)->sink;
-    return sink->event(sink->context, event, error);
-}
-
 static void count_skipped(void *context, const char *message)
 {
     struct input *input = ((struct reading *)context)->input;
     if (++input->skipped_count <= SKIPS_REPORTED) {
         report("skipped %s", message);
     }
+}
+
+static enum status pass_event(void *context, const struct event *event, uint64_t line,
+                              struct error *error)
+{
+    struct reading *reading = context;
+    enum status status = reading->sink->event(reading->sink->context, event, error);
+    if (status != STATUS_INVALID) {
+        return status;
+    }
+    error_prefix(error, "%s:%" PRIu64 ": ", reading->name, line);
+    if (!reading->input->options.skip_bad) {
+        return status;
+    }
+    count_skipped(reading, error->message);
+    return STATUS_OK;
 }
 
 static enum status feed(struct reading *reading, struct source *source, struct reader *reader,
@@ -112,7 +121,7 @@ static enum status read_path(struct reading *reading, const char *path, const st
     }
     reading->input->is_typed = source.is_terminal;
     struct reader_options options = reading->input->options;
-    options.name = source.name;
+    options.name = reading->name = source.name;
     options.may_look_ahead = source.is_regular;
     struct reader_sink sink = {reading, pass_event, report_warning, count_skipped};
     struct reader *reader = NULL;
@@ -128,7 +137,7 @@ static enum status read_path(struct reading *reading, const char *path, const st
 enum status input_read(struct input *input, const struct limits *limits,
                        const struct input_sink *sink, struct error *error)
 {
-    struct reading reading = {input, sink};
+    struct reading reading = {.input = input, .sink = sink};
     enum status status = STATUS_OK;
     for (size_t i = 0; status == STATUS_OK && i < input->path_count; i++) {
         status = read_path(&reading, input->paths[i], limits, error);

@@ -16,7 +16,8 @@ struct input {
     bool is_typed; /* A person is typing it, whom a line of progress would disturb. */
 };
 
-/* Any status but STATUS_OK from a callback stops the reading, which returns it. */
+/* Any status but STATUS_OK from a callback stops the reading, which returns it. The exception is
+ * STATUS_INVALID from `event`, which makes that a bad row. */
 struct input_sink {
     void *context;
     enum status (*event)(void *context, const struct event *event, struct error *error);

@@ -10,7 +10,7 @@
 #include "proto/base/status.h"
 
 static atomic_bool is_pending;
-static unsigned grace_period_s;
+static atomic_uint grace_period_s;
 static int wake_fd = -1; /* Wakes a wait that began just after the signal, too. */
 
 static void leave(int number)
@@ -38,6 +38,12 @@ void interrupt_catch(unsigned grace_s)
     if (grace_s > 0) {
         sigaction(SIGALRM, &(struct sigaction){.sa_handler = leave}, NULL);
     }
+}
+
+void interrupt_end_grace(void)
+{
+    grace_period_s = 0;
+    alarm(0);
 }
 
 bool interrupt_is_pending(void)

@@ -7,6 +7,9 @@
  * one, should it be stuck, as in a write that nobody reads. */
 void interrupt_catch(unsigned grace_s);
 
+/* For when nothing can get stuck any more, and the exit code is to tell what happened. */
+void interrupt_end_grace(void);
+
 bool interrupt_is_pending(void);
 
 enum wakening {

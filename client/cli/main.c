@@ -10,16 +10,25 @@
 #include "client/include/seula.h"
 
 const struct command *const commands[] = {
-    &pub_command,           &sub_command,
-    &explain_command,       &status_command,
-    &stream_create_command, &stream_set_command,
-    &stream_info_command,   &stream_list_command,
-    &stream_delete_command, NULL,
+    &pub_command,
+    &sub_command,
+    &explain_command,
+    &status_command,
+    &stream_create_command,
+    &stream_set_command,
+    &stream_info_command,
+    &stream_list_command,
+    &stream_delete_command,
+    &subscriber_list_command,
+    &subscriber_info_command,
+    &subscriber_delete_command,
+    NULL,
 };
 
 const struct flag common_flags[] = {
     {"server", "HOST:PORT,...", "Where to connect: $SEULA_SERVER, or else 127.0.0.1:7311"},
     {"connect-timeout", "TIME", "How long to wait for a server (default 5s)"},
+    {"reconnect-timeout", "TIME", "How long to wait for a lost one, or forever (default 60s)"},
     {"help", NULL, "Show this help"},
     {"version", NULL, "Show the version"},
     {0},

@@ -44,10 +44,11 @@ void near_miss_check(struct near_miss *near_miss, struct remote *remote)
 {
     char since[24];
     snprintf(since, sizeof since, "%" PRIu64, near_miss->since);
-    json_t *info = NULL;
-    if (near_miss->advice == NULL ||
-        seula_options_set(remote->options, "since", since, NULL) != SEULA_OK ||
-        remote_ask(remote, "stream-info", near_miss->stream, &info, NULL) != STATUS_OK) {
+    if (near_miss->advice == NULL || remote_set(remote, "since", since, NULL) != STATUS_OK) {
+        return;
+    }
+    json_t *info = remote_ask_briefly(remote, "stream-info", near_miss->stream);
+    if (info == NULL) {
         return;
     }
     const json_t *attributes = json_object_get(info, "attributes");

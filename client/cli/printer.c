@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "client/cli/output.h"
+#include "client/cli/remote.h"
 #include "client/cli/report.h"
 #include "proto/base/must.h"
 #include "proto/base/number.h"
@@ -39,7 +40,10 @@ enum status printer_prepare(struct printer *printer, const struct arguments *arg
     printer->with_meta = arguments_has(arguments, "meta");
     if (format != NULL && strcasecmp(format, "csv") == 0) {
         printer->csv = make_csv_writer(columns, printer->with_meta);
-        printer->may_hold_back = arguments_has(arguments, "until-end");
+        /* A group and a lockstep set send no more until these are acknowledged. */
+        printer->may_hold_back = arguments_has(arguments, "until-end") &&
+                                 !arguments_has(arguments, "group") &&
+                                 !arguments_has(arguments, "lockstep");
     } else if (format != NULL && strcasecmp(format, "jsonl") != 0) {
         return FAIL(error, STATUS_INVALID, "--format: sub writes jsonl or csv, not '%s'", format);
     } else if (columns != NULL) {
@@ -53,6 +57,7 @@ void printer_release(struct printer *printer)
     csv_writer_free(printer->csv);
     names_release(&printer->names);
     buffer_release(&printer->text);
+    ARRAY_RELEASE(&printer->matched);
 }
 
 static void write_json_with_meta(struct buffer *out, const struct event *event,
@@ -72,13 +77,38 @@ static void write_json_with_meta(struct buffer *out, const struct event *event,
     buffer_append_text(out, "}\n");
 }
 
+static struct csv_meta meta_of(struct printer *printer, const seula_event *received)
+{
+    size_t count = 0;
+    const uint64_t *ids = seula_event_matched(received, &count);
+    printer->matched.count = 0;
+    for (size_t i = 0; printer->with_meta && i < count; i++) {
+        MUST(ARRAY_PUSH(&printer->matched, filter_number(ids[i])));
+    }
+    return (struct csv_meta){seula_event_position(received), printer->matched.items,
+                             printer->matched.count};
+}
+
+/* After a failure some events are lost, so nothing later may be written or count as written. */
+static enum status write_text(struct printer *printer, enum status so_far, struct error *error)
+{
+    if (printer->has_failed) {
+        return STATUS_END;
+    }
+    enum status status = so_far == STATUS_OK ? output_write(&printer->text, error) : so_far;
+    printer->has_failed = status != STATUS_OK;
+    return status;
+}
+
 static enum status add_event(struct printer *printer, const struct event *event,
                              const seula_event *received, struct error *error)
 {
-    struct csv_meta meta = {.position = seula_event_position(received)};
-    meta.matched = seula_event_matched(received, &meta.matched_count);
+    struct csv_meta meta = meta_of(printer, received);
     if (printer->csv != NULL) {
-        return csv_writer_add(printer->csv, &printer->text, event, &meta, error);
+        size_t size = printer->text.size;
+        enum status status = csv_writer_add(printer->csv, &printer->text, event, &meta, error);
+        printer->is_holding = printer->text.size == size;
+        return status;
     }
     if (printer->with_meta) {
         write_json_with_meta(&printer->text, event, &meta);
@@ -102,15 +132,15 @@ enum status printer_add(struct printer *printer, const seula_event *received, st
         struct event event = event_take(&encoded, &printer->names);
         status = add_event(printer, &event, received, error);
     }
-    if (status == STATUS_OK && printer->text.size >= PLENTY_BYTES) {
-        status = output_write(&printer->text, error);
+    if (status != STATUS_OK || printer->text.failed || printer->text.size >= PLENTY_BYTES) {
+        status = write_text(printer, status, error);
     }
     return status;
 }
 
 enum status printer_pause(struct printer *printer, struct error *error)
 {
-    return printer->may_hold_back ? output_write(&printer->text, error)
+    return printer->may_hold_back ? write_text(printer, STATUS_OK, error)
                                   : printer_flush(printer, error);
 }
 
@@ -118,5 +148,6 @@ enum status printer_flush(struct printer *printer, struct error *error)
 {
     enum status status =
         printer->csv != NULL ? csv_writer_flush(printer->csv, &printer->text, error) : STATUS_OK;
-    return status == STATUS_OK ? output_write(&printer->text, error) : status;
+    printer->is_holding = false;
+    return write_text(printer, status, error);
 }

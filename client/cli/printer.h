@@ -12,6 +12,9 @@ struct printer {
     bool may_hold_back;     /* The columns of a finite table need not be settled in haste. */
     struct names names;
     struct buffer text; /* Whole lines that are not yet written. */
+    bool is_holding;    /* The CSV writer has rows that are not yet in `text`. */
+    bool has_failed;
+    ARRAY(uint64_t) matched;
 };
 
 /* Fills a zeroed struct. Release it after a failure too. */
@@ -28,3 +31,9 @@ MUST_USE enum status printer_pause(struct printer *printer, struct error *error)
 
 /* Writes all that was added. The first event to be flushed as CSV fixes the columns. */
 MUST_USE enum status printer_flush(struct printer *printer, struct error *error);
+
+/* Whether every event that was added has been written. */
+static inline bool printer_is_drained(const struct printer *printer)
+{
+    return printer->text.size == 0 && !printer->is_holding && !printer->has_failed;
+}

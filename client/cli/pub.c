@@ -142,9 +142,21 @@ static enum status open_publisher(struct pub *pub, const struct arguments *argum
     if (status != STATUS_OK) {
         return status;
     }
-    seula_status result = seula_publisher_open(remote->client, arguments->words.items[0], NULL,
-                                               &pub->publisher, remote->error);
+    seula_status result = seula_publisher_open(remote->client, arguments->words.items[0],
+                                               remote->options, &pub->publisher, remote->error);
     return remote_check(remote, result, error);
+}
+
+static void report_counts(const struct pub *pub, bool drops_repeats)
+{
+    uint64_t count = seula_publisher_acknowledged(pub->publisher);
+    uint64_t repeats = seula_publisher_repeats(pub->publisher);
+    if (drops_repeats) {
+        report("%" PRIu64 " event%s acknowledged: %" PRIu64 " new, %" PRIu64 " repeat%s dropped",
+               count, plural(count), count - MIN(repeats, count), repeats, plural(repeats));
+    } else {
+        report("%" PRIu64 " event%s acknowledged", count, plural(count));
+    }
 }
 
 static int run(const struct arguments *arguments)
@@ -162,8 +174,7 @@ static int run(const struct arguments *arguments)
     if (status == STATUS_OK) {
         status = publish_input(&pub, &limits, &error);
     }
-    uint64_t count = pub.publisher != NULL ? seula_publisher_acknowledged(pub.publisher) : 0;
-    report("%" PRIu64 " event%s acknowledged", count, plural(count));
+    report_counts(&pub, arguments_has(arguments, "id"));
     remote_close(&pub.remote);
     input_release(&pub.input);
     return report_outcome(status, &error);
@@ -171,6 +182,7 @@ static int run(const struct arguments *arguments)
 
 static const struct flag flags[] = {
     {"rate", "N", "Publish at most N events a second"},
+    {"id", "ATTRIBUTE", "Drop an event if a recent one had the same value there"},
     {0},
 };
 

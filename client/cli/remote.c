@@ -1,5 +1,13 @@
 #include "client/cli/remote.h"
 
+enum status remote_set(struct remote *remote, const char *option, const char *value,
+                       struct error *error)
+{
+    return remote_check(remote, seula_options_set(remote->options, option, value, remote->error),
+                        error);
+}
+
+/* It goes by the order given, so that each --retain adds to those before. */
 static enum status set_options(struct remote *remote, const struct arguments *arguments,
                                struct error *error)
 {
@@ -9,19 +17,29 @@ static enum status set_options(struct remote *remote, const struct arguments *ar
         const char *value; /* NULL for the flag's own. */
     } options[] = {
         {"connect-timeout", "connect-timeout", NULL},
+        {"reconnect-timeout", "reconnect-timeout", NULL},
+        {"id", "id", NULL},
         {"from", "from", NULL},
         {"until-end", "until", "end"},
+        {"name", "name", NULL},
+        {"group", "group", "true"},
+        {"key", "key", NULL},
+        {"lockstep", "lockstep", NULL},
         {"storage", "storage", NULL},
+        {"sync", "sync", NULL},
+        {"retain", "retain", NULL},
     };
-    seula_status result = SEULA_OK;
-    for (size_t i = 0; result == SEULA_OK && i < COUNT_OF(options); i++) {
-        const char *given = arguments_value(arguments, options[i].flag);
-        if (given != NULL) {
-            const char *value = options[i].value != NULL ? options[i].value : given;
-            result = seula_options_set(remote->options, options[i].option, value, remote->error);
+    enum status status = STATUS_OK;
+    for (size_t i = 0; status == STATUS_OK && i < arguments->flags.count; i++) {
+        struct given_flag given = arguments->flags.items[i];
+        for (size_t row = 0; row < COUNT_OF(options); row++) {
+            if (strcmp(given.name, options[row].flag) == 0) {
+                const char *value = options[row].value != NULL ? options[row].value : given.value;
+                status = remote_set(remote, options[row].option, value, error);
+            }
         }
     }
-    return remote_check(remote, result, error);
+    return status;
 }
 
 /* NULL leaves it to the library. */
@@ -83,6 +101,14 @@ enum status remote_ask(struct remote *remote, const char *request, const char *s
         return FAIL(error, STATUS_PROTOCOL, "cannot read the server's answer: %s", fault.text);
     }
     return STATUS_OK;
+}
+
+json_t *remote_ask_briefly(struct remote *remote, const char *request, const char *stream)
+{
+    json_t *answer = NULL;
+    bool is_answered = remote_set(remote, "request-timeout", "1s", NULL) == STATUS_OK &&
+                       remote_ask(remote, request, stream, &answer, NULL) == STATUS_OK;
+    return is_answered ? answer : NULL;
 }
 
 enum status remote_limits(struct remote *remote, struct limits *limits, struct error *error)

@@ -25,9 +25,22 @@ void remote_close(struct remote *remote);
 MUST_USE enum status remote_check(const struct remote *remote, seula_status result,
                                   struct error *error);
 
+MUST_USE enum status remote_set(struct remote *remote, const char *option, const char *value,
+                                struct error *error);
+
 /* seula_request, with the answer parsed. The caller frees it with json_decref. */
 MUST_USE enum status remote_ask(struct remote *remote, const char *request, const char *stream,
                                 json_t **answer, struct error *error);
 
+/* For what a command can do without. NULL on any failure, or if the answer takes over a second,
+ * a limit that then holds for later requests too. */
+json_t *remote_ask_briefly(struct remote *remote, const char *request, const char *stream);
+
 MUST_USE enum status remote_limits(struct remote *remote, struct limits *limits,
                                    struct error *error);
+
+/* A filter's place among those that `sub` was given, which a swap does not disturb. */
+static inline uint32_t filter_number(uint64_t id)
+{
+    return (uint32_t)id;
+}

@@ -29,10 +29,14 @@ static void write_value(struct buffer *out, const char *key, const json_t *value
 {
     if (json_is_string(value)) {
         write_text(out, bytes_of(json_string_value(value), json_string_length(value)));
-    } else if (json_is_integer(value) && strcmp(key, "bytes") == 0) {
+    } else if (json_is_integer(value) && strstr(key, "bytes") != NULL) {
         buffer_append_text(out, units_size((uint64_t)json_integer_value(value)).text);
     } else if (json_is_integer(value)) {
         buffer_print(out, "%" JSON_INTEGER_FORMAT, json_integer_value(value));
+    } else if (json_is_real(value)) {
+        buffer_print(out, "%.1f", json_real_value(value));
+    } else if (json_is_null(value)) {
+        buffer_append_text(out, "none");
     } else if (json_is_boolean(value)) {
         buffer_append_text(out, json_is_true(value) ? "yes" : "no");
     }

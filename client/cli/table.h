@@ -6,7 +6,7 @@
 #include "proto/base/buffer.h"
 
 /* Appends a heading, and a line for each object in `rows`. `keys` names the columns, and ends with
- * NULL. A column called "bytes" is written with units. */
+ * NULL. A key with "bytes" in it is written with units. */
 void table_write(struct buffer *out, const json_t *rows, const char *const *keys);
 
 /* Appends a line for each member of `object` that is not a list: its key, and its value. */

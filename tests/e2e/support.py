@@ -3,7 +3,9 @@
 import contextlib
 import itertools
 import json
+import os
 import re
+import signal
 import subprocess
 import tempfile
 import threading
@@ -93,3 +95,39 @@ class EndlessPublisher:
         self._feeder.join()
         self.process.child.stdin.close()
         return self.process.finish(expected)
+
+
+def wait_for(condition):
+    """For what gives no sign when it happens, so that it has to be looked at again and again."""
+    deadline = time.monotonic() + PATIENCE_S
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+def subscriber_info(server, stream, name):
+    return ask(server, "subscriber", "info", stream, name)
+
+
+def register(server, stream, name, *words):
+    """Makes a named subscriber, or changes its filters, and reads nothing."""
+    server.seula("sub", stream, "--name", name, "--count", 0, *words).finish()
+
+
+def resume(server, stream, name, *words):
+    """The backlog of a named subscriber."""
+    return received(server.seula("sub", stream, "--name", name, "--until-end", *words).finish())
+
+
+def suspend(process):
+    process.child.send_signal(signal.SIGSTOP)
+    os.waitid(os.P_PID, process.child.pid, os.WSTOPPED)
+
+
+def wake(process):
+    process.child.send_signal(signal.SIGCONT)
+    return process
+
+
+def segments(data, stream):
+    return sorted((data / "streams" / stream).glob("*.log"))

@@ -8,7 +8,7 @@ import pytest
 from support import ROOT, ask, info, numbered, publish, replay, write
 
 COMMANDS = ["pub", "sub", "explain", "status", "stream create", "stream set", "stream info", "stream list",
-            "stream delete"]
+            "stream delete", "subscriber list", "subscriber info", "subscriber delete"]
 
 
 @pytest.fixture
@@ -45,6 +45,15 @@ def test_the_programs_and_the_server_give_one_version(programs, server):
     (["stream", "info"], "STREAM is needed"),
     (["stream", "set", "s"], "--storage"),
     (["stream", "create", "s", "--storage", "tape"], "tape"),
+    (["stream", "create", "s", "--sync", "2s"], "neither always nor 1s"),
+    (["stream", "set", "s", "--retain", "10", "--retain", "1d"], "'10' is not an age"),
+    (["subscriber", "info", "s"], "NAME is needed"),
+    (["status", "--reconnect-timeout", "long"], "reconnect-timeout: 'long'"),
+    (["sub", "s", "--name", "a b"], "name"),
+    (["sub", "s", "--group"], "--group needs --name"),
+    (["sub", "s", "--name", "w", "--key", "k"], "--key needs --group"),
+    (["sub", "s", "--name", "w", "--group", "--lockstep", "set"], "cannot be in a --lockstep"),
+    (["sub", "s", "--from", "2024-02-30"], "2024-02-30"),
     (["status", "now"], "'now' is one word too many"),
     (["status", "--json=yes"], "--json takes no value"),
     (["explain"], "FILTER is needed"),

@@ -75,20 +75,23 @@ def test_a_twin_filter_goes_on_when_the_other_leaves(server):
     assert received(stayer.finish()) == numbered(0, 3)
 
 
-def test_a_subscriber_that_stalls_gets_everything_late(server):
-    events = numbered(0, 20_000, padding="x" * 1000)
+def test_a_subscriber_that_stalls_delays_nobody_and_gets_everything_late(server):
+    events = numbered(0, 5000, padding="x" * 10_000)  # More than the server queues for one subscriber.
     reading, writing = os.pipe()
     subscriber = server.subscribe("s", "--count", len(events), stdout=writing)
     os.close(writing)
-    publisher = start_publishing(server, "s", events)
-    wait_for_stream(server, "s", lambda stream: stream["events"] > 1000)
+    other = server.subscribe("s", "--count", len(events) - 1)
+    publish(server, "s", events[:-1])
+    assert received(other.finish()) == events[:-1]
+    publisher = start_publishing(server, "s", events[-1:])
     with open(reading, "rb") as pipe:
         subscriber.stdout += pipe.read()
     publisher.finish()
     assert received(subscriber.finish()) == events
 
 
-def test_a_killed_subscriber_holds_nobody_up(server):
+def test_a_killed_subscriber_holds_nobody_up(programs, data):
+    server = programs.serve(data, "--client-timeout", "200ms")
     server.subscribe("s").stop(signal.SIGKILL)
     publish(server, "s", numbered(0, 20_000, padding="x" * 1000))
     assert info(server, "s")["events"] == 20_000

@@ -8,14 +8,10 @@ import subprocess
 
 import pytest
 
-from support import (EndlessPublisher, acknowledged, ask, info, numbered, publish, received, replay, start_publishing,
-                     wait_for_lines)
+from support import (EndlessPublisher, acknowledged, ask, info, numbered, publish, received, replay, segments,
+                     start_publishing, wait_for_lines)
 
 PADDING = "x" * 200
-
-
-def segments(data, stream):
-    return sorted((data / "streams" / stream).glob("*.log"))
 
 
 @pytest.mark.parametrize("how, code", [(signal.SIGKILL, -signal.SIGKILL), (signal.SIGTERM, 0)], ids=["kill", "term"])
@@ -23,8 +19,8 @@ def test_acknowledged_events_outlive_the_server(programs, data, how, code):
     kept = []
     server = programs.serve(data, "--segment-size", "64KiB")
     for life in range(2):
-        watcher = server.subscribe("s")
-        publisher = EndlessPublisher(server, "s", life=life)
+        watcher = server.subscribe("s", "--reconnect-timeout", "100ms")
+        publisher = EndlessPublisher(server, "s", "--reconnect-timeout", "100ms", life=life)
         wait_for_lines(watcher, 20_000)
         assert server.process.stop(how) == code
         publisher.process.wait()

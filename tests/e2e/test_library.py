@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from support import ROOT, publish, replay, wait_for_lines, write
+from support import ROOT, publish, replay, subscriber_info, wait_for, wait_for_lines, write
 
 HEADER = ROOT / "client" / "include" / "seula.h"
 
@@ -35,5 +35,18 @@ def test_the_examples_talk_to_each_other(programs, server):
     publish(server, "quakes", [{"mag": 9}, {"mag": 7, "place": "Tonga"}])
     wait_for_lines(subscriber, 3)
     assert subscriber.stdout == b"M6.1 Honshu\nM4.8 Crete\nM7.0 Tonga\n"
-    assert server.process.stop() == 0
-    assert server.address in subscriber.finish(1).messages
+    server.seula("stream", "delete", "quakes").finish()
+    assert "deleted" in subscriber.finish(1).messages
+
+
+def test_the_worker_example_goes_on_where_its_group_left_off(programs, server):
+    def bill(orders):
+        publish(server, "orders", orders)
+        worker = programs.start([programs.bin / "example-worker", server.address])
+        wait_for_lines(worker, 1)
+        wait_for(lambda: subscriber_info(server, "orders", "billing")["lag_events"] == 0)
+        worker.stop()
+        return worker.stdout
+
+    assert bill([{"total": 0}, {"customer": "a", "total": 5}]) == b'billed {"customer":"a","total":5}\n'
+    assert bill([{"customer": "b", "total": 7}]) == b'billed {"customer":"b","total":7}\n'

@@ -154,3 +154,8 @@ def test_ten_thousand_filters_each_get_their_own_event(server):
                                   write("users.txt", "".join(f"n = {n}\n" for n in range(10_000))))
     server.seula("pub", "s", write("n.jsonl", json_lines(numbered(-1, 1) + numbered(9998, 10_001)))).finish()
     assert [line["matched"] for line in received(subscriber.finish())] == [[0], [9998], [9999]]
+
+
+def test_like_finds_a_whole_item_of_a_list(server):
+    publish(server, "s", [{"a": ",c1,c2,"}, {"a": ",c1,c22,"}])
+    assert replay(server, "s", "a LIKE '%,c2,%'") == [{"a": ",c1,c2,"}]

@@ -80,7 +80,7 @@ def test_an_interrupt_says_exactly_what_was_stored(server, flags):
 
 def test_a_lost_server_ends_it_though_the_pipe_stays_open(server):
     subscriber = server.subscribe("s", "--count", 1)
-    publisher = server.seula("pub", "s", stdin=subprocess.PIPE)
+    publisher = server.seula("pub", "s", "--reconnect-timeout", "100ms", stdin=subprocess.PIPE)
     publisher.child.stdin.write(json_lines(numbered(0, 1)))
     subscriber.finish()
     assert server.process.stop() == 0
@@ -102,3 +102,37 @@ def test_progress_shows_on_a_terminal_and_is_erased(server):
             shown += reading.read(1000)
     publisher.finish()
     assert shown.endswith(b"\r\x1b[Kseula: 7 events acknowledged\r\n")
+
+
+def test_a_feed_that_is_polled_twice_is_stored_once(server):
+    def poll(first, end):
+        return start_publishing(server, "s", numbered(first, end), "--id", "n").finish().messages
+
+    assert poll(0, 100) == "seula: 100 events acknowledged: 100 new, 0 repeats dropped\n"
+    assert "60 new, 40 repeats" in poll(60, 160)
+    server.restart()
+    assert "0 new, 160 repeats" in poll(0, 160)
+    assert replay(server, "s") == numbered(0, 160)
+
+
+def test_ids_are_compared_as_filters_compare_values(server):
+    events = [{"a": {"id": value}} for value in (30, "30", 30.0, True, "30")]
+    assert "3 new, 2 repeats" in start_publishing(server, "s", events, "--id", "a.id").finish().messages
+    assert replay(server, "s") == [events[0], events[1], events[3]]
+
+
+def test_an_id_is_forgotten_beyond_the_window(programs, data):
+    server = programs.serve(data, "--id-window", 10)
+    start_publishing(server, "s", numbered(0, 100), "--id", "n").finish()
+    assert "1 new, 1 repeat " in start_publishing(server, "s", [{"n": 95}, {"n": 0}], "--id", "n").finish().messages
+
+
+@pytest.mark.parametrize("name, content, line", [
+    ("rows.jsonl", '{"n": 0}\n{"n": 1}\n{"m": 7}\n{"n": 2}\n', 3), ("rows.csv", "n,m\n0,\n1,\n,7\n2,\n", 4),
+], ids=["jsonl", "csv"])
+def test_an_event_without_its_id_is_a_bad_row(server, name, content, line):
+    stopped = server.seula("pub", "s", write(name, content), "--id", "n").finish(2)
+    assert f"{name}:{line}: " in stopped.messages and acknowledged(stopped) == 2
+    skipping = server.seula("pub", "s", name, "--id", "n", "--skip-bad").finish()
+    assert f"{name}:{line}: " in skipping.messages and "1 bad row skipped" in skipping.messages
+    assert replay(server, "s") == numbered(0, 3)

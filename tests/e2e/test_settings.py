@@ -5,7 +5,7 @@ import json
 import pytest
 
 from bench.demo.programs import Server
-from support import ROOT, acknowledged, ask, numbered, publish, replay, start_publishing, write
+from support import ROOT, acknowledged, ask, numbered, publish, register, replay, start_publishing, write
 
 LOOPBACK = ["--listen", "127.0.0.1:0", "--http", "off"]
 
@@ -18,6 +18,7 @@ def test_the_default_limits(server):
     assert limits(server) == {
         "max-event-size": 1 << 20, "max-attributes": 1024, "max-event-depth": 64, "max-filter-size": 64 << 10,
         "max-filter-depth": 128, "max-subscriptions": 10_000_000, "max-streams": 1000, "max-connections": 10_000,
+        "max-subscribers": 100_000,
     }
 
 
@@ -143,3 +144,21 @@ def test_max_connections(programs, data):
     for _ in range(2):
         server.subscribe("s")
     assert "max-connections" in server.seula("status").finish(1).messages
+
+
+def test_max_subscribers(programs, data):
+    server = programs.serve(data, "--max-subscribers", 2)
+    register(server, "s", "a")
+    server.subscribe("s")
+    assert "max-subscribers" in server.seula("sub", "s", "--name", "b").finish(1).messages
+    register(server, "s", "a")
+    server.seula("subscriber", "delete", "s", "a").finish()
+    register(server, "s", "b")
+
+
+def test_stored_subscriptions_count_after_a_restart(programs, data):
+    server = programs.serve(data, "--max-subscriptions", 3)
+    register(server, "s", "w", "a = 1", "a = 2")
+    server.restart()
+    assert "max-subscriptions" in server.seula("sub", "s", "a = 3", "a = 4").finish(1).messages
+    register(server, "s", "w", "a = 3", "a = 4", "a = 5")

@@ -10,11 +10,11 @@
 
 #include "proto/base/must.h"
 
-static void start_server(struct live *live)
+void live_start_server(struct live *live)
 {
     int log[2];
     posix_spawn_file_actions_t actions;
-    char *arguments[] = {SEULAD_PATH, "--listen", "127.0.0.1:0", "--data", live->folder, NULL};
+    char *arguments[] = {SEULAD_PATH, "--listen", live->address, "--data", live->folder, NULL};
     MUST(pipe2(log, O_CLOEXEC) == 0 && posix_spawn_file_actions_init(&actions) == 0 &&
          posix_spawn_file_actions_adddup2(&actions, log[1], STDERR_FILENO) == 0 &&
          posix_spawn(&live->server, SEULAD_PATH, &actions, NULL, arguments, environ) == 0);
@@ -22,8 +22,11 @@ static void start_server(struct live *live)
     close(log[1]);
     live->log = must_have(fdopen(log[0], "r"));
     char line[512];
-    MUST(fgets(line, sizeof line, live->log) != NULL &&
-         sscanf(must_have(strstr(line, "listening on")), "listening on %63s", live->address) == 1);
+    const char *ready = NULL;
+    while (ready == NULL) {
+        ready = strstr(must_have(fgets(line, sizeof line, live->log)), "listening on");
+    }
+    MUST(sscanf(ready, "listening on %63s", live->address) == 1);
 }
 
 int live_set_up(void **state)
@@ -31,7 +34,8 @@ int live_set_up(void **state)
     struct live *live = *state = must_allocate(sizeof *live);
     snprintf(live->folder, sizeof live->folder, P_tmpdir "/seula-test-XXXXXX");
     must_have(mkdtemp(live->folder));
-    start_server(live);
+    snprintf(live->address, sizeof live->address, "127.0.0.1:0");
+    live_start_server(live);
     assert_ok(seula_error_new(&live->error));
     assert_ok(seula_event_new(&live->event));
     assert_ok(seula_connect(live->address, NULL, &live->client, live->error));
@@ -47,6 +51,7 @@ int live_end_server(struct live *live, int signal)
     int status;
     MUST(waitpid(live->server, &status, 0) == live->server);
     live->server = 0;
+    fclose(live->log);
     return status;
 }
 
@@ -66,7 +71,6 @@ int live_tear_down(void **state)
     seula_error_free(live->error);
     /* A sanitizer's report in the server shows in its status. */
     int status = live->server == 0 ? 0 : live_end_server(live, SIGTERM);
-    fclose(live->log);
     MUST(nftw(live->folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS) == 0);
     free(live);
     return status;
@@ -79,14 +83,40 @@ seula_publisher *live_publisher(struct live *live)
     return publisher;
 }
 
-seula_subscriber *live_subscriber(struct live *live, const char *from, const char *filter)
+seula_options *live_options(const char *settings)
 {
     seula_options *options;
-    seula_subscriber *subscriber;
     assert_ok(seula_options_new(&options));
-    assert_ok(seula_options_set(options, "from", from, live->error));
-    assert_ok(seula_subscriber_open(live->client, "s", &filter, 1, options, &subscriber, NULL));
+    char name[32];
+    char value[64];
+    for (int size; sscanf(settings, " %31[^=]=%63s%n", name, value, &size) == 2; settings += size) {
+        assert_ok(seula_options_set(options, name, value, NULL));
+    }
+    return options;
+}
+
+void live_reconnect(struct live *live, const char *settings)
+{
+    seula_options *options = live_options(settings);
+    seula_close(live->client);
+    assert_ok(seula_connect(live->address, options, &live->client, live->error));
     seula_options_free(options);
+}
+
+seula_status live_try_subscriber(struct live *live, const char *settings, const char *filter,
+                                 seula_subscriber **subscriber)
+{
+    seula_options *options = live_options(settings);
+    seula_status status = seula_subscriber_open(live->client, "s", &filter, filter != NULL, options,
+                                                subscriber, live->error);
+    seula_options_free(options);
+    return status;
+}
+
+seula_subscriber *live_subscriber(struct live *live, const char *settings, const char *filter)
+{
+    seula_subscriber *subscriber;
+    assert_ok(live_try_subscriber(live, settings, filter, &subscriber));
     return subscriber;
 }
 

@@ -38,9 +38,20 @@ int live_tear_down(void **state);
 /* Signals the server, waits for its end, and returns its wait status. */
 int live_end_server(struct live *live, int signal);
 
-/* Both are on the stream "s". `from` is the option's value. */
+/* Starts it again, with the same folder and address. */
+void live_start_server(struct live *live);
+
+/* `settings` are options, as in "name=w group=true". */
+seula_options *live_options(const char *settings);
+
+/* Closes the client, and connects another. */
+void live_reconnect(struct live *live, const char *settings);
+
+/* These are on the stream "s". `filter` may be NULL, for none. */
 seula_publisher *live_publisher(struct live *live);
-seula_subscriber *live_subscriber(struct live *live, const char *from, const char *filter);
+seula_subscriber *live_subscriber(struct live *live, const char *settings, const char *filter);
+seula_status live_try_subscriber(struct live *live, const char *settings, const char *filter,
+                                 seula_subscriber **subscriber);
 
 /* Publishes {"n": n} and sees it acknowledged. */
 void live_publish(struct live *live, seula_publisher *publisher, int64_t n);

@@ -14,7 +14,7 @@
 LIVE_TEST(an_event_comes_back_whole_and_outlives_its_client)
 {
     static const char json[] = "{\"n\":9007199254740993,\"a.b\":[],\"c\":{\"d\":null}}";
-    seula_subscriber *subscriber = live_subscriber(live, "now", "n > 9007199254740992");
+    seula_subscriber *subscriber = live_subscriber(live, "", "n > 9007199254740992");
     seula_publisher *publisher = live_publisher(live);
     assert_ok(seula_event_from_json(live->event, json, strlen(json), live->error));
     assert_ok(seula_event_set_payload(live->event, "\0\xff", 2, live->error));
@@ -37,7 +37,7 @@ LIVE_TEST(an_event_comes_back_whole_and_outlives_its_client)
 LIVE_TEST(filters_come_and_go_by_id)
 {
     seula_publisher *publisher = live_publisher(live);
-    seula_subscriber *subscriber = live_subscriber(live, "now", "n = 1");
+    seula_subscriber *subscriber = live_subscriber(live, "", "n = 1");
     uint64_t id = 0;
     assert_int_equal(
         seula_subscribe(subscriber, (const char *[]){"n = 2", "n == 3"}, 2, &id, live->error),
@@ -76,7 +76,7 @@ LIVE_TEST(an_event_at_the_limit_passes_and_one_beyond_it_harms_nothing)
     }
     free(payload);
 
-    seula_subscriber *subscriber = live_subscriber(live, "start", "");
+    seula_subscriber *subscriber = live_subscriber(live, "from=start", "");
     for (int i = 0; i < 5; i++) {
         size_t size;
         assert_ok(seula_next(subscriber, live->event, PATIENCE_MS, live->error));
@@ -87,7 +87,8 @@ LIVE_TEST(an_event_at_the_limit_passes_and_one_beyond_it_harms_nothing)
 
 LIVE_TEST(the_descriptor_is_readable_while_there_is_something_to_read)
 {
-    seula_subscriber *subscriber = live_subscriber(live, "now", "");
+    live_reconnect(live, "reconnect-timeout=50ms");
+    seula_subscriber *subscriber = live_subscriber(live, "", "");
     struct pollfd watched = {.events = POLLIN};
     assert_ok(seula_subscriber_fd(subscriber, &watched.fd, live->error));
     assert_int_equal(poll(&watched, 1, 0), 0);
@@ -105,6 +106,7 @@ LIVE_TEST(the_descriptor_is_readable_while_there_is_something_to_read)
 
 LIVE_TEST(a_stopped_server_is_a_timeout_and_a_killed_one_leaves_events_unconfirmed)
 {
+    live_reconnect(live, "reconnect-timeout=50ms");
     seula_publisher *publisher = live_publisher(live);
     live_publish(live, publisher, 1);
     siginfo_t stopped;
@@ -113,6 +115,10 @@ LIVE_TEST(a_stopped_server_is_a_timeout_and_a_killed_one_leaves_events_unconfirm
 
     assert_ok(seula_publish(publisher, live->event, 0, live->error));
     assert_int_equal(seula_flush(publisher, 1, live->error), SEULA_TIMEOUT);
+    seula_options *hasty = live_options("request-timeout=1ms");
+    assert_int_equal(seula_request(live->client, "status", NULL, hasty, NULL, live->error),
+                     SEULA_TIMEOUT);
+    seula_options_free(hasty);
     live_end_server(live, SIGKILL);
 
     assert_int_equal(seula_flush(publisher, PATIENCE_MS, live->error), SEULA_UNCONFIRMED);
@@ -209,7 +215,7 @@ LIVE_TEST(threads_share_a_client_and_all_see_one_order)
     for (int i = 0; i < THREADS; i++) {
         workers[i] = (struct worker){.client = live->client,
                                      .publisher = i == 0 ? live_publisher(live) : shared,
-                                     .subscriber = live_subscriber(live, "now", "n >= 0"),
+                                     .subscriber = live_subscriber(live, "", "n >= 0"),
                                      .number = i};
         workers[THREADS + i] = workers[i];
     }
