@@ -1,2 +1,2 @@
-seula_program(seula-bench index formats)
+seula_program(seula-bench seula_static index formats Threads::Threads m)
 add_subdirectory(peers)

@@ -12,4 +12,5 @@ struct command {
     enum status (*run)(int count, char **arguments, struct error *error);
 };
 
-extern const struct command match_command;
+extern const struct command match_command, flood_command, group_command, lockstep_command,
+    crowd_command;

@@ -9,13 +9,14 @@ enum {
     EXIT_WRONG_CALL = 2
 };
 
-static const struct command *const commands[] = {&match_command};
+static const struct command *const commands[] = {&match_command, &flood_command, &group_command,
+                                                 &lockstep_command, &crowd_command};
 
 static void print_help(FILE *out)
 {
     for (size_t i = 0; i < COUNT_OF(commands); i++) {
-        fprintf(out, "usage: seula-bench %s %s\n\n%s", commands[i]->name, commands[i]->usage,
-                commands[i]->help);
+        fprintf(out, "%susage: seula-bench %s %s\n\n%s", i > 0 ? "\n" : "", commands[i]->name,
+                commands[i]->usage, commands[i]->help);
     }
 }
 

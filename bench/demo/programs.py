@@ -124,6 +124,18 @@ class Server:
         process.wait_until(lambda: ready.search(process.messages), "it to listen")
         self.address: str = ready.findall(process.messages)[0]
 
+    def start_again(self) -> None:
+        """Puts a new process, with the same settings and address, in the place of one that has ended."""
+        command = self.process.command
+        if command[-2:] != ["--listen", self.address]:
+            command = [*command, "--listen", self.address]
+        self.process = Server(self.programs, self.programs.start(command)).process
+
+    def restart(self, how: signal.Signals = signal.SIGKILL) -> None:
+        if (code := self.process.stop(how)) != (-how if how == signal.SIGKILL else 0):
+            raise self.process.failure(f"exit code {code}")
+        self.start_again()
+
     def seula(self, *words: Word, **options: Any) -> Process:
         return self.programs.seula("--server", self.address, *words, **options)
 
@@ -142,12 +154,12 @@ def leave(number: int, _: object) -> None:
 
 
 @contextlib.contextmanager
-def scratch_server(build: Path) -> Iterator[tuple[Server, Path]]:
+def scratch_server(build: Path, *flags: Word) -> Iterator[tuple[Server, Path]]:
     """For a script: a server and a scratch folder, which are gone afterwards, also after Ctrl-C or a failure."""
     for ending in ENDING_SIGNALS:
         signal.signal(ending, leave)
     try:
         with tempfile.TemporaryDirectory(prefix="seula-") as folder, Programs(build) as programs:
-            yield programs.serve(Path(folder) / "data"), Path(folder)
+            yield programs.serve(Path(folder) / "data", *flags), Path(folder)
     except (ProgramError, OSError) as error:
         sys.exit(str(error))

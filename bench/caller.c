@@ -1,0 +1,110 @@
+#include "bench/caller.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "proto/base/must.h"
+#include "proto/base/units.h"
+
+static enum status parse_flag(const struct count_flag *flags, const char *name, const char *value,
+                              struct error *error)
+{
+    for (const struct count_flag *flag = flags; flag->name != NULL; flag++) {
+        if (strncmp(name, "--", 2) == 0 && strcmp(name + 2, flag->name) == 0) {
+            return value == NULL ? FAIL(error, STATUS_INVALID, "%s needs a number", name)
+                                 : units_parse_count(value, flag->value, error);
+        }
+    }
+    return FAIL(error, STATUS_INVALID, "there is no option '%s'", name);
+}
+
+enum status caller_parse(int count, char **arguments, const struct count_flag *flags,
+                         struct target *target, struct error *error)
+{
+    if (count < 3) {
+        return FAIL(error, STATUS_INVALID, "give a server and a stream");
+    }
+    *target = (struct target){arguments[1], arguments[2]};
+    enum status status = STATUS_OK;
+    for (int i = 3; status == STATUS_OK && i < count; i += 2) {
+        status = parse_flag(flags, arguments[i], arguments[i + 1], error);
+    }
+    return status;
+}
+
+void caller_give_up(const char *format, ...)
+{
+    char text[ERROR_MESSAGE_BYTES];
+    va_list values;
+    va_start(values, format);
+    vsnprintf(text, sizeof text, format, values);
+    va_end(values);
+    fprintf(stderr, "seula-bench: %s\n", text);
+    _exit(1); /* Other threads are still at work. */
+}
+
+void caller_check(const struct caller *caller, seula_status status)
+{
+    if (status != SEULA_OK) {
+        caller_give_up("%s: %s", seula_status_name(status), seula_error_message(caller->error));
+    }
+}
+
+struct caller caller_open(const struct target *target)
+{
+    struct caller caller = {.stream = target->stream};
+    MUST(seula_error_new(&caller.error) == SEULA_OK && seula_event_new(&caller.event) == SEULA_OK &&
+         seula_options_new(&caller.options) == SEULA_OK);
+    caller_check(&caller, seula_connect(target->server, NULL, &caller.client, caller.error));
+    return caller;
+}
+
+void caller_close(struct caller *caller)
+{
+    seula_close(caller->client);
+    seula_options_free(caller->options);
+    seula_event_free(caller->event);
+    seula_error_free(caller->error);
+}
+
+void caller_set(struct caller *caller, const char *option, const char *value)
+{
+    caller_check(caller, seula_options_set(caller->options, option, value, caller->error));
+}
+
+seula_publisher *caller_publisher(struct caller *caller)
+{
+    seula_publisher *publisher = NULL;
+    caller_check(caller, seula_publisher_open(caller->client, caller->stream, NULL, &publisher,
+                                              caller->error));
+    return publisher;
+}
+
+seula_subscriber *caller_subscriber(struct caller *caller, const char *filter)
+{
+    seula_subscriber *subscriber = NULL;
+    caller_check(caller, seula_subscriber_open(caller->client, caller->stream, &filter, 1,
+                                               caller->options, &subscriber, caller->error));
+    return subscriber;
+}
+
+void caller_put(struct caller *caller, const char *name, uint64_t value)
+{
+    caller_check(caller, seula_event_set_int(caller->event, name, (int64_t)value, caller->error));
+}
+
+uint64_t caller_get(const struct caller *caller, const char *name)
+{
+    int64_t value = 0;
+    caller_check(caller, seula_event_get_int(caller->event, name, &value, caller->error));
+    return (uint64_t)value;
+}
+
+double steady_seconds(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+}

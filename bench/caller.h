@@ -1,0 +1,50 @@
+/* What the commands that drive a running server share. They use it through libseula alone. */
+#pragma once
+
+#include "bench/command.h"
+#include "client/include/seula.h"
+
+/* Long enough that only a fault reaches it. */
+enum {
+    PATIENCE_MS = 100000
+};
+
+/* A list of them ends with one that has no name. */
+struct count_flag {
+    const char *name;
+    uint64_t *value; /* Holds the default. */
+};
+
+struct target {
+    const char *server;
+    const char *stream;
+};
+
+/* Reads `HOST:PORT STREAM [--NAME N]...`. */
+MUST_USE enum status caller_parse(int count, char **arguments, const struct count_flag *flags,
+                                  struct target *target, struct error *error);
+
+/* A connection, with what one thread needs to use it. */
+struct caller {
+    const char *stream;
+    seula_client *client;
+    seula_options *options;
+    seula_event *event;
+    seula_error *error;
+};
+
+/* No figure is worth having after a failure, so these end the process with a message. */
+_Noreturn PRINTF_LIKE(1) void caller_give_up(const char *format, ...);
+void caller_check(const struct caller *caller, seula_status status);
+
+struct caller caller_open(const struct target *target);
+void caller_close(struct caller *caller);
+void caller_set(struct caller *caller, const char *option, const char *value);
+seula_publisher *caller_publisher(struct caller *caller);
+seula_subscriber *caller_subscriber(struct caller *caller, const char *filter);
+
+/* Attributes of the caller's event. */
+void caller_put(struct caller *caller, const char *name, uint64_t value);
+uint64_t caller_get(const struct caller *caller, const char *name);
+
+double steady_seconds(void);
