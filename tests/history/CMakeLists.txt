@@ -1,0 +1,2 @@
+seula_library(history filter json)
+add_subdirectory(check)

@@ -1,0 +1,1 @@
+seula_program(history-check history)

@@ -1,0 +1,174 @@
+/* A group handles each event at least once, and each key's events in order. */
+#include <inttypes.h>
+
+#include "tests/history/rules.h"
+
+enum {
+    BEYOND_CURSOR_MAX = 4096
+};
+
+/* What became of one event that came to the group. */
+struct task {
+    const struct fact *fact;
+    const struct sighting *first;
+    const struct sighting *last;
+    uint64_t tries;
+    uint64_t done_line; /* When it was first handled, or 0 if it need not have been. */
+};
+
+struct tasks {
+    struct task *items; /* In the stream's order. */
+    size_t count;
+};
+
+bool group_may_pass(const struct history *history, const struct fact *fact)
+{
+    (void)history;
+    return fact->is_dead || fact->may_be_lost;
+}
+
+static void note_try(struct task *task, const struct sighting *sighting)
+{
+    if (task->tries++ == 0) {
+        *task = (struct task){sighting->fact, sighting, sighting, 1, NEVER};
+    }
+    task->first = sighting->got.line < task->first->got.line ? sighting : task->first;
+    task->last = sighting->got.line > task->last->got.line ? sighting : task->last;
+    task->done_line = MIN(task->done_line, sighting->handled_line);
+}
+
+static struct tasks gather_tasks(const struct history *history, const struct subscriber *group)
+{
+    size_t ranks = group->ledger->facts.count;
+    struct tasks tasks = {must_allocate((ranks + 1) * sizeof(struct task)), 0};
+    for (size_t i = 0; i < group->actors.count; i++) {
+        const struct actor *member = group->actors.items[i];
+        for (size_t j = 0; j < member->sightings.count; j++) {
+            const struct sighting *sighting = member->sightings.items[j];
+            note_try(&tasks.items[sighting->fact->rank], sighting);
+        }
+    }
+    for (size_t rank = 0; rank < ranks; rank++) {
+        struct task task = tasks.items[rank];
+        if (task.tries == 0) {
+            continue;
+        }
+        if (group_may_pass(history, task.fact) ||
+            subscriber_has_gap_at(group, task.fact->position, NEVER)) {
+            task.done_line = 0;
+        }
+        tasks.items[tasks.count++] = task;
+    }
+    return tasks;
+}
+
+/* Whether the server or a member may have lost touch, or a member left, in that time. */
+static bool is_shaken(const struct history *history, const struct subscriber *group,
+                      uint64_t from_ms, uint64_t to_ms)
+{
+    for (size_t i = 0; i < group->actors.count; i++) {
+        const struct actor *member = group->actors.items[i];
+        if (history_is_disturbed(history, member, FAULTS_ALL, from_ms, to_ms) ||
+            (member->ended.ms <= to_ms &&
+             member->ended.ms + history->terms.recovery_ms >= from_ms)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void check_tries(struct history *history, const struct subscriber *group,
+                        const struct task *task)
+{
+    uint64_t from_ms = task->fact->published.ms;
+    uint64_t to_ms = task->last->got.ms;
+    bool is_early = to_ms - from_ms < (task->tries - 1) * history->terms.ack_timeout_ms;
+    if ((is_early || task->tries > history->terms.tries_max) &&
+        !is_shaken(history, group, from_ms, to_ms)) {
+        history_object(history, "group", task->last->got.line,
+                       FACT_FORMAT " came %" PRIu64 " times with no cause", FACT_WORDS(task->fact),
+                       task->tries);
+    }
+}
+
+static void check_key_order(struct history *history, const struct tasks *tasks, size_t place)
+{
+    const struct task *task = &tasks->items[place];
+    const struct name *key = &task->first->actor->key;
+    uint64_t line = task->first->got.line;
+    for (size_t i = 0; i < place; i++) {
+        const struct task *earlier = &tasks->items[i];
+        if (earlier->done_line < line) {
+            continue;
+        }
+        if (place - i >= BEYOND_CURSOR_MAX || facts_agree(task->fact, key, earlier->fact, key)) {
+            history_object(history, "group", line,
+                           FACT_FORMAT " came before " FACT_FORMAT " was handled",
+                           FACT_WORDS(task->fact), FACT_WORDS(earlier->fact));
+        }
+    }
+}
+
+static void check_cursor(struct history *history, const struct tasks *tasks, uint64_t cursor,
+                         uint64_t line)
+{
+    for (size_t i = 0; i < tasks->count && tasks->items[i].fact->position < cursor; i++) {
+        if (tasks->items[i].done_line > line) {
+            history_object(history, "cursor", line, "the group is past " FACT_FORMAT ", unhandled",
+                           FACT_WORDS(tasks->items[i].fact));
+        }
+    }
+}
+
+void check_group(struct history *history, const struct subscriber *group)
+{
+    struct tasks tasks = gather_tasks(history, group);
+    for (size_t i = 0; i < tasks.count; i++) {
+        check_tries(history, group, &tasks.items[i]);
+        check_key_order(history, &tasks, i);
+    }
+    for (size_t i = 0; i < group->actors.count; i++) {
+        const struct actor *member = group->actors.items[i];
+        check_cursor(history, &tasks, member->start, member->opened.line);
+        for (size_t j = 0; j < member->cursors.count; j++) {
+            const struct range *cursor = &member->cursors.items[j];
+            check_cursor(history, &tasks, cursor->end, cursor->told.line);
+        }
+    }
+    free(tasks.items);
+}
+
+static bool may_have_given_up(const struct history *history, const struct subscriber *group,
+                              const struct fact *fact)
+{
+    uint64_t from_ms = fact->published.ms;
+    for (size_t i = 0; i < group->actors.count; i++) {
+        const struct actor *member = group->actors.items[i];
+        for (size_t j = 0; j < member->sightings.count; j++) {
+            const struct sighting *sighting = member->sightings.items[j];
+            bool is_in_time = sighting->got.ms - from_ms < history->terms.ack_timeout_ms / 2;
+            if (sighting->fact == fact && sighting->handled_line != NEVER && is_in_time &&
+                member->is_prompt) {
+                return is_shaken(history, group, from_ms, NEVER);
+            }
+        }
+    }
+    return true;
+}
+
+void check_dead_letters(struct history *history)
+{
+    const struct ledger *ledger = history->auditor->ledger;
+    for (size_t rank = 0; rank < ledger->facts.count; rank++) {
+        const struct fact *fact = ledger->facts.items[rank];
+        bool has_cause = !fact->is_dead;
+        for (size_t i = 0; i < history->subscribers.count && !has_cause; i++) {
+            const struct subscriber *group = &history->subscribers.items[i];
+            has_cause = group->is_group && may_have_given_up(history, group, fact);
+        }
+        if (!has_cause) {
+            history_object(history, "group", fact->seen_line,
+                           FACT_FORMAT " is a dead letter with no cause", FACT_WORDS(fact));
+        }
+    }
+}

@@ -1,0 +1,190 @@
+/* A subscriber gets exactly what matches.
+ *
+ * Whatever it got, and whatever it went past, is a claim about one event. Clients are not told at
+ * which position a change took effect, so the claims are walked in the stream's order while keeping
+ * every version of the filters that explains them all so far. There must always be one. */
+#include <inttypes.h>
+
+#include "tests/history/rules.h"
+#include "tests/history/versions.h"
+
+struct claim {
+    const struct fact *fact;
+    const struct actor *actor;
+    const struct sighting *sighting; /* NULL says that the event matched nothing. */
+    bool is_of_cursor;
+    size_t serial;
+};
+
+struct claims {
+    ARRAY(struct claim) all;
+};
+
+static void add_claim(struct claims *claims, struct claim claim)
+{
+    claim.serial = claims->all.count;
+    MUST(ARRAY_PUSH(&claims->all, claim));
+}
+
+/* A stream in memory loses its whole past at once, which leaves no hole in an incarnation. */
+static bool may_be_missing(const struct history *history, const struct fact *fact)
+{
+    return fact->may_be_lost && !history->terms.is_memory;
+}
+
+static void claim_passed(struct claims *claims, const struct history *history,
+                         const struct actor *actor)
+{
+    const struct ledger *ledger = actor->ledger;
+    size_t end = ledger_find(ledger, actor->position);
+    for (size_t rank = ledger_find(ledger, actor->start); rank < end; rank++) {
+        const struct fact *fact = ledger->facts.items[rank];
+        if (actor_find_sighting(actor, fact) == NULL && !may_be_missing(history, fact) &&
+            !actor_has_gap_at(actor, fact->position, NEVER)) {
+            add_claim(claims, (struct claim){.fact = fact, .actor = actor});
+        }
+    }
+}
+
+static bool is_done_with(const struct subscriber *subscriber, const struct fact *fact,
+                         uint64_t line)
+{
+    for (size_t i = 0; i < subscriber->actors.count; i++) {
+        const struct actor *actor = subscriber->actors.items[i];
+        const struct sighting *sighting = actor_find_sighting(actor, fact);
+        if ((sighting != NULL && sighting->handled_line < line) ||
+            (actor->origin == ORIGIN_POSITION && actor->began.line < line &&
+             actor->asked_position > fact->position)) {
+            return true;
+        }
+    }
+    return subscriber_has_gap_at(subscriber, fact->position, line);
+}
+
+/* To resume from a cursor is to say that nothing below it is left to handle. */
+static void claim_resumed(struct claims *claims, const struct history *history,
+                          const struct subscriber *subscriber, const struct actor *actor)
+{
+    const struct ledger *ledger = actor->ledger;
+    size_t end = ledger_find(ledger, actor->start);
+    for (size_t rank = ledger_find(ledger, subscriber->start); rank < end; rank++) {
+        const struct fact *fact = ledger->facts.items[rank];
+        if (!may_be_missing(history, fact) && !is_done_with(subscriber, fact, actor->opened.line)) {
+            add_claim(claims, (struct claim){.fact = fact, .actor = actor, .is_of_cursor = true});
+        }
+    }
+}
+
+static void claim_group_passed(struct claims *claims, const struct history *history,
+                               const struct subscriber *group)
+{
+    const struct ledger *ledger = group->ledger;
+    bool *is_seen = must_allocate(ledger->facts.count + 1);
+    for (size_t i = 0; i < claims->all.count; i++) {
+        is_seen[claims->all.items[i].fact->rank] = true;
+    }
+    size_t rank = ledger_find(ledger, group->start);
+    for (size_t i = 0; i < group->actors.count; i++) {
+        const struct actor *actor = group->actors.items[i];
+        for (size_t end = ledger_find(ledger, actor->position); rank < end; rank++) {
+            const struct fact *fact = ledger->facts.items[rank];
+            if (!is_seen[rank] && !group_may_pass(history, fact) &&
+                !subscriber_has_gap_at(group, fact->position, NEVER)) {
+                add_claim(claims, (struct claim){.fact = fact, .actor = actor});
+            }
+        }
+    }
+    free(is_seen);
+}
+
+static void gather_claims(struct claims *claims, const struct history *history,
+                          const struct subscriber *subscriber)
+{
+    for (size_t i = 0; i < subscriber->actors.count; i++) {
+        const struct actor *actor = subscriber->actors.items[i];
+        for (size_t j = 0; j < actor->sightings.count; j++) {
+            const struct sighting *sighting = actor->sightings.items[j];
+            add_claim(claims,
+                      (struct claim){.fact = sighting->fact, .actor = actor, .sighting = sighting});
+        }
+        if (actor->ledger != NULL && !subscriber->is_group) {
+            claim_passed(claims, history, actor);
+            claim_resumed(claims, history, subscriber, actor);
+        }
+    }
+    if (subscriber->is_group) {
+        claim_group_passed(claims, history, subscriber);
+    }
+}
+
+static int by_rank(const void *left, const void *right)
+{
+    const struct claim *one = left;
+    const struct claim *other = right;
+    if (one->fact != other->fact) {
+        return one->fact->rank < other->fact->rank ? -1 : 1;
+    }
+    return (one->serial > other->serial) - (one->serial < other->serial);
+}
+
+/* Lets any changes take effect that may have done so before this event. */
+static void advance(const struct versions *versions, bool *is_possible, const struct fact *fact)
+{
+    for (size_t i = 1; i < versions->all.count; i++) {
+        const struct version *version = &versions->all.items[i];
+        is_possible[i] |= is_possible[version->parent] && version->is_viable &&
+                          version->call_line < fact->settled_line;
+    }
+}
+
+static bool narrow(const struct versions *versions, bool *is_possible, const struct claim *claim)
+{
+    bool has_any = false;
+    for (size_t i = 0; i < versions->all.count; i++) {
+        const struct version *version = &versions->all.items[i];
+        is_possible[i] = is_possible[i] && version->exists &&
+                         version->over_line > claim->fact->unstored_line &&
+                         version_explains(version, claim->fact, claim->sighting);
+        has_any |= is_possible[i];
+    }
+    return has_any;
+}
+
+static void object_to(struct history *history, const struct claim *claim)
+{
+    const char *label = claim->actor->label.text;
+    if (claim->sighting != NULL) {
+        history_object(history, "matching", claim->sighting->got.line,
+                       "%s got ids that its filters at that position do not give", label);
+    } else {
+        history_object(history, claim->is_of_cursor ? "cursor" : "hole", claim->actor->opened.line,
+                       "%s %s past " FACT_FORMAT " at position %" PRIu64 ", which matches", label,
+                       claim->is_of_cursor ? "resumed" : "went", FACT_WORDS(claim->fact),
+                       claim->fact->position);
+    }
+}
+
+void check_matching(struct history *history, const struct subscriber *subscriber)
+{
+    struct versions versions;
+    struct claims claims = {0};
+    versions_build(&versions, history, subscriber);
+    gather_claims(&claims, history, subscriber);
+    if (claims.all.count > 0) {
+        qsort(claims.all.items, claims.all.count, sizeof(struct claim), by_rank);
+    }
+    bool *is_possible = must_allocate(versions.all.count);
+    is_possible[0] = true;
+    for (size_t i = 0; i < claims.all.count && history_is_sound(history); i++) {
+        const struct claim *claim = &claims.all.items[i];
+        if (i == 0 || claim->fact != claims.all.items[i - 1].fact) {
+            advance(&versions, is_possible, claim->fact);
+        }
+        if (!narrow(&versions, is_possible, claim)) {
+            object_to(history, claim);
+        }
+    }
+    free(is_possible);
+    ARRAY_RELEASE(&claims.all);
+    versions_release(&versions);
+}

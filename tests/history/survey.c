@@ -1,0 +1,124 @@
+#include <inttypes.h>
+
+#include "tests/history/rules.h"
+
+static int by_position(const void *left, const void *right)
+{
+    const struct fact *one = *(struct fact *const *)left;
+    const struct fact *other = *(struct fact *const *)right;
+    return (one->position > other->position) - (one->position < other->position);
+}
+
+static void order_ledger(struct ledger *ledger)
+{
+    struct fact **facts = ledger->facts.items;
+    if (ledger->facts.count > 0) {
+        qsort(facts, ledger->facts.count, sizeof(struct fact *), by_position);
+    }
+    uint64_t line = 0;
+    for (size_t i = 0; i < ledger->facts.count; i++) {
+        facts[i]->rank = i;
+        facts[i]->unstored_line = line = MAX(line, facts[i]->published.line);
+    }
+    line = NEVER;
+    for (size_t i = ledger->facts.count; i-- > 0;) {
+        line = MIN(line, MIN(facts[i]->acknowledged.line, facts[i]->seen_line));
+        facts[i]->settled_line = line;
+    }
+}
+
+/* Retention may overtake the audit itself, and then what came before its last gap is gone. */
+static void mark_final(struct history *history)
+{
+    const struct actor *auditor = history->auditor;
+    uint64_t from = auditor->gaps.count > 0 ? auditor->gaps.items[auditor->gaps.count - 1].end : 0;
+    history->final_first = NEVER;
+    for (size_t i = 0; i < auditor->sightings.count; i++) {
+        struct fact *fact = auditor->sightings.items[i]->fact;
+        if (fact->position >= from) {
+            fact->is_final = true;
+            history->final_first = MIN(history->final_first, fact->position);
+            history->final_end = fact->position + 1;
+        }
+    }
+}
+
+static bool may_be_lost(const struct history *history, const struct fact *fact)
+{
+    for (size_t i = 0; i < history->faults.count && !fact->is_final; i++) {
+        const struct fault *fault = &history->faults.items[i];
+        bool was_synced = !history->terms.is_memory && fact->acknowledged.ms < fault->began.ms &&
+                          fault->began.ms - fact->acknowledged.ms > history->terms.sync_ms;
+        if (history_fault_loses(history, fault) && fact->published.line < fault->began.line &&
+            !was_synced) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static uint64_t holding_line(const struct actor *actor)
+{
+    return MIN(actor->opened.line, actor->ended.line);
+}
+
+static void add_holder(struct subscriber *subscriber, struct actor *actor)
+{
+    MUST(ARRAY_PUSH(&subscriber->actors, actor));
+    struct actor **actors = subscriber->actors.items;
+    size_t place = subscriber->actors.count - 1;
+    for (; place > 0 && holding_line(actors[place - 1]) > holding_line(actor); place--) {
+        actors[place] = actors[place - 1];
+    }
+    actors[place] = actor;
+}
+
+static bool is_gathered(const struct history *history, const struct actor *actor)
+{
+    for (size_t i = 0; i < history->subscribers.count && actor_is_named(actor); i++) {
+        const struct subscriber *subscriber = &history->subscribers.items[i];
+        if (subscriber->ledger == actor->ledger &&
+            strcmp(subscriber->actors.items[0]->name.text, actor->name.text) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* One whose opening never returned may have acted on any incarnation. */
+static void gather(struct history *history, struct actor *actor)
+{
+    struct subscriber subscriber = {
+        .ledger = actor->ledger, .start = actor->start, .is_group = actor->is_group};
+    add_holder(&subscriber, actor);
+    for (size_t i = 0; i < history->actors.count && actor_is_named(actor); i++) {
+        struct actor *other = history->actors.items[i];
+        if (other != actor && strcmp(other->name.text, actor->name.text) == 0 &&
+            (other->ledger == NULL || other->ledger == actor->ledger)) {
+            add_holder(&subscriber, other);
+        }
+    }
+    for (size_t i = subscriber.actors.count; i-- > 0;) {
+        if (subscriber.actors.items[i]->ledger != NULL) {
+            subscriber.start = subscriber.actors.items[i]->start;
+        }
+    }
+    MUST(ARRAY_PUSH(&history->subscribers, subscriber));
+}
+
+void history_survey(struct history *history)
+{
+    for (size_t i = 0; i < history->ledgers.count; i++) {
+        order_ledger(history->ledgers.items[i]);
+    }
+    mark_final(history);
+    for (size_t i = 0; i < history->actors.count; i++) {
+        struct actor *actor = history->actors.items[i];
+        for (size_t j = 0; j < actor->facts.count; j++) {
+            actor->facts.items[j]->may_be_lost = may_be_lost(history, actor->facts.items[j]);
+        }
+        if (actor->ledger != NULL && actor->part != PART_CORONER && !is_gathered(history, actor)) {
+            gather(history, actor);
+        }
+    }
+}
