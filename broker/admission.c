@@ -165,7 +165,8 @@ enum status admission_accept(struct broker *broker, struct link *link,
                      ? stream_rejoin(broker, name, open->resume, &stream, error)
                      : stream_open(broker, name, WIRE__STORAGE__STORAGE_UNSET, &stream, error);
     }
-    if (status != STATUS_OK || (!is_resuming && (status = check_start(stream, open, error)) != STATUS_OK)) {
+    if (status != STATUS_OK ||
+        (!is_resuming && (status = check_start(stream, open, error)) != STATUS_OK)) {
         return status;
     }
     struct claim claim = {.token = open->token,

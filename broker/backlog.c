@@ -39,9 +39,8 @@ void backlog_load(struct broker *broker, const Wire__Load *load)
         text_bytes += text.size;
     }
     link_send(broker->sequencer,
-              ENVELOPE(LOADED, Loaded, loaded, .ticket = load->ticket,
-                       .n_subscriptions = count, .subscriptions = pointers,
-                       .as_of = stream->log.committed.position));
+              ENVELOPE(LOADED, Loaded, loaded, .ticket = load->ticket, .n_subscriptions = count,
+                       .subscriptions = pointers, .as_of = stream->log.committed.position));
     free(items);
 }
 

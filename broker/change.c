@@ -106,14 +106,14 @@ static void append(const struct change *change, struct subscriber *subscriber,
                         .text = chunk->adds[i]->text);
         pointers[i] = &adds[i];
     }
-    subscriber_append(
-        subscriber, RECORD_CHANGE,
-        &WIRE(Change, change, .number = chunk->number, .opens = chunk->opens,
-              .closes = chunk->closes, .removes_all = chunk->removes_all,
-              .n_removes = chunk->n_removes, .removes = chunk->removes, .n_adds = chunk->n_adds,
-              .adds = pointers, .from = chunk->closes ? from : 0,
-              .next_id = chunk->closes ? change->first_id + change->adds : 0)
-             ->base);
+    subscriber_append(subscriber, RECORD_CHANGE,
+                      &WIRE(Change, change, .number = chunk->number, .opens = chunk->opens,
+                            .closes = chunk->closes, .removes_all = chunk->removes_all,
+                            .n_removes = chunk->n_removes, .removes = chunk->removes,
+                            .n_adds = chunk->n_adds, .adds = pointers,
+                            .from = chunk->closes ? from : 0,
+                            .next_id = chunk->closes ? change->first_id + change->adds : 0)
+                           ->base);
     free(adds);
 }
 

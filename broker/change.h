@@ -1,5 +1,5 @@
-/* Checks and logs the chunks of a subscriber's changes, so that whatever is logged can be applied by
- * every role with no further test. A subscriber makes one change at a time. */
+/* Checks and logs the chunks of a subscriber's changes, so that whatever is logged can be applied
+ * by every role with no further test. A subscriber makes one change at a time. */
 #pragma once
 
 #include "broker/subscriber.h"

@@ -75,7 +75,8 @@ static void roll_back(struct stream *stream, const struct disk_job *job)
          pass->held.count--) {
         holder_return_credit(stream, &FIFO_LAST(&pass->held));
     }
-    /* The host keeps room for other records, so it was only the events' company that failed them. */
+    /* The host keeps room for other records, so it was only the events' company that failed them.
+     */
     struct error reason = job->error;
     reason.status = job->has_events ? STATUS_UNAVAILABLE : reason.status;
     struct bytes records = buffer_bytes(&lost);

@@ -50,7 +50,8 @@ void cursors_take(struct subscriber *subscriber, const Wire__Cursor *cursor)
 {
     subscriber->reported = MAX(subscriber->reported, cursor->position);
     bool has_passed_events = subscriber->appended < subscriber->stream->log.committed.events_end;
-    bool frees_filters = subscriber->change_number > 1 && subscriber->appended <= subscriber->changed_at;
+    bool frees_filters =
+        subscriber->change_number > 1 && subscriber->appended <= subscriber->changed_at;
     if (cursor->is_awaited) {
         cursors_append_now(subscriber);
     } else if (frees_filters || (has_passed_events && subscriber_is_named(subscriber) &&

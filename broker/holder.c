@@ -104,8 +104,8 @@ static void join(struct holder *holder)
         return;
     }
     bool needs_filters =
-        subscriber->born_at == 0 ||
-        (!claim->is_resuming && !claim->keeps_filters && claim->digest != subscriber_digest(subscriber));
+        subscriber->born_at == 0 || (!claim->is_resuming && !claim->keeps_filters &&
+                                     claim->digest != subscriber_digest(subscriber));
     struct error error;
     if (subscriber->is_group && check_group(holder, needs_filters, &error) != STATUS_OK) {
         end_holder(holder, &error);

@@ -42,7 +42,8 @@ void pass_begin(struct stream *stream)
     pass->number++;
     pass->sent = pass->done = stream->log.committed;
     size_t at = 0;
-    for (struct subscriber *subscriber; (subscriber = map_next(&stream->subscribers, &at)) != NULL;) {
+    for (struct subscriber *subscriber;
+         (subscriber = map_next(&stream->subscribers, &at)) != NULL;) {
         queue_filters(stream, subscriber->id);
     }
     const Wire__Message *envelope = ENVELOPE(PASS, Pass, pass, .stream = stream->id,

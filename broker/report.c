@@ -50,7 +50,8 @@ static json_t *describe_stream(const struct stream *stream)
     }
     uint64_t retain_ms = retention_ms(stream);
     uint64_t retain_bytes = retention_bytes(stream);
-    set(json, "sync", json_string(stream->settings.sync == WIRE__SYNC__SYNC_SECOND ? "1s" : "always"));
+    set(json, "sync",
+        json_string(stream->settings.sync == WIRE__SYNC__SYNC_SECOND ? "1s" : "always"));
     set(json, "retain_seconds", retain_ms == UINT64_MAX ? json_null() : seconds_of(retain_ms));
     set(json, "retain_bytes",
         retain_bytes == UINT64_MAX ? json_null() : json_integer((json_int_t)retain_bytes));
@@ -166,7 +167,8 @@ static json_t *describe_filters(const struct subscriber *subscriber)
         if (held[slot].until == POSITION_NEVER) {
             MUST(json_array_append_new(
                      list, json_pack("{sI ss%}", "id", (json_int_t)held[slot].id, "text",
-                                     text.size > 0 ? (const char *)text.data : "", text.size)) == 0);
+                                     text.size > 0 ? (const char *)text.data : "", text.size)) ==
+                 0);
         }
     }
     return list;

@@ -58,7 +58,8 @@ void requests_take_sample(struct broker *broker, const Wire__Sample *sample)
 void requests_answer(struct roster *waiting, const struct stream *stream)
 {
     for (struct request *request; (request = roster_take(waiting)) != NULL;) {
-        request_answer(request->link, stream == NULL ? must_have(strdup("{}")) : report_stream(stream));
+        request_answer(request->link,
+                       stream == NULL ? must_have(strdup("{}")) : report_stream(stream));
         free(request);
     }
 }
@@ -126,11 +127,11 @@ static bool changes_storage(const struct call *call, const struct stream *stream
 /* `given` over `held`. */
 static Wire__Settings merge(const Wire__Settings *given, const Wire__Settings *held)
 {
-    return *WIRE(Settings, settings,
-                 .storage = given->storage != 0 ? given->storage : held->storage,
-                 .sync = given->sync != 0 ? given->sync : held->sync,
-                 .retain_ms = given->retain_ms != 0 ? given->retain_ms : held->retain_ms,
-                 .retain_bytes = given->retain_bytes != 0 ? given->retain_bytes : held->retain_bytes);
+    return *WIRE(
+        Settings, settings, .storage = given->storage != 0 ? given->storage : held->storage,
+        .sync = given->sync != 0 ? given->sync : held->sync,
+        .retain_ms = given->retain_ms != 0 ? given->retain_ms : held->retain_ms,
+        .retain_bytes = given->retain_bytes != 0 ? given->retain_bytes : held->retain_bytes);
 }
 
 static void store_settings(const struct call *call, struct stream *stream)

@@ -139,7 +139,8 @@ static struct stream *empty_stream(struct broker *broker, const char *name)
     return stream_new(broker, bytes_from_text(name), WIRE__STORAGE__STORAGE_DISK);
 }
 
-void broker_restore(struct broker *broker, const char *name, struct stored_file *files, size_t count)
+void broker_restore(struct broker *broker, const char *name, struct stored_file *files,
+                    size_t count)
 {
     struct folder folder = {0};
     struct error error;

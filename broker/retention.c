@@ -51,8 +51,9 @@ static void roll_if_old(struct stream *stream)
     struct log *log = &stream->log;
     struct tidier *tidier = &stream->tidier;
     size_t last = log->extents.count - 1;
-    size_t part =
-        stream_is_in_memory(stream) ? last : log_find_segment(log, FIFO_LAST(&log->extents).segment);
+    size_t part = stream_is_in_memory(stream)
+                      ? last
+                      : log_find_segment(log, FIFO_LAST(&log->extents).segment);
     struct log_place first = FIFO_AT(&log->extents, part).first;
     if (log->committed.events <= first.events || retention_ms(stream) == UINT64_MAX) {
         return;

@@ -1,6 +1,6 @@
 /* Lets go of what is older than a stream's age, or beyond its size, and takes the snapshots that
- * allow it. It drops whole parts, segments on disk and extents in memory, and never an event that is
- * within both limits or that the pass still needs. It waits for no cursor. */
+ * allow it. It drops whole parts, segments on disk and extents in memory, and never an event that
+ * is within both limits or that the pass still needs. It waits for no cursor. */
 #pragma once
 
 #include "broker/state.h"

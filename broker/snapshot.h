@@ -38,4 +38,5 @@ void snapshot_end(struct stream *stream);
 uint64_t snapshot_estimate(const struct stream *stream);
 
 /* Gives an empty stream the state that the file holds. */
-MUST_USE enum status snapshot_restore(struct stream *stream, struct bytes file, struct error *error);
+MUST_USE enum status snapshot_restore(struct stream *stream, struct bytes file,
+                                      struct error *error);

@@ -1,8 +1,9 @@
 /* What the broker's files share. Nothing outside this folder includes it.
  *
- * A stream's *ledger* is its publishers, subscribers, filters and recent ids as its committed records
- * make them. Only ledger.c changes it, so a snapshot and a replay give it back. The rest is the
- * *door*: what has been let into the log and not yet committed, and the links that wait on it. */
+ * A stream's *ledger* is its publishers, subscribers, filters and recent ids as its committed
+ * records make them. Only ledger.c changes it, so a snapshot and a replay give it back. The rest is
+ * the *door*: what has been let into the log and not yet committed, and the links that wait on it.
+ */
 #pragma once
 
 #include "broker/broker.h"
@@ -53,7 +54,7 @@ struct held_credit {
 
 struct pass {
     uint64_t number;
-    bool running; /* The sequencer has heard of it, so windows may go. */
+    bool running;            /* The sequencer has heard of it, so windows may go. */
     FIFO(struct slice) load; /* The filters that the matcher needs before the first window. */
     struct log_place sent;
     struct log_place done;
@@ -120,7 +121,7 @@ struct stream {
     struct map holders;
     uint64_t holder_count; /* Of all that there have been. */
     struct roster absent_subscribers;
-    struct roster moved; /* Subscribers whose cursors are due to be logged... */
+    struct roster moved;   /* Subscribers whose cursors are due to be logged... */
     uint64_t moved_due_ms; /* ...by this time. */
 
     struct subscriptions *subscriptions;

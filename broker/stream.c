@@ -192,8 +192,9 @@ void stream_append_control(struct stream *stream, enum record_kind kind, uint64_
         wire_pack(&packed, body);
         MUST(!packed.failed);
     }
-    stream_append(stream, &(struct record){
-                              .kind = kind, .count = 1, .owner = owner, .body = buffer_bytes(&packed)});
+    stream_append(
+        stream,
+        &(struct record){.kind = kind, .count = 1, .owner = owner, .body = buffer_bytes(&packed)});
     buffer_release(&packed);
 }
 

@@ -16,7 +16,8 @@ struct subscriber {
     bool is_logged;
     uint64_t token; /* Of the process that has it, or 0. A group's means nothing. */
     struct name set;
-    uint64_t start; /* Where its first filters hold from. POSITION_NEVER is now, until it is born. */
+    uint64_t
+        start; /* Where its first filters hold from. POSITION_NEVER is now, until it is born. */
     uint64_t born_at;
     uint64_t cursor;
     uint64_t change_number;

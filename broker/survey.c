@@ -1,5 +1,7 @@
 #include "broker/survey.h"
 
+#include <stdio.h>
+
 #include "broker/locator.h"
 #include "broker/report.h"
 #include "broker/request.h"

@@ -1,5 +1,5 @@
-/* Answers that may need the disk, and so take a while: where a stream was at a time, and how far its
- * named subscribers lag. */
+/* Answers that may need the disk, and so take a while: where a stream was at a time, and how far
+ * its named subscribers lag. */
 #pragma once
 
 #include "broker/subscriber.h"

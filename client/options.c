@@ -120,11 +120,10 @@ static bool read_retention(seula_options *options, const char *value)
         return true;
     }
     bool has_unit = value[strspn(value, "0123456789. ")] != '\0';
-    return has_unit &&
-           (units_parse_size(value, &options->retain_bytes, NULL) == STATUS_OK
-                ? options->retain_bytes > 0
-                : units_parse_duration(value, &options->retain_ms, NULL) == STATUS_OK &&
-                      options->retain_ms > 0);
+    return has_unit && (units_parse_size(value, &options->retain_bytes, NULL) == STATUS_OK
+                            ? options->retain_bytes > 0
+                            : units_parse_duration(value, &options->retain_ms, NULL) == STATUS_OK &&
+                                  options->retain_ms > 0);
 }
 
 static enum status set_retain(seula_options *options, const char *value, struct error *error)

@@ -15,7 +15,8 @@ struct seula_publisher {
     struct roster_place place;
 };
 
-static enum status open_outbox(seula_publisher *publisher, const char *stream, const seula_options *options, struct error *error)
+static enum status open_outbox(seula_publisher *publisher, const char *stream,
+                               const seula_options *options, struct error *error)
 {
     seula_client *client = publisher->client;
     struct outbox *outbox = &publisher->outbox;
@@ -98,7 +99,8 @@ seula_status seula_publish(seula_publisher *publisher, const seula_event *event,
     }
     client_unlock(publisher->client);
     if (status == STATUS_TIMEOUT) {
-        error_set(within, status, "the server is behind or away, and had no room for the event in time");
+        error_set(within, status,
+                  "the server is behind or away, and had no room for the event in time");
     }
     return public_status(status);
 }

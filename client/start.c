@@ -32,9 +32,8 @@ static bool read_position(const char *text, struct subscriber_start *start)
 /* Returns what follows the time of day, which may be left out. */
 static const char *read_clock(const char *text, struct tm *parts, uint64_t *fraction_ms)
 {
-    const char *rest = *text == '\0' || strchr("Tt ", *text) == NULL
-                           ? NULL
-                           : strptime(text + 1, "%H:%M", parts);
+    const char *rest =
+        *text == '\0' || strchr("Tt ", *text) == NULL ? NULL : strptime(text + 1, "%H:%M", parts);
     if (rest == NULL || *rest != ':') {
         return rest == NULL ? text : rest;
     }

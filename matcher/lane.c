@@ -50,8 +50,8 @@ enum status lane_queue(struct lane *lane, const struct message *message, struct 
     lane->queued_end = window->end;
     if (message->bulk.bytes.size > 0) {
         struct slice records = slice_share(message->bulk, message->bulk.bytes);
-        MUST(FIFO_PUSH(&lane->windows,
-                       (struct waiting_window){records, window->end, message->cost, window->end == window->first}));
+        MUST(FIFO_PUSH(&lane->windows, (struct waiting_window){records, window->end, message->cost,
+                                                               window->end == window->first}));
     }
     return STATUS_OK;
 }

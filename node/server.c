@@ -175,14 +175,12 @@ static enum status start(struct server *server, struct settings *settings, struc
     uint64_t seed;
     MUST(getrandom(&seed, sizeof seed, 0) == sizeof seed);
     server->workers = workers_new(server->loop, &server->folder, finish_job, server);
-    server->board =
-        switchboard_new(&(struct switchboard_config){.outlet = {send_frame, server},
-                                                     .seed = seed,
-                                                     .settings = settings->broker,
-                                                     .disk = {submit_job, server},
-                                                     .notify = notify,
-                                                     .unit_queue_bytes = UNIT_QUEUE_BYTES_DEFAULT,
-                                                     .node_queue_bytes = NODE_QUEUE_BYTES_DEFAULT});
+    server->board = switchboard_new(&(struct switchboard_config){.outlet = {send_frame, server},
+                                                                 .seed = seed,
+                                                                 .settings = settings->broker,
+                                                                 .disk = {submit_job, server},
+                                                                 .notify = notify,
+                                                                 .delivery = settings->delivery});
     watch(server);
     return restore_streams(&server->folder, switchboard_broker(server->board), say, error);
 }

@@ -8,6 +8,7 @@
 
 #define AT(member) offsetof(struct settings, member)
 #define TIB ((uint64_t)1 << 40)
+#define DAY_MS UINT64_C(86400000)
 
 const struct setting setting_table[] = {
     {"listen", SETTING_ADDRESS, AT(listen), ADDRESS_DEFAULT, 0, 0,
@@ -20,10 +21,22 @@ const struct setting setting_table[] = {
     {"config", SETTING_PATH, AT(config), "", 0, 0, "A file of settings, one `name = value` a line"},
     {"storage", SETTING_STORAGE, AT(broker.storage), "disk", 0, 0,
      "Where new streams keep their events: disk or memory"},
+    {"retain-age", SETTING_DURATION, AT(broker.retain_ms), "7d", 1, 36500 * DAY_MS,
+     "How long a stream keeps events, unless it has its own limit"},
+    {"retain-size", SETTING_SIZE, AT(broker.retain_bytes), "10GiB", 1, 1024 * TIB,
+     "How much a stream on disk keeps, unless it has its own limit"},
     {"memory-retain", SETTING_SIZE, AT(broker.memory_retain_bytes), "256MiB", 0, TIB,
-     "How much a stream in memory keeps"},
+     "The same, for a stream in memory"},
     {"segment-size", SETTING_SIZE, AT(broker.segment_bytes), "64MiB", KIB, TIB,
      "The size at which a log goes on in a new file"},
+    {"client-timeout", SETTING_DURATION, AT(broker.absence_ms), "60s", 1, DAY_MS,
+     "How long a publisher, or a subscriber with no name, may be away"},
+    {"ack-timeout", SETTING_DURATION, AT(delivery.ack_timeout_ms), "30s", 1, DAY_MS,
+     "How long a group or a lockstep set waits for a member"},
+    {"max-tries", SETTING_COUNT, AT(delivery.tries_max), "5", 1, 1000000000,
+     "How often a group tries an event before it is a dead letter"},
+    {"id-window", SETTING_COUNT, AT(broker.ids_max), "1000000", 1, 100000000,
+     "How many of its latest events' ids a stream remembers"},
     {"max-event-size", SETTING_SIZE, AT(broker.limits.event_bytes), "1MiB", 1, 64 * MIB,
      "The largest event, as encoded, with its payload"},
     {"max-attributes", SETTING_COUNT, AT(broker.limits.event_attributes), "1024", 1, 1 << 20,
@@ -36,6 +49,8 @@ const struct setting setting_table[] = {
      FILTER_DEPTH_CEILING, "How deep a filter may nest"},
     {"max-subscriptions", SETTING_COUNT, AT(broker.subscriptions_max), "10000000", 1, 1000000000,
      "The most filters on one stream"},
+    {"max-subscribers", SETTING_COUNT, AT(broker.subscribers_max), "100000", 1, 100000000,
+     "The most subscribers on one stream, connected or not"},
     {"max-streams", SETTING_COUNT, AT(broker.streams_max), "1000", 1, 1000000, "The most streams"},
     {"max-connections", SETTING_COUNT, AT(broker.connections_max), "10000", 1, 1000000,
      "The most clients at once"},
@@ -81,12 +96,19 @@ struct variable_name setting_variable(const struct setting *setting)
 static enum status parse_number(const struct setting *setting, const char *value, uint64_t *number,
                                 struct error *error)
 {
-    bool is_size = setting->type == SETTING_SIZE;
-    enum status status = (is_size ? units_parse_size : units_parse_count)(value, number, error);
+    enum status status = setting->type == SETTING_SIZE ? units_parse_size(value, number, error)
+                         : setting->type == SETTING_COUNT
+                             ? units_parse_count(value, number, error)
+                             : units_parse_duration(value, number, error);
     if (status != STATUS_OK || (*number >= setting->least && *number <= setting->most)) {
         return status;
     }
-    if (is_size) {
+    if (setting->type == SETTING_DURATION) {
+        return FAIL(error, STATUS_INVALID,
+                    "'%s' is out of range; use %" PRIu64 "ms to %" PRIu64 "d", value,
+                    setting->least, setting->most / DAY_MS);
+    }
+    if (setting->type == SETTING_SIZE) {
         return FAIL(error, STATUS_INVALID, "'%s' is out of range; use %s to %s", value,
                     units_size(setting->least).text, units_size(setting->most).text);
     }
@@ -143,7 +165,7 @@ static const char *placeholder(const struct setting *setting)
         [SETTING_ADDRESS] = " HOST:PORT", [SETTING_ADDRESS_OR_OFF] = " HOST:PORT",
         [SETTING_PATH] = " PATH",         [SETTING_SWITCH] = "",
         [SETTING_STORAGE] = " KIND",      [SETTING_SIZE] = " SIZE",
-        [SETTING_COUNT] = " N",
+        [SETTING_COUNT] = " N",           [SETTING_DURATION] = " TIME",
     };
     return words[setting->type];
 }

@@ -7,6 +7,7 @@
 #include <stdio.h>
 
 #include "broker/broker.h"
+#include "sequencer/sequencer.h"
 
 struct settings {
     struct address listen;
@@ -15,6 +16,7 @@ struct settings {
     char config[PATH_MAX];
     bool insecure;
     struct broker_settings broker;
+    struct sequencer_settings delivery;
 };
 
 enum setting_type {
@@ -25,6 +27,7 @@ enum setting_type {
     SETTING_STORAGE,
     SETTING_SIZE,
     SETTING_COUNT,
+    SETTING_DURATION,
 };
 
 struct setting {

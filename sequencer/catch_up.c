@@ -4,14 +4,16 @@
 #include "proto/base/must.h"
 #include "sequencer/unit.h"
 
-/* Laggards take turns to hold a chunk of the log. One that is out of credit may keep its chunk only
+/* Laggards take turns to hold a chunk of the log. One that has no room may keep its chunk only
  * while half of the turns are free, so stalled subscribers cannot stop the others. */
 enum {
-    CHUNKS_HELD_MAX = 64
+    CHUNKS_HELD_MAX = 64,
+    /* The matcher sifts once a step, and a laggard must gain on it. */
+    SIFTS_AT_ONCE = 4
 };
 
 struct catch_up {
-    bool is_asking; /* The broker's answer is awaited. */
+    uint64_t ticket; /* Of the question that the broker is to answer, or 0. */
     bool has_turn;
     struct slice chunk;
     struct sifting sifting;
@@ -36,7 +38,7 @@ void catch_up_wake(struct unit *unit)
     if (unit->catch_up == NULL) {
         unit->catch_up = must_allocate(sizeof *unit->catch_up);
     }
-    if (!unit->catch_up->is_asking) {
+    if (unit->catch_up->ticket == 0) {
         roster_join(&sequencer_of(unit)->laggards, &unit->catch_up->laggard_place, unit);
     }
 }
@@ -73,12 +75,24 @@ void catch_up_end(struct unit *unit)
     unit->catch_up = NULL;
 }
 
-static void ask(struct unit *unit, const Wire__Message *question)
+/* It then waits for the answer. */
+static Wire__Ticket take_ticket(struct unit *unit)
 {
     struct sequencer *sequencer = sequencer_of(unit);
-    unit->catch_up->is_asking = true;
+    unit->catch_up->ticket = ++sequencer->ticket_count;
     roster_leave(&sequencer->laggards, &unit->catch_up->laggard_place);
-    link_send(sequencer->broker, question);
+    return *WIRE(Ticket, ticket, .stream = unit->feed->stream, .subscriber = unit->id,
+                 .number = unit->catch_up->ticket);
+}
+
+/* False for an answer that the unit no longer waits for. */
+static bool return_ticket(struct unit *unit, const Wire__Ticket *ticket)
+{
+    if (unit->catch_up == NULL || unit->catch_up->ticket != ticket->number) {
+        return false;
+    }
+    unit->catch_up->ticket = 0;
+    return true;
 }
 
 static void ask_for_records(struct unit *unit)
@@ -91,42 +105,44 @@ static void ask_for_records(struct unit *unit)
     }
     sequencer->chunks_held += !catch_up->has_turn;
     catch_up->has_turn = true;
-    ask(unit, ENVELOPE(READ, Read, read, .stream = unit->feed->stream, .subscriber = unit->id,
-                       .position = unit->sent));
+    Wire__Ticket ticket = take_ticket(unit);
+    link_send(sequencer->broker,
+              ENVELOPE(READ, Read, read, .ticket = &ticket, .position = unit->sent));
 }
 
 static void ask_for_filters(struct unit *unit)
 {
-    ask(unit, ENVELOPE(LOAD, Load, load, .stream = unit->feed->stream, .subscriber = unit->id,
-                       .first_id = unit->catch_up->next_id));
+    Wire__Ticket ticket = take_ticket(unit);
+    link_send(sequencer_of(unit)->broker,
+              ENVELOPE(LOAD, Load, load, .ticket = &ticket, .first_id = unit->catch_up->next_id));
 }
 
-/* After a delivery: goes live, goes on, or waits for credit. */
+/* After a delivery: goes live, goes on, or waits for room. */
 static void carry_on(struct unit *unit)
 {
+    unit_wake(unit);
     if (unit->sent >= unit->covered) {
         catch_up_end(unit);
-        unit_send(unit);
         return;
     }
-    bool stalls = !link_has_credit(unit->link);
+    bool stalls = !unit->taker->has_room(unit->self);
     if (sifting_is_done(&unit->catch_up->sifting) ||
         (stalls && sequencer_of(unit)->chunks_held > CHUNKS_HELD_MAX / 2)) {
         give_up_turn(unit);
-    }
-    if (!stalls) {
-        catch_up_wake(unit);
     }
 }
 
 void catch_up_take_records(struct unit *unit, const Wire__Records *records, struct slice bulk)
 {
+    if (!return_ticket(unit, records->ticket)) {
+        return;
+    }
     struct catch_up *catch_up = unit->catch_up;
-    catch_up->is_asking = false;
     catch_up->changed_at = records->changed_at;
     catch_up->chunk = slice_share(bulk, bulk.bytes);
     if (records->first > unit->sent) {
-        unit_deliver(unit, (struct slice){0}, MIN(records->first, unit->covered), true);
+        unit_deliver(unit, (struct slice){0}, MIN(records->first, unit->covered),
+                     unit->sent < records->lost_below);
     }
     catch_up->sifting = (struct sifting){.records = bulk.bytes, .position = unit->sent};
     carry_on(unit);
@@ -134,6 +150,9 @@ void catch_up_take_records(struct unit *unit, const Wire__Records *records, stru
 
 void catch_up_take_filters(struct unit *unit, const Wire__Loaded *loaded)
 {
+    if (!return_ticket(unit, loaded->ticket)) {
+        return;
+    }
     struct catch_up *catch_up = unit->catch_up;
     catch_up->as_of = MIN(catch_up->as_of, loaded->as_of);
     for (size_t i = 0; i < loaded->n_subscriptions; i++) {
@@ -144,7 +163,6 @@ void catch_up_take_filters(struct unit *unit, const Wire__Loaded *loaded)
     if (loaded->n_subscriptions > 0) {
         ask_for_filters(unit);
     } else {
-        catch_up->is_asking = false;
         catch_up_wake(unit);
     }
 }
@@ -205,13 +223,12 @@ static void sift(struct unit *unit)
 
 void catch_up_step(struct sequencer *sequencer)
 {
-    struct unit *unit = roster_take(&sequencer->laggards);
-    if (!link_has_credit(unit->link)) {
-        return;
-    }
-    if (unit->catch_up->chunk.blob == NULL) {
-        ask_for_records(unit);
-    } else {
-        sift(unit);
+    for (size_t left = SIFTS_AT_ONCE; left > 0 && sequencer->laggards.count > 0; left--) {
+        struct unit *unit = roster_take(&sequencer->laggards);
+        if (unit->catch_up->chunk.blob == NULL) {
+            ask_for_records(unit);
+        } else {
+            sift(unit);
+        }
     }
 }

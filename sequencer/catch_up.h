@@ -6,10 +6,10 @@
 
 #include "sequencer/state.h"
 
-/* The unit is behind, and may have gained credit. */
+/* The unit is behind, and its taker has room, which only a delivery takes away. */
 void catch_up_wake(struct unit *unit);
 
-/* Does a short piece of work for the first of the sequencer's laggards. */
+/* Does a short piece of work for the sequencer's laggards, in turn. */
 void catch_up_step(struct sequencer *sequencer);
 
 /* Each takes the broker's answer. */

@@ -18,6 +18,7 @@ void feed_begin_pass(struct sequencer *sequencer, const Wire__Pass *pass)
     if (feed == NULL) {
         feed = must_allocate(sizeof *feed);
         *feed = (struct feed){.sequencer = sequencer, .stream = pass->stream, .next = pass->first};
+        feed->sets.seed = random_next(&sequencer->random);
         MUST(map_put(&sequencer->feeds, feed->stream, feed));
     }
     feed->pass = pass->pass;
@@ -31,6 +32,7 @@ void feed_free(struct feed *feed, const struct error *reason)
         unit_free(unit, reason);
     }
     map_release(&feed->units);
+    map_release(&feed->sets);
     roster_leave(&feed->sequencer->advanced, &feed->advanced_place);
     free(feed);
 }
@@ -74,6 +76,6 @@ void feed_report_progress(struct feed *feed)
 {
     size_t place = 0;
     for (struct unit *unit; (unit = map_next(&feed->units, &place)) != NULL;) {
-        unit_send(unit);
+        unit_wake(unit);
     }
 }

@@ -3,12 +3,16 @@
 #include "proto/base/must.h"
 #include "sequencer/catch_up.h"
 #include "sequencer/feed.h"
+#include "sequencer/group.h"
+#include "sequencer/lockstep.h"
+#include "sequencer/pipeline.h"
 #include "sequencer/unit.h"
 
 #define PARTS_CREDIT_BYTES (4 * MIB)
 
 enum {
-    REPORT_EVERY_MS = 1000
+    REPORT_EVERY_MS = 1000,
+    TICK_MS_MAX = 250
 };
 
 static struct unit *find_unit(const struct sequencer *sequencer, uint64_t stream, uint64_t id)
@@ -30,12 +34,38 @@ static void drop_feed(struct sequencer *sequencer, const Wire__Drop *drop)
 
 static void remove_unit(struct unit *unit)
 {
+    static const struct error reason = {STATUS_UNAVAILABLE, "the broker has moved the subscriber"};
     if (unit != NULL) {
-        struct error reason;
-        error_set(&reason, STATUS_UNAVAILABLE, "the broker has ended the subscriber");
-        map_remove(&unit->feed->units, unit->id);
-        unit_free(unit, &reason);
+        unit_remove(unit, &reason);
     }
+}
+
+static void place_unit(struct sequencer *sequencer, const Wire__Place *place)
+{
+    struct feed *feed = must_have(map_get(&sequencer->feeds, place->stream));
+    struct unit *unit = map_get(&feed->units, place->subscriber);
+    if (unit != NULL && place->is_group) {
+        return;
+    }
+    remove_unit(unit);
+    unit = unit_new(feed, place);
+    if (place->is_group) {
+        group_begin(unit, bytes_from_wire(place->key));
+    } else if (place->set.len > 0) {
+        lockstep_begin(unit, bytes_from_wire(place->set));
+    } else {
+        pipeline_begin(unit);
+    }
+}
+
+static enum status attach_to_unit(struct sequencer *sequencer, struct link *link,
+                                  const Wire__Attach *attach, struct error *error)
+{
+    struct unit *unit = find_unit(sequencer, attach->stream, attach->subscriber);
+    if (unit == NULL || unit->token != attach->token) {
+        return FAIL(error, STATUS_UNAVAILABLE, "the subscriber is not placed here");
+    }
+    return unit->taker->attach(unit->self, link, attach, error);
 }
 
 static enum status receive_from_broker(void *owner, const struct message *message,
@@ -52,21 +82,30 @@ static enum status receive_from_broker(void *owner, const struct message *messag
         drop_feed(sequencer, envelope->drop);
         return STATUS_OK;
     case WIRE__MESSAGE__BODY_PLACE:
-        unit_place(must_have(map_get(&sequencer->feeds, envelope->place->stream)), envelope->place);
+        place_unit(sequencer, envelope->place);
         return STATUS_OK;
     case WIRE__MESSAGE__BODY_REMOVE:
         remove_unit(find_unit(sequencer, envelope->remove->stream, envelope->remove->subscriber));
         return STATUS_OK;
     case WIRE__MESSAGE__BODY_RECORDS:
-        unit = find_unit(sequencer, envelope->records->stream, envelope->records->subscriber);
+        unit = find_unit(sequencer, envelope->records->ticket->stream,
+                         envelope->records->ticket->subscriber);
         if (unit != NULL) {
             catch_up_take_records(unit, envelope->records, message->bulk);
         }
         return STATUS_OK;
     case WIRE__MESSAGE__BODY_LOADED:
-        unit = find_unit(sequencer, envelope->loaded->stream, envelope->loaded->subscriber);
+        unit = find_unit(sequencer, envelope->loaded->ticket->stream,
+                         envelope->loaded->ticket->subscriber);
         if (unit != NULL) {
             catch_up_take_filters(unit, envelope->loaded);
+        }
+        return STATUS_OK;
+    case WIRE__MESSAGE__BODY_BURIED:
+        unit = find_unit(sequencer, envelope->buried->bury->stream,
+                         envelope->buried->bury->subscriber);
+        if (unit != NULL) {
+            group_take_burial(unit, envelope->buried);
         }
         return STATUS_OK;
     default:
@@ -100,9 +139,7 @@ static enum status accept_link(void *core, struct link *link, const struct messa
         sequencer->matcher = link;
         link_adopt(link, &matcher, sequencer, PARTS_CREDIT_BYTES);
     } else if (message->envelope->body_case == WIRE__MESSAGE__BODY_ATTACH) {
-        const Wire__Attach *attach = message->envelope->attach;
-        return unit_attach(find_unit(sequencer, attach->stream, attach->subscriber), link, attach,
-                           error);
+        return attach_to_unit(sequencer, link, message->envelope->attach, error);
     } else {
         return link_refuse(message, error);
     }
@@ -113,6 +150,8 @@ struct sequencer *sequencer_new(const struct sequencer_config *config)
 {
     struct sequencer *sequencer = must_allocate(sizeof *sequencer);
     sequencer->config = *config;
+    sequencer->graphs.bytes_max = config->settings.node_queue_bytes;
+    sequencer->report_ms = sequencer->tick_ms = DEADLINE_NEVER;
     sequencer->random.state = config->core.seed;
     sequencer->links =
         core_links_new(ROLE_SEQUENCER, config->core.outlet, random_next(&sequencer->random),
@@ -134,38 +173,44 @@ void sequencer_free(struct sequencer *sequencer)
     free(sequencer);
 }
 
-/* Returns when to report next. */
-static uint64_t report_progress(struct sequencer *sequencer, uint64_t now_ms)
+/* Whether work that has waited for `period_ms` is due. `*due_ms` is when it will be, or never. */
+static bool is_due(const struct sequencer *sequencer, bool has_work, uint64_t period_ms,
+                   uint64_t *due_ms)
 {
-    if (sequencer->advanced.count == 0) {
-        sequencer->report_ms = 0;
-        return DEADLINE_NEVER;
+    bool has_come = has_work && sequencer->now_ms >= *due_ms;
+    *due_ms = has_work && !has_come ? MIN(*due_ms, sequencer->now_ms + period_ms) : DEADLINE_NEVER;
+    return has_come;
+}
+
+/* Those that are asked for meanwhile are left for the next time. */
+static void run_chores(struct roster *chores)
+{
+    for (size_t left = chores->count; left > 0 && chores->count > 0; left--) {
+        struct chore *chore = roster_take(chores);
+        chore->run(chore->owner);
     }
-    if (sequencer->report_ms == 0) {
-        sequencer->report_ms = now_ms + REPORT_EVERY_MS;
-    }
-    if (now_ms < sequencer->report_ms) {
-        return sequencer->report_ms;
-    }
-    for (struct feed *feed; (feed = roster_take(&sequencer->advanced)) != NULL;) {
-        feed_report_progress(feed);
-    }
-    sequencer->report_ms = 0;
-    return DEADLINE_NEVER;
 }
 
 static uint64_t step(void *self, struct moment now)
 {
     struct sequencer *sequencer = self;
-    uint64_t tick_ms = links_step(sequencer->links, now.steady_ms);
-    for (struct unit *unit; (unit = roster_take(&sequencer->ready)) != NULL;) {
-        unit_send(unit);
+    sequencer->now_ms = now.steady_ms;
+    uint64_t links_ms = links_step(sequencer->links, now.steady_ms);
+    if (is_due(sequencer, sequencer->advanced.count > 0, REPORT_EVERY_MS, &sequencer->report_ms)) {
+        for (struct feed *feed; (feed = roster_take(&sequencer->advanced)) != NULL;) {
+            feed_report_progress(feed);
+        }
     }
-    uint64_t report_ms = report_progress(sequencer, now.steady_ms);
-    if (sequencer->laggards.count > 0) {
-        catch_up_step(sequencer);
+    run_chores(&sequencer->next_step);
+    catch_up_step(sequencer);
+    uint64_t tick_ms = MIN(sequencer->config.settings.ack_timeout_ms / 4 + 1, TICK_MS_MAX);
+    while (is_due(sequencer, sequencer->next_tick.count > 0, tick_ms, &sequencer->tick_ms)) {
+        run_chores(&sequencer->next_tick);
     }
-    return sequencer->laggards.count > 0 ? now.steady_ms : MIN(tick_ms, report_ms);
+    if (sequencer->next_step.count > 0 || sequencer->laggards.count > 0) {
+        return now.steady_ms;
+    }
+    return MIN(links_ms, MIN(sequencer->report_ms, sequencer->tick_ms));
 }
 
 static bool is_idle(const void *self)

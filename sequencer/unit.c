@@ -3,20 +3,24 @@
 #include "proto/base/must.h"
 #include "sequencer/catch_up.h"
 
-static void wake(void *owner)
+void unit_wake(struct unit *unit)
 {
-    struct unit *unit = owner;
-    roster_join(&unit->feed->sequencer->ready, &unit->ready_place, unit);
+    chore_ask(&unit->feed->sequencer->next_step, unit->serving);
 }
 
-void unit_place(struct feed *feed, const Wire__Place *place)
+struct unit *unit_new(struct feed *feed, const Wire__Place *place)
 {
     struct unit *unit = must_allocate(sizeof *unit);
+    uint64_t queued_from = MAX(place->from, MAX(place->matched_from, place->known_from));
     *unit = (struct unit){.feed = feed,
                           .id = place->subscriber,
                           .token = place->token,
-                          .covered = MAX(place->matched_from, feed->next)};
+                          .known_from = place->known_from,
+                          .queued_from = queued_from,
+                          .sent = place->from,
+                          .covered = MAX(queued_from, feed->next)};
     MUST(map_put(&feed->units, unit->id, unit));
+    return unit;
 }
 
 static void drop_queue(struct unit *unit)
@@ -27,46 +31,31 @@ static void drop_queue(struct unit *unit)
     queue_clear(&unit->queue);
 }
 
-void unit_free(struct unit *unit, const struct error *reason)
+void unit_rest(struct unit *unit)
 {
-    if (reason != NULL) {
-        link_close(unit->link, reason);
-    }
     catch_up_end(unit);
     drop_queue(unit);
-    roster_leave(&unit->feed->sequencer->ready, &unit->ready_place);
+    unit->covered = UINT64_MAX;
+}
+
+void unit_rewind(struct unit *unit, uint64_t position)
+{
+    unit_rest(unit);
+    unit->covered = MAX(unit->sent, MAX(unit->queued_from, unit->feed->next));
+    unit->sent = position;
+}
+
+void unit_free(struct unit *unit, const struct error *reason)
+{
+    unit->taker->free(unit->self, reason);
+    unit_rest(unit);
     free(unit);
 }
 
-static enum status receive(void *owner, const struct message *message, struct error *error)
+void unit_remove(struct unit *unit, const struct error *reason)
 {
-    (void)owner;
-    return link_refuse(message, error);
-}
-
-static void ended(void *owner, const struct error *reason)
-{
-    (void)reason;
-    struct unit *unit = owner;
     map_remove(&unit->feed->units, unit->id);
-    unit_free(unit, NULL);
-}
-
-enum status unit_attach(struct unit *unit, struct link *link, const Wire__Attach *attach,
-                        struct error *error)
-{
-    static const struct link_handler handler = {receive, wake, ended};
-    if (unit == NULL || unit->token != attach->token || unit->link != NULL) {
-        return FAIL(error, STATUS_NOT_FOUND, "the subscriber has ended");
-    }
-    if (attach->from > unit->covered) {
-        return FAIL(error, STATUS_PROTOCOL, "a subscriber attached beyond its start");
-    }
-    unit->link = link;
-    unit->sent = attach->from;
-    link_adopt(link, &handler, unit, 0);
-    wake(unit);
-    return STATUS_OK;
+    unit_free(unit, reason);
 }
 
 /* The unit's matches below `covered` are now for catch-up to find. */
@@ -74,7 +63,7 @@ static void fall_back(struct unit *unit, uint64_t covered)
 {
     drop_queue(unit);
     unit->covered = covered;
-    wake(unit);
+    unit_wake(unit);
 }
 
 /* Queues of at least half the mean hold more than half of all, so one pass is enough. */
@@ -82,7 +71,7 @@ static void shed_long_queues(struct feed *feed, uint64_t part_end)
 {
     struct sequencer *sequencer = feed->sequencer;
     size_t long_bytes = sequencer->queued_bytes / sequencer->queued.count / 2;
-    size_t target_bytes = sequencer->config.node_queue_bytes / 4 * 3;
+    size_t target_bytes = sequencer->config.settings.node_queue_bytes / 4 * 3;
     struct unit *next = roster_first(&sequencer->queued);
     for (struct unit *unit; (unit = next) != NULL && sequencer->queued_bytes > target_bytes;) {
         next = roster_after(&unit->queued_place);
@@ -103,22 +92,20 @@ void unit_queue(struct unit *unit, const struct run_entry *entry, uint64_t part_
     sequencer->queued_bytes += queue_bytes(&unit->queue) - bytes_before;
     if (bytes_before == 0) {
         roster_join(&sequencer->queued, &unit->queued_place, unit);
-        wake(unit);
+        unit_wake(unit);
     }
-    if (bytes_before > sequencer->config.unit_queue_bytes) {
+    if (bytes_before > sequencer->config.settings.unit_queue_bytes) {
         fall_back(unit, part_end);
-    } else if (sequencer->queued_bytes > sequencer->config.node_queue_bytes) {
+    } else if (sequencer->queued_bytes > sequencer->config.settings.node_queue_bytes) {
         shed_long_queues(unit->feed, part_end);
     }
 }
 
 void unit_deliver(struct unit *unit, struct slice run, uint64_t end, bool is_gap)
 {
-    link_send_data(
-        unit->link,
-        ENVELOPE(DELIVERY, Delivery, delivery, .first = unit->sent, .end = end, .gap = is_gap),
-        run);
+    uint64_t first = unit->sent;
     unit->sent = end;
+    unit->taker->take(unit->self, run, first, end, is_gap);
 }
 
 static void send_oldest_run(struct unit *unit)
@@ -134,17 +121,15 @@ static void send_oldest_run(struct unit *unit)
     slice_release(&oldest.run);
 }
 
-void unit_send(struct unit *unit)
+void unit_supply(struct unit *unit)
 {
-    if (unit->link == NULL) {
-        return;
-    }
-    if (unit->sent < unit->covered) {
-        catch_up_wake(unit);
-        return;
-    }
-    while (unit->sent < unit->feed->next && link_has_credit(unit->link)) {
-        if (queue_bytes(&unit->queue) > 0) {
+    while (unit->sent < MAX(unit->covered, unit->feed->next) && unit->taker->has_room(unit->self)) {
+        if (unit->sent < unit->known_from) {
+            unit_deliver(unit, (struct slice){0}, unit->known_from, true);
+        } else if (unit->sent < unit->covered) {
+            catch_up_wake(unit);
+            return;
+        } else if (queue_bytes(&unit->queue) > 0) {
             send_oldest_run(unit);
         } else {
             unit_deliver(unit, (struct slice){0}, unit->feed->next, false);

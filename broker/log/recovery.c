@@ -161,7 +161,8 @@ enum status recovery_read(struct log *log, const struct segment_file *file,
                     log->end.position, name.text);
     }
     enum status status = check_header(log, file, error);
-    if (status == STATUS_DAMAGED && known == 0 && file->is_last && is_torn_header(log, file->contents)) {
+    if (status == STATUS_DAMAGED && known == 0 && file->is_last &&
+        is_torn_header(log, file->contents)) {
         return STATUS_OK;
     }
     if (status != STATUS_OK) {
@@ -169,7 +170,8 @@ enum status recovery_read(struct log *log, const struct segment_file *file,
         return error->status = STATUS_DAMAGED;
     }
     bool is_sound;
-    size_t offset = read_records(log, file, MAX(known, (size_t)SEGMENT_HEADER_BYTES), observer, &is_sound);
+    size_t offset =
+        read_records(log, file, MAX(known, (size_t)SEGMENT_HEADER_BYTES), observer, &is_sound);
     if (offset < file->contents.size &&
         (is_sound || !file->is_last || !is_torn_tail(log, file->contents, offset))) {
         return FAIL(error, STATUS_DAMAGED, "%s is damaged at byte %zu (position %" PRIu64 ")",

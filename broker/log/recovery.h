@@ -19,8 +19,8 @@ struct recovery_observer {
     void *owner;
 };
 
-/* Adds the next segment to `log`, or what a snapshot has left out of it. On success the file must be cut to `*kept_bytes`, or removed if
- * that is 0. A failure's message says where. */
+/* Adds the next segment to `log`, or what a snapshot has left out of it. On success the file must
+ * be cut to `*kept_bytes`, or removed if that is 0. A failure's message says where. */
 MUST_USE enum status recovery_read(struct log *log, const struct segment_file *file,
                                    const struct recovery_observer *observer, size_t *kept_bytes,
                                    struct error *error);

@@ -59,8 +59,8 @@ enum status receipts_add(struct receipts *receipts, const struct inbox *inbox, u
 
 uint64_t receipts_cursor(struct receipts *receipts, const struct inbox *inbox)
 {
-    bool owes = (receipts->is_named || receipts->is_in_set) &&
-                receipts->handled_end < receipts->read_end;
+    bool owes =
+        (receipts->is_named || receipts->is_in_set) && receipts->handled_end < receipts->read_end;
     receipts->cursor = MAX(receipts->cursor, owes ? receipts->handled_end : inbox->position);
     return receipts->cursor;
 }

@@ -1,8 +1,8 @@
 /* A client's dealings with one server, across as many connections as that takes.
  *
  * Like the server's cores, the client's have no socket, clock or thread. Frames come in through the
- * links, time through session_step, and a watcher tells an owner to look again. A host that sees its
- * connection break ends the peer's links with STATUS_UNAVAILABLE. */
+ * links, time through session_step, and a watcher tells an owner to look again. A host that sees
+ * its connection break ends the peer's links with STATUS_UNAVAILABLE. */
 #pragma once
 
 #include "proto/base/limits.h"

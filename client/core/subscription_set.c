@@ -105,11 +105,11 @@ static enum status attach(struct subscription_set *set, const Wire__Placed *plac
         set->is_placed = true;
         inbox->position = inbox->received = set->receipts.cursor = placed->from;
     }
-    struct link *link = links_open(
-        set->session->links, set->session->peer, ROLE_SEQUENCER,
-        ENVELOPE(ATTACH, Attach, attach, .stream = placed->stream, .subscriber = set->id,
-                 .token = placed->token, .cursor = receipts_cursor(&set->receipts, inbox),
-                 .until = inbox->until));
+    struct link *link = links_open(set->session->links, set->session->peer, ROLE_SEQUENCER,
+                                   ENVELOPE(ATTACH, Attach, attach, .stream = placed->stream,
+                                            .subscriber = set->id, .token = placed->token,
+                                            .cursor = receipts_cursor(&set->receipts, inbox),
+                                            .until = inbox->until));
     if (link == NULL) {
         return FAIL_NO_MEMORY(error);
     }
@@ -199,17 +199,17 @@ static struct link *open_link(struct subscription_set *set)
     }
     Wire__Resume past = *WIRE(Resume, resume, .incarnation = set->incarnation, .id = set->id,
                               .sequence = set->changer.number);
-    return links_open(
-        session->links, session->peer, ROLE_BROKER,
-        ENVELOPE(OPEN_SUBSCRIBER, OpenSubscriber, open_subscriber, .stream = stream,
-                 .start = start->kind,
-                 .position = set->is_placed ? set->inbox.received : start->position,
-                 .incarnation = start->incarnation, .token = set->token,
-                 .name = bytes_to_wire(name_bytes(&start->name)), .is_group = start->is_group,
-                 .key = bytes_to_wire(name_bytes(&start->key)),
-                 .set = bytes_to_wire(name_bytes(&start->set)),
-                 .keeps_filters = start->keeps_filters, .digest = set->digest,
-                 .resume = set->is_placed ? &past : NULL));
+    return links_open(session->links, session->peer, ROLE_BROKER,
+                      ENVELOPE(OPEN_SUBSCRIBER, OpenSubscriber, open_subscriber, .stream = stream,
+                               .start = start->kind,
+                               .position = set->is_placed ? set->inbox.received : start->position,
+                               .incarnation = start->incarnation, .token = set->token,
+                               .name = bytes_to_wire(name_bytes(&start->name)),
+                               .is_group = start->is_group,
+                               .key = bytes_to_wire(name_bytes(&start->key)),
+                               .set = bytes_to_wire(name_bytes(&start->set)),
+                               .keeps_filters = start->keeps_filters, .digest = set->digest,
+                               .resume = set->is_placed ? &past : NULL));
 }
 
 static void connect_set(struct subscription_set *set)

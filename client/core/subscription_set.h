@@ -55,8 +55,9 @@ void subscription_set_open(struct subscription_set *set, struct session *session
 /* Leaves cleanly, but does not wait for its cursor to be stored. Accepts a zeroed struct. */
 void subscription_set_release(struct subscription_set *set);
 
-/* Begins a change. It must be placed, and none may be under way. When `changer.is_changing` is false
- * again, `changer.outcome` says how it went, and `changer.first_id` is that of its first filter. */
+/* Begins a change. It must be placed, and none may be under way. When `changer.is_changing` is
+ * false again, `changer.outcome` says how it went, and `changer.first_id` is that of its first
+ * filter. */
 void subscription_set_change(struct subscription_set *set, const struct filter_change *change);
 
 /* Whether subscription_set_next may have something other than STATUS_TIMEOUT to say. */

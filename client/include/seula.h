@@ -252,7 +252,8 @@ SEULA_API seula_status seula_subscriber_fd(seula_subscriber *subscriber, int *fd
                                            seula_error *error);
 
 /* Where to resume: seula_next has returned every matching event below this position, and no other.
- * It starts at `from`, and moves on even while nothing matches. In a group it is the group's cursor.
+ * It starts at `from`, and moves on even while nothing matches. In a group it is the group's
+ * cursor.
  */
 SEULA_API uint64_t seula_subscriber_position(seula_subscriber *subscriber);
 

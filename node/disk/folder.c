@@ -87,7 +87,7 @@ static enum status open_parts(struct folder *folder, int root, const char *path,
         return refuse(path, error);
     }
     folder->reserve_bytes = MIN(RESERVE_BYTES_MAX, disk.f_blocks * disk.f_frsize / 16);
-    folder_take_reserve(folder);
+    folder_take_reserve(folder, 0);
     return STATUS_OK;
 }
 
@@ -116,23 +116,30 @@ void folder_close(struct folder *folder)
 
 static void empty_reserve(struct folder *folder)
 {
-    folder->has_reserve = ftruncate(folder->reserve, 0) != 0;
+    folder->held_bytes = ftruncate(folder->reserve, 0) == 0 ? 0 : folder->held_bytes;
 }
 
-bool folder_take_reserve(struct folder *folder)
+/* The file's size stays 0, so copies and backups of the folder do not carry it. Where the file
+ * system cannot set room aside, there is no reserve to insist on. */
+static bool hold(struct folder *folder, size_t size)
+{
+    if (fallocate(folder->reserve, FALLOC_FL_KEEP_SIZE, 0, (off_t)size) != 0 &&
+        (errno == ENOSPC || errno == EDQUOT)) {
+        return false;
+    }
+    folder->held_bytes = size;
+    return true;
+}
+
+bool folder_take_reserve(struct folder *folder, size_t extra_bytes)
 {
     pthread_mutex_lock(&folder->mutex);
-    if (!folder->has_reserve) {
-        /* The file's size stays 0, so copies and backups of the folder do not carry it. Where the
-         * file system cannot set room aside, there is no reserve to insist on. */
-        folder->has_reserve =
-            fallocate(folder->reserve, FALLOC_FL_KEEP_SIZE, 0, (off_t)folder->reserve_bytes) == 0 ||
-            (errno != ENOSPC && errno != EDQUOT);
-        if (!folder->has_reserve) {
-            empty_reserve(folder);
-        }
+    size_t wanted = folder->reserve_bytes + extra_bytes;
+    /* A little more, so that a growing snapshot does not make each write ask again. */
+    bool has_reserve = folder->held_bytes >= wanted || hold(folder, wanted + extra_bytes / 8);
+    if (!has_reserve && folder->held_bytes == 0) {
+        empty_reserve(folder);
     }
-    bool has_reserve = folder->has_reserve;
     pthread_mutex_unlock(&folder->mutex);
     return has_reserve;
 }

@@ -2,7 +2,7 @@
  *
  *     lock                  holds the lock, and the id of the process
  *     reserve               room that is kept for everything but events
- *     streams/NAME/         segments, and perhaps settings
+ *     streams/NAME/         segments, and perhaps settings and a snapshot
  *     streams/.deleted-N/   a stream on its way out */
 #pragma once
 
@@ -17,7 +17,7 @@ struct folder {
     int streams;
     int reserve;
     size_t reserve_bytes;
-    bool has_reserve;
+    size_t held_bytes;
     pthread_mutex_t mutex; /* For the reserve. */
 };
 
@@ -26,9 +26,10 @@ MUST_USE enum status folder_open(struct folder *folder, const char *path, struct
 void folder_close(struct folder *folder);
 
 /* Events are written only while the reserve is held, so a disk that they have filled still has room
- * for subscribers to come and go. False if there is no room to take it. Any thread may call these.
+ * for subscribers to come and go, and `extra_bytes` for a snapshot. False if there is no room to
+ * take it. Any thread may call these.
  */
-bool folder_take_reserve(struct folder *folder);
+bool folder_take_reserve(struct folder *folder, size_t extra_bytes);
 void folder_release_reserve(struct folder *folder);
 
 /* Removes a folder of files in `streams`. False, with errno set, if it could not. */

@@ -10,7 +10,7 @@
 #include "proto/base/must.h"
 
 struct path {
-    char text[STREAM_NAME_BYTES_MAX + FILE_NAME_BYTES + sizeof "/.new"];
+    char text[STREAM_NAME_BYTES_MAX + FILE_NAME_BYTES + sizeof "/" DRAFT_SUFFIX];
 };
 
 static struct path path_of(const struct disk_job *job, const char *suffix)
@@ -55,81 +55,98 @@ static int write_pieces(int file, const struct disk_job *job)
     return 0;
 }
 
+/* A file of a stream, with its folder. Both are opened before anything is written, so that running
+ * out of descriptors changes nothing. */
+struct target {
+    int stream;
+    int file;
+};
+
 /* Makes the names of the stream's files, and of its folder, survive a power cut. */
-static int sync_names(const struct folder *folder, const struct disk_job *job)
+static int sync_names(const struct folder *folder, int stream)
 {
-    int stream = openat(folder->streams, job->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (stream < 0) {
+    return fsync(stream) == 0 && fsync(folder->streams) == 0 ? 0 : errno;
+}
+
+static int open_stream(const struct folder *folder, const struct disk_job *job)
+{
+    return openat(folder->streams, job->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+}
+
+static int create(const struct folder *folder, const struct disk_job *job, const char *path,
+                  struct target *target)
+{
+    if ((mkdirat(folder->streams, job->folder, 0777) != 0 && errno != EEXIST) ||
+        (target->stream = open_stream(folder, job)) < 0) {
         return errno;
     }
-    int code = fsync(stream) == 0 && fsync(folder->streams) == 0 ? 0 : errno;
-    close(stream);
-    return code;
+    target->file = openat(folder->streams, path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    return target->file < 0 ? errno : 0;
 }
 
-static int create(const struct folder *folder, const struct disk_job *job, const char *path)
+static bool undo_append(const struct folder *folder, const struct disk_job *job,
+                        const struct target *target)
 {
-    if (mkdirat(folder->streams, job->folder, 0777) != 0 && errno != EEXIST) {
-        return -1;
-    }
-    return openat(folder->streams, path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    return ftruncate(target->file, (off_t)job->offset) == 0 && fdatasync(target->file) == 0 &&
+           (job->offset > 0 || (unlinkat(target->stream, job->file.text, 0) == 0 &&
+                                sync_names(folder, target->stream) == 0));
 }
 
-static bool undo_append(const struct folder *folder, const struct disk_job *job, int file)
-{
-    return ftruncate(file, (off_t)job->offset) == 0 && fdatasync(file) == 0 &&
-           (job->offset > 0 || (unlinkat(folder->streams, path_of(job, "").text, 0) == 0 &&
-                                sync_names(folder, job) == 0));
-}
-
-static void append(const struct folder *folder, struct disk_job *job)
+static void append(const struct folder *folder, struct disk_job *job, struct target *target)
 {
     struct path path = path_of(job, "");
-    int file = job->offset == 0 ? create(folder, job, path.text)
-                                : openat(folder->streams, path.text, O_WRONLY | O_CLOEXEC);
-    if (file < 0) {
-        fail(job, errno == ENOENT ? STATUS_DAMAGED : STATUS_SYSTEM, "open", errno);
+    int code = 0;
+    if (job->offset == 0) {
+        code = create(folder, job, path.text, target);
+    } else if ((target->file = openat(folder->streams, path.text, O_WRONLY | O_CLOEXEC)) < 0) {
+        code = errno;
+    }
+    if (code != 0) {
+        fail(job, code == ENOENT ? STATUS_DAMAGED : STATUS_SYSTEM, "open", code);
         return;
     }
-    int code = write_pieces(file, job);
-    if (code == 0 && fdatasync(file) != 0) {
+    code = write_pieces(target->file, job);
+    if (code == 0 && !job->skips_sync && fdatasync(target->file) != 0) {
         code = errno;
     }
     if (code == 0 && job->offset == 0) {
-        code = sync_names(folder, job);
+        code = sync_names(folder, target->stream);
     }
     if (code != 0) {
         /* After an I/O error the kernel may have dropped pages that a later sync would vouch for.
          */
-        bool is_whole = code != EIO && undo_append(folder, job, file);
+        bool is_whole = code != EIO && undo_append(folder, job, target);
         fail(job, is_whole ? STATUS_SYSTEM : STATUS_DAMAGED, "write", code);
     }
-    close(file);
 }
 
-static void replace(const struct folder *folder, struct disk_job *job)
+static void replace(const struct folder *folder, struct disk_job *job, struct target *target)
 {
-    struct path draft = path_of(job, ".new");
-    int file = create(folder, job, draft.text);
-    if (file < 0) {
-        fail(job, STATUS_SYSTEM, "write", errno);
-        return;
-    }
-    int code = write_pieces(file, job);
-    if (code == 0 && (fsync(file) != 0 || renameat(folder->streams, draft.text, folder->streams,
-                                                   path_of(job, "").text) != 0)) {
+    struct path draft = path_of(job, DRAFT_SUFFIX);
+    int code = create(folder, job, draft.text, target);
+    if (code == 0 && (code = write_pieces(target->file, job)) == 0 &&
+        (fsync(target->file) != 0 ||
+         renameat(folder->streams, draft.text, target->stream, job->file.text) != 0)) {
         code = errno;
     }
-    close(file);
-    if (code != 0 || (code = sync_names(folder, job)) != 0) {
+    if (code != 0 || (code = sync_names(folder, target->stream)) != 0) {
         unlinkat(folder->streams, draft.text, 0);
         fail(job, STATUS_SYSTEM, "write", code);
     }
 }
 
-static void read_part(const struct folder *folder, struct disk_job *job)
+static void unlink_file(const struct folder *folder, struct disk_job *job, struct target *target)
 {
-    int file = openat(folder->streams, path_of(job, "").text, O_RDONLY | O_CLOEXEC);
+    if ((target->stream = open_stream(folder, job)) < 0 ||
+        (unlinkat(target->stream, job->file.text, 0) != 0 && errno != ENOENT) ||
+        fsync(target->stream) != 0) {
+        fail(job, STATUS_SYSTEM, "remove", errno);
+    }
+}
+
+static void read_part(const struct folder *folder, struct disk_job *job, struct target *target)
+{
+    int file = target->file = openat(folder->streams, path_of(job, "").text, O_RDONLY | O_CLOEXEC);
     if (file < 0) {
         fail(job, errno == ENOENT ? STATUS_DAMAGED : STATUS_SYSTEM, "open", errno);
         return;
@@ -147,11 +164,11 @@ static void read_part(const struct folder *folder, struct disk_job *job)
         error_set(&job->error, STATUS_DAMAGED, "%s has been cut short of byte %" PRIu64,
                   job->file.text, job->offset + job->size);
     }
-    close(file);
 }
 
-static void remove_stream(const struct folder *folder, struct disk_job *job)
+static void remove_stream(const struct folder *folder, struct disk_job *job, struct target *target)
 {
+    (void)target;
     char doomed[sizeof DELETED_PREFIX + 16];
     snprintf(doomed, sizeof doomed, DELETED_PREFIX "%016" PRIx64, job->stream);
     if (renameat(folder->streams, job->folder, folder->streams, doomed) != 0) {
@@ -167,19 +184,24 @@ static void remove_stream(const struct folder *folder, struct disk_job *job)
 
 static void run_once(const struct folder *folder, struct disk_job *job)
 {
-    static void (*const actions[])(const struct folder *, struct disk_job *) = {
-        [DISK_APPEND] = append,
-        [DISK_REPLACE] = replace,
-        [DISK_READ] = read_part,
-        [DISK_REMOVE] = remove_stream,
+    static void (*const actions[])(const struct folder *, struct disk_job *, struct target *) = {
+        [DISK_APPEND] = append,      [DISK_REPLACE] = replace,      [DISK_READ] = read_part,
+        [DISK_UNLINK] = unlink_file, [DISK_REMOVE] = remove_stream,
     };
     job->error.status = STATUS_OK;
-    actions[job->action](folder, job);
+    struct target target = {-1, -1};
+    actions[job->action](folder, job, &target);
+    if (target.file >= 0) {
+        close(target.file);
+    }
+    if (target.stream >= 0) {
+        close(target.stream);
+    }
 }
 
 void job_run(struct folder *folder, struct disk_job *job)
 {
-    if (job->has_events && !folder_take_reserve(folder)) {
+    if (job->has_events && !folder_take_reserve(folder, job->spare_bytes)) {
         fail(job, STATUS_SYSTEM, "write", ENOSPC);
         return;
     }

@@ -7,20 +7,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "broker/log/segment.h"
-#include "broker/log/settings_file.h"
 #include "node/disk/jobs.h"
+#include "proto/base/must.h"
 
 struct restoring {
-    struct stream *stream;
     const char *name;
     int folder;
+    ARRAY(struct stored_file) files;
     void (*say)(const char *format, ...);
-};
-
-struct mapped {
-    int file;
-    struct bytes contents;
 };
 
 static enum status refuse(const char *verb, const char *name, struct error *error)
@@ -29,110 +23,89 @@ static enum status refuse(const char *verb, const char *name, struct error *erro
                 strerror(errno));
 }
 
-static enum status map_file(int folder, const char *name, struct mapped *mapped,
-                            struct error *error)
+/* Only what the broker looks at is read. */
+static enum status map_file(struct restoring *restoring, const char *name, struct error *error)
 {
     struct stat facts;
-    *mapped = (struct mapped){.file = openat(folder, name, O_RDWR | O_CLOEXEC)};
-    if (mapped->file < 0 || fstat(mapped->file, &facts) != 0) {
+    if (strlen(name) >= FILE_NAME_BYTES ||
+        (fstatat(restoring->folder, name, &facts, 0) == 0 && S_ISDIR(facts.st_mode))) {
+        return STATUS_OK;
+    }
+    int file = openat(restoring->folder, name, O_RDONLY | O_CLOEXEC);
+    if (file < 0) {
         return refuse("open", name, error);
     }
-    size_t size = (size_t)facts.st_size;
-    void *data = size == 0 ? NULL : mmap(NULL, size, PROT_READ, MAP_PRIVATE, mapped->file, 0);
-    if (data == MAP_FAILED) {
-        return refuse("read", name, error);
-    }
-    mapped->contents = bytes_of(data, size);
-    return STATUS_OK;
-}
-
-static void unmap_file(const struct mapped *mapped)
-{
-    if (mapped->contents.size > 0) {
-        munmap((void *)mapped->contents.data, mapped->contents.size);
-    }
-    if (mapped->file >= 0) {
-        close(mapped->file);
-    }
-}
-
-static enum status restore_settings(const struct restoring *restoring, struct error *error)
-{
-    struct mapped mapped;
-    enum status status = map_file(restoring->folder, SETTINGS_FILE_NAME, &mapped, error);
+    size_t size = fstat(file, &facts) == 0 ? (size_t)facts.st_size : SIZE_MAX;
+    void *data = size == 0 ? NULL : mmap(NULL, size, PROT_READ, MAP_PRIVATE, file, 0);
+    enum status status = data == MAP_FAILED ? refuse("read", name, error) : STATUS_OK;
+    close(file);
     if (status == STATUS_OK) {
-        status = broker_restore_settings(restoring->stream, mapped.contents, error);
+        struct stored_file stored = {.contents = bytes_of(data, size)};
+        memcpy(stored.name.text, name, strlen(name));
+        MUST(ARRAY_PUSH(&restoring->files, stored));
     }
-    unmap_file(&mapped);
     return status;
 }
 
-/* The sync matters even with nothing cut: what a killed process wrote may be only in the kernel. */
-static enum status settle_tail(const struct restoring *restoring, const char *name,
-                               const struct mapped *mapped, size_t kept_bytes, struct error *error)
+static enum status settle(const struct restoring *restoring, const struct stored_file *stored,
+                          struct error *error)
 {
-    size_t cut_bytes = mapped->contents.size - kept_bytes;
+    const char *name = stored->name.text;
+    size_t cut_bytes = stored->contents.size - stored->kept_bytes;
+    if (stored->kept_bytes == 0) {
+        restoring->say("stream '%s': removing %s, which is of no use", restoring->name, name);
+        return unlinkat(restoring->folder, name, 0) == 0 && fsync(restoring->folder) == 0
+                   ? STATUS_OK
+                   : refuse("remove", name, error);
+    }
     if (cut_bytes > 0) {
         restoring->say("stream '%s': cutting a torn tail of %zu bytes from %s", restoring->name,
                        cut_bytes, name);
     }
-    if ((cut_bytes > 0 && ftruncate(mapped->file, (off_t)kept_bytes) != 0) ||
-        fdatasync(mapped->file) != 0 ||
-        (kept_bytes == 0 && unlinkat(restoring->folder, name, 0) != 0) ||
-        fsync(restoring->folder) != 0) {
-        return refuse("write", name, error);
+    int file = openat(restoring->folder, name, O_WRONLY | O_CLOEXEC);
+    if (file < 0) {
+        return refuse("open", name, error);
     }
-    return STATUS_OK;
-}
-
-static enum status restore_segment(const struct restoring *restoring, const char *name,
-                                   bool is_last, struct error *error)
-{
-    struct mapped mapped;
-    struct segment_file segment = {.is_last = is_last};
-    size_t kept_bytes = 0;
-    enum status status = map_file(restoring->folder, name, &mapped, error);
-    if (status == STATUS_OK && segment_name_parse(name, &segment.first)) {
-        segment.contents = mapped.contents;
-        status = broker_restore_segment(restoring->stream, &segment, &kept_bytes, error);
-    }
-    if (status == STATUS_OK && is_last) {
-        status = settle_tail(restoring, name, &mapped, kept_bytes, error);
-    }
-    unmap_file(&mapped);
+    bool is_settled = (cut_bytes == 0 || ftruncate(file, (off_t)stored->kept_bytes) == 0) &&
+                      fdatasync(file) == 0 && fsync(restoring->folder) == 0;
+    enum status status = is_settled ? STATUS_OK : refuse("write", name, error);
+    close(file);
     return status;
-}
-
-static int is_segment(const struct dirent *entry)
-{
-    uint64_t first;
-    return segment_name_parse(entry->d_name, &first);
 }
 
 static void restore_stream(const struct folder *folder, struct broker *broker,
                            struct restoring *restoring)
 {
     struct error error;
-    struct dirent **segments = NULL;
-    int count = scandirat(folder->streams, restoring->name, &segments, is_segment, alphasort);
+    struct dirent **entries = NULL;
+    int count = scandirat(folder->streams, restoring->name, &entries, NULL, alphasort);
     if (count < 0 && errno == ENOTDIR) {
         return;
     }
     enum status status = count < 0 ? refuse("list", restoring->name, &error) : STATUS_OK;
     restoring->folder = openat(folder->streams, restoring->name, O_RDONLY | O_CLOEXEC);
-    restoring->stream = broker_restore_begin(broker, restoring->name);
-    if (status == STATUS_OK && faccessat(restoring->folder, SETTINGS_FILE_NAME, F_OK, 0) == 0) {
-        status = restore_settings(restoring, &error);
-    }
     for (int i = 0; i < count; i++) {
-        if (status == STATUS_OK) {
-            status = restore_segment(restoring, segments[i]->d_name, i == count - 1, &error);
-        }
-        free(segments[i]);
+        status = status == STATUS_OK ? map_file(restoring, entries[i]->d_name, &error) : status;
+        free(entries[i]);
     }
-    free(segments);
+    free(entries);
+    if (status == STATUS_OK) {
+        broker_restore(broker, restoring->name, restoring->files.items, restoring->files.count);
+    }
+    for (size_t i = 0; i < restoring->files.count; i++) {
+        const struct stored_file *file = &restoring->files.items[i];
+        if (file->contents.size > 0) {
+            munmap((void *)file->contents.data, file->contents.size);
+        }
+        if (status == STATUS_OK && file->must_settle) {
+            status = settle(restoring, file, &error);
+        }
+    }
+    ARRAY_RELEASE(&restoring->files);
     close(restoring->folder);
-    broker_restore_end(restoring->stream, status == STATUS_OK ? NULL : &error);
+    if (status != STATUS_OK) {
+        broker_stop_stream(broker, restoring->name, &error);
+    }
 }
 
 enum status restore_streams(const struct folder *folder, struct broker *broker,

@@ -8,6 +8,6 @@ struct identity {
     uint64_t high;
 };
 
-/* A 128-bit hash, alike for values that a filter calls equal, such as 30 and 3.0e1. Logs rely on its
- * never changing. False unless the event has a number, a string or a boolean at `path`. */
+/* A 128-bit hash, alike for values that a filter calls equal, such as 30 and 3.0e1. Logs rely on
+ * its never changing. False unless the event has a number, a string or a boolean at `path`. */
 bool identity_find(const struct event *event, struct bytes path, struct identity *identity);

@@ -13,9 +13,9 @@ bool subscriptions_describe(const struct subscriptions *table, uint64_t subscrib
     Wire__Subscription *items =
         must_allocate(MIN(entry_count, (size_t)CHUNK_FILTERS_MAX) * sizeof *items);
     Wire__Subscription *pointers[CHUNK_FILTERS_MAX];
-    Wire__Holding part = *WIRE(Holding, holding, .settled = pointers,
-                               .removing_all = holding->removing_all,
-                               .forgotten_below = holding->forgotten_below);
+    Wire__Holding part =
+        *WIRE(Holding, holding, .settled = pointers, .removing_all = holding->removing_all,
+              .forgotten_below = holding->forgotten_below);
     size_t count = 0;
     for (size_t text_bytes = 0;
          *place < entry_count && count < CHUNK_FILTERS_MAX && text_bytes < CHUNK_TEXT_BYTES;
@@ -24,9 +24,9 @@ bool subscriptions_describe(const struct subscriptions *table, uint64_t subscrib
         if (slot != NO_SLOT) {
             const struct subscription *held = &table->slots.items[slot];
             /* Plus one, POSITION_NEVER is zero and takes no room. */
-            items[count] =
-                *WIRE(Subscription, subscription, .id = held->id,
-                      .text = bytes_to_wire(texts[slot]), .from = held->from + 1, .until = held->until + 1);
+            items[count] = *WIRE(Subscription, subscription, .id = held->id,
+                                 .text = bytes_to_wire(texts[slot]), .from = held->from + 1,
+                                 .until = held->until + 1);
             pointers[count] = &items[count];
             text_bytes += texts[slot].size;
             count++;

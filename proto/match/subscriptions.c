@@ -77,7 +77,7 @@ static bool is_live(const struct subscriptions *table, uint32_t slot)
 }
 
 void holding_add(struct subscriptions *table, struct holding *holding,
-                const Wire__Subscription *added, uint64_t from, uint64_t until)
+                 const Wire__Subscription *added, uint64_t from, uint64_t until)
 {
     uint32_t slot = (uint32_t)table->slots.count;
     if (table->free_slots.count > 0) {

@@ -1,8 +1,8 @@
 /* Judges what clients saw against what Seula promises. docs/simulator.md gives the notes that a
  * history is made of, and the rules.
  *
- * A client writes a note of what it means to do before the call, and of what it learnt after. So the
- * order of the lines is enough to tell what must have happened before what. */
+ * A client writes a note of what it means to do before the call, and of what it learnt after. So
+ * the order of the lines is enough to tell what must have happened before what. */
 #pragma once
 
 #include "proto/base/bytes.h"

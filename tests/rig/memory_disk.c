@@ -1,6 +1,5 @@
 #include "tests/rig/memory_disk.h"
 
-#include "broker/log/segment.h"
 #include "proto/base/must.h"
 
 static void remove_file(struct memory_disk *disk, size_t place)
@@ -18,19 +17,35 @@ void memory_disk_release(struct memory_disk *disk)
     ARRAY_RELEASE(&disk->files);
 }
 
-static struct buffer *find_or_make(struct memory_disk *disk, const struct disk_job *job)
+/* Where the job's file is, or would be. */
+static size_t find_place(const struct memory_disk *disk, const struct disk_job *job, bool *is_there)
 {
-    for (size_t i = 0; i < disk->files.count; i++) {
-        struct memory_file *file = &disk->files.items[i];
-        if (strcmp(file->folder, job->folder) == 0 &&
-            strcmp(file->name.text, job->file.text) == 0) {
-            return &file->contents;
+    size_t place = 0;
+    int order = 1;
+    for (; place < disk->files.count; place++) {
+        const struct memory_file *file = &disk->files.items[place];
+        order = strcmp(job->folder, file->folder);
+        order = order != 0 ? order : strcmp(job->file.text, file->name.text);
+        if (order <= 0) {
+            break;
         }
     }
-    struct memory_file made = {.name = job->file};
-    memcpy(made.folder, job->folder, sizeof made.folder);
-    MUST(job->offset == 0 && ARRAY_PUSH(&disk->files, made));
-    return &disk->files.items[disk->files.count - 1].contents;
+    *is_there = order == 0;
+    return place;
+}
+
+static struct buffer *find_or_make(struct memory_disk *disk, const struct disk_job *job)
+{
+    bool is_there;
+    size_t place = find_place(disk, job, &is_there);
+    if (!is_there) {
+        MUST(job->offset == 0 && ARRAY_RESERVE(&disk->files, disk->files.count + 1));
+        struct memory_file *file = &disk->files.items[place];
+        memmove(file + 1, file, (disk->files.count++ - place) * sizeof *file);
+        *file = (struct memory_file){.name = job->file};
+        memcpy(file->folder, job->folder, sizeof file->folder);
+    }
+    return &disk->files.items[place].contents;
 }
 
 static void write_file(struct memory_disk *disk, struct disk_job *job)
@@ -46,7 +61,7 @@ static void write_file(struct memory_disk *disk, struct disk_job *job)
         for (size_t i = 0; i < job->pieces.count; i++) {
             buffer_append(contents, job->pieces.items[i].bytes);
         }
-        disk->syncs++;
+        disk->syncs += !job->skips_sync;
     }
 }
 
@@ -61,57 +76,52 @@ static void read_file(struct memory_disk *disk, struct disk_job *job)
 
 void memory_disk_run(struct memory_disk *disk, struct disk_job *job)
 {
-    if (job->action == DISK_READ) {
-        read_file(disk, job);
-    } else if (job->action != DISK_REMOVE) {
+    bool is_there;
+    size_t place = find_place(disk, job, &is_there);
+    if (job->action == DISK_APPEND || job->action == DISK_REPLACE) {
         write_file(disk, job);
+    } else if (job->action == DISK_READ && is_there) {
+        read_file(disk, job);
+    } else if (job->action == DISK_READ) {
+        error_set(&job->error, STATUS_DAMAGED, "%s is missing", job->file.text);
+    } else if (job->action == DISK_UNLINK && is_there) {
+        remove_file(disk, place);
     }
-    for (size_t i = disk->files.count; job->action == DISK_REMOVE && i-- > 0;) {
-        if (strcmp(disk->files.items[i].folder, job->folder) == 0) {
-            remove_file(disk, i);
-        }
+    while (job->action == DISK_REMOVE && place < disk->files.count &&
+           strcmp(disk->files.items[place].folder, job->folder) == 0) {
+        remove_file(disk, place);
     }
 }
 
-static bool has_more_of(const struct memory_disk *disk, const char *folder, size_t from, size_t to)
+/* Of the stream whose files begin at `first`. Returns where they then end. */
+static size_t restore_stream(struct memory_disk *disk, struct broker *broker, size_t first)
 {
-    for (size_t i = from; i < to; i++) {
-        if (strcmp(disk->files.items[i].folder, folder) == 0) {
-            return true;
+    const struct memory_file *files = &disk->files.items[first];
+    ARRAY(struct stored_file) stored = {0};
+    for (size_t i = 0; first + i < disk->files.count && strcmp(files[i].folder, files->folder) == 0;
+         i++) {
+        MUST(ARRAY_PUSH(&stored,
+                        (struct stored_file){.name = files[i].name,
+                                             .contents = buffer_bytes(&files[i].contents)}));
+    }
+    broker_restore(broker, files->folder, stored.items, stored.count);
+    size_t place = first;
+    for (const struct stored_file *file = stored.items; file < stored.items + stored.count;
+         file++) {
+        if (file->must_settle && file->kept_bytes == 0) {
+            remove_file(disk, place);
+        } else {
+            disk->files.items[place++].contents.size =
+                file->must_settle ? file->kept_bytes : file->contents.size;
         }
     }
-    return false;
-}
-
-static void restore_stream(struct memory_disk *disk, struct broker *broker, const char *folder)
-{
-    struct stream *stream = broker_restore_begin(broker, folder);
-    enum status status = STATUS_OK;
-    struct error error;
-    for (size_t i = 0; i < disk->files.count && status == STATUS_OK; i++) {
-        struct memory_file *file = &disk->files.items[i];
-        struct segment_file segment = {.contents = buffer_bytes(&file->contents),
-                                       .is_last =
-                                           !has_more_of(disk, folder, i + 1, disk->files.count)};
-        size_t kept_bytes;
-        if (strcmp(file->folder, folder) != 0) {
-            continue;
-        }
-        if (!segment_name_parse(file->name.text, &segment.first)) {
-            status = broker_restore_settings(stream, segment.contents, &error);
-        } else if ((status = broker_restore_segment(stream, &segment, &kept_bytes, &error)) ==
-                   STATUS_OK) {
-            file->contents.size = kept_bytes;
-        }
-    }
-    broker_restore_end(stream, status == STATUS_OK ? NULL : &error);
+    ARRAY_RELEASE(&stored);
+    return place;
 }
 
 void memory_disk_restore(struct memory_disk *disk, struct broker *broker)
 {
-    for (size_t i = 0; i < disk->files.count; i++) {
-        if (!has_more_of(disk, disk->files.items[i].folder, 0, i)) {
-            restore_stream(disk, broker, disk->files.items[i].folder);
-        }
+    for (size_t first = 0; first < disk->files.count;) {
+        first = restore_stream(disk, broker, first);
     }
 }

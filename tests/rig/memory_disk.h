@@ -11,7 +11,7 @@ struct memory_file {
 
 /* A zeroed struct is an empty disk with room. */
 struct memory_disk {
-    ARRAY(struct memory_file) files; /* In the order that they were made. */
+    ARRAY(struct memory_file) files; /* By folder and name. */
     bool refuses_events;             /* It is full but for its reserve. */
     bool refuses_all;
     bool has_failed; /* Writes give I/O errors. */

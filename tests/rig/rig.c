@@ -4,7 +4,9 @@
 
 enum {
     SERVER_PEER = 1,
-    SERVER_SILENCE_MS = 16000
+    SERVER_SILENCE_MS = 16000,
+    RECONNECT_MS = 60000,
+    CLOCK_TICK_MS = 100
 };
 
 static struct rig_frame encode(uint64_t peer, const struct frame *frame)
@@ -49,6 +51,11 @@ struct rig *rig_new(uint64_t seed)
         .outlet = {send_to_client, rig},
         .seed = seed,
         .settings = {.storage = WIRE__STORAGE__STORAGE_DISK,
+                     .retain_ms = UINT64_MAX,
+                     .retain_bytes = UINT64_MAX,
+                     .absence_ms = 60000,
+                     .ids_max = 1000000,
+                     .subscribers_max = 100000,
                      .memory_retain_bytes = 256 * MIB,
                      .segment_bytes = 64 * MIB,
                      .limits = LIMITS_DEFAULT,
@@ -57,8 +64,7 @@ struct rig *rig_new(uint64_t seed)
                      .connections_max = 20000},
         .disk = {submit, rig},
         .notify = notify,
-        .unit_queue_bytes = UNIT_QUEUE_BYTES_DEFAULT,
-        .node_queue_bytes = NODE_QUEUE_BYTES_DEFAULT,
+        .delivery = SEQUENCER_SETTINGS_DEFAULT,
     };
     return rig;
 }
@@ -105,6 +111,16 @@ void rig_start(struct rig *rig)
     memory_disk_restore(&rig->disk, switchboard_broker(rig->board));
 }
 
+static void ignore(void *owner)
+{
+    (void)owner;
+}
+
+struct watcher rig_watcher(void)
+{
+    return (struct watcher){ignore, NULL};
+}
+
 struct rig_client *rig_connect(struct rig *rig)
 {
     struct rig_client *client = must_allocate(sizeof *client);
@@ -115,8 +131,14 @@ struct rig_client *rig_connect(struct rig *rig)
                                   .outlet = {send_to_server, client},
                                   .seed = client->peer,
                                   .silence_ms = SERVER_SILENCE_MS};
-    client->session =
-        (struct session){must_have(links_new(&config)), SERVER_PEER, rig->config.settings.limits};
+    client->session = (struct session){.links = must_have(links_new(&config)),
+                                       .peer = SERVER_PEER,
+                                       .limits = rig->config.settings.limits,
+                                       .host = {ignore, ignore, NULL},
+                                       .random = {client->peer},
+                                       .patience_ms = RECONNECT_MS,
+                                       .watcher = rig_watcher()};
+    session_begin(&client->session);
     return client;
 }
 
@@ -186,26 +208,18 @@ void rig_settle(struct rig *rig)
     }
 }
 
-void rig_wait(struct rig *rig, unsigned seconds)
+void rig_wait_ms(struct rig *rig, uint64_t wait_ms)
 {
-    for (rig_settle(rig); seconds > 0; seconds--) {
-        rig->now.steady_ms += 1000;
-        rig->now.unix_ms += 1000;
+    rig_settle(rig);
+    for (uint64_t waited_ms = 0; waited_ms < wait_ms; waited_ms += CLOCK_TICK_MS) {
+        rig->now.steady_ms += CLOCK_TICK_MS;
+        rig->now.unix_ms += CLOCK_TICK_MS;
+        rig_step(rig, RIG_SERVER);
         for (size_t i = 0; i < rig->clients.count; i++) {
             if (!rig->clients.items[i]->is_suspended) {
-                links_step(rig->clients.items[i]->session.links, rig->now.steady_ms);
+                session_step(&rig->clients.items[i]->session, rig->now.steady_ms);
             }
         }
         rig_settle(rig);
     }
-}
-
-static void ignore(void *owner)
-{
-    (void)owner;
-}
-
-struct watcher rig_watcher(void)
-{
-    return (struct watcher){ignore, NULL};
 }

@@ -59,8 +59,14 @@ bool rig_step(struct rig *rig, enum rig_part part);
 /* Steps until nothing more happens. */
 void rig_settle(struct rig *rig);
 
-/* Lets time pass, a second at a time. */
-void rig_wait(struct rig *rig, unsigned seconds);
+/* Lets time pass, in small ticks. Only then do clients reconnect, and send what they have put off.
+ */
+void rig_wait_ms(struct rig *rig, uint64_t wait_ms);
+
+static inline void rig_wait(struct rig *rig, unsigned seconds)
+{
+    rig_wait_ms(rig, seconds * UINT64_C(1000));
+}
 
 /* A watcher that does nothing, since a test looks for itself. */
 struct watcher rig_watcher(void);

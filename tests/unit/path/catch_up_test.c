@@ -24,7 +24,8 @@ SCENE_TEST(a_position_that_was_kept_resumes_exactly)
     scene_publish(scene, scene_publisher(scene), 100);
     struct subscription_set *first = scene_subscriber(scene, START, "");
     scene_expect(scene, first, 0, 37, 1, 1);
-    struct subscriber_start start = {WIRE__START__START_POSITION, first->inbox.position, true};
+    struct subscriber_start start = {
+        .kind = WIRE__START__START_POSITION, .position = first->inbox.position, .until_end = true};
 
     struct subscription_set *second =
         scene_subscriber_at(scene, start, (struct filter_change){ADDS("")});
@@ -35,8 +36,8 @@ SCENE_TEST(a_position_that_was_kept_resumes_exactly)
 
     start.position = 1000;
     second = scene_subscriber_at(scene, start, (struct filter_change){ADDS("")});
-    assert_int_equal(second->outcome.status, STATUS_INVALID);
-    assert_contains(second->outcome.message, "beyond the end");
+    assert_int_equal(second->failure.status, STATUS_INVALID);
+    assert_contains(second->failure.message, "beyond the end");
 }
 
 SCENE_TEST(until_end_ends_with_no_wait_even_if_nothing_matches)
@@ -56,7 +57,7 @@ SCENE_TEST(until_end_ends_with_no_wait_even_if_nothing_matches)
 SCENE_TEST(a_backlog_is_matched_by_the_filters_that_held_at_each_position)
 {
     scene->padding_bytes = 2000;
-    scene->rig->config.unit_queue_bytes = 64 * KIB;
+    scene->rig->config.delivery.unit_queue_bytes = 64 * KIB;
     rig_start(scene->rig);
     struct outbox *publisher = scene_publisher(scene);
     struct subscription_set *subscriber = scene_subscriber(scene, NOW, "v < 10");
@@ -71,8 +72,8 @@ SCENE_TEST(a_backlog_is_matched_by_the_filters_that_held_at_each_position)
     scene_publish(scene, publisher, 2000);
 
     scene_expect(scene, subscriber, 1000, 2000, 1, 1);
-    scene_expect(scene, subscriber, 2004, 4000, 10, 2);
-    scene_expect(scene, subscriber, 4005, 6000, 10, 4);
+    scene_expect(scene, subscriber, 2004, 4000, 10, 1);
+    scene_expect(scene, subscriber, 4005, 6000, 10, 1);
     scene_expect_status(scene, subscriber, STATUS_TIMEOUT);
 }
 
@@ -93,7 +94,7 @@ SCENE_TEST(events_keep_their_own_names_when_catch_up_reloads_its_filters)
 SCENE_TEST(a_subscriber_that_does_not_read_delays_nobody_and_loses_nothing)
 {
     scene->padding_bytes = 1000;
-    scene->rig->config.unit_queue_bytes = 256 * KIB;
+    scene->rig->config.delivery.unit_queue_bytes = 256 * KIB;
     rig_start(scene->rig);
     struct outbox *publisher = scene_publisher(scene);
     struct subscription_set *slow = scene_subscriber(scene, NOW, "");
@@ -131,8 +132,7 @@ SCENE_TEST(laggards_beyond_the_turns_wait_and_are_served)
     for (size_t i = 0; i < COUNT_OF(sets); i++) {
         static const char *const filter = "v = 3";
         subscription_set_open(&sets[i], &rig_connect(scene->rig)->session, scene->stream,
-                              (struct subscriber_start){.kind = START}, rig_watcher());
-        subscription_set_change(&sets[i], &(struct filter_change){.adds = &filter, .add_count = 1});
+                              &(struct subscriber_start){.kind = START}, &filter, 1, rig_watcher());
     }
 
     for (size_t i = 0; i < COUNT_OF(sets); i++) {
@@ -146,7 +146,7 @@ SCENE_TEST(what_a_stream_in_memory_has_dropped_is_a_gap)
     scene->padding_bytes = 1000;
     scene->rig->config.settings.storage = WIRE__STORAGE__STORAGE_MEMORY;
     scene->rig->config.settings.memory_retain_bytes = MIB;
-    scene->rig->config.unit_queue_bytes = 256 * KIB;
+    scene->rig->config.delivery.unit_queue_bytes = 256 * KIB;
     rig_start(scene->rig);
     struct subscription_set *slow = scene_subscriber(scene, NOW, "");
     scene_publish(scene, scene_publisher(scene), 10000);

@@ -28,7 +28,7 @@ SCENE_TEST(an_event_crosses_the_wire_to_its_one_subscriber_among_ten_thousand)
     for (int user = 0; user < USERS; user++) {
         char filter[32];
         snprintf(filter, sizeof filter, "v = %d", user);
-        assert_ok(scene_subscriber(scene, NOW, filter)->outcome.status);
+        assert_ok(scene_subscriber(scene, NOW, filter)->failure.status);
     }
     struct outbox *publisher = scene_publisher(scene);
     for (int user = 0; user < USERS; user++) {
@@ -98,7 +98,7 @@ SCENE_TEST(a_bad_filter_in_a_late_chunk_refuses_the_whole_change)
                                   (struct filter_change){
                                       .removes_all = true, .adds = filters, .add_count = 5000}),
                      STATUS_INVALID);
-    assert_contains(subscriber->outcome.message, "filter 3000: ");
+    assert_contains(subscriber->changer.outcome.message, "filter 3000: ");
     assert_int_equal(scene_filters_held(scene), 1);
 
     assert_ok(scene_change(scene, subscriber, (struct filter_change){ADDS("v = 3")}));
@@ -116,7 +116,7 @@ SCENE_TEST(a_swap_in_many_chunks_takes_effect_at_one_position)
     struct outbox *publisher = scene_publisher(scene);
     struct subscription_set *subscriber = scene_subscriber(scene, NOW, "v = 0");
     const char **filters = many_filters(5000, "v = -1");
-    filters[0] = filters[62] = "v = 0";
+    filters[1] = filters[63] = "v = 0";
 
     subscription_set_change(
         subscriber,
@@ -150,7 +150,7 @@ SCENE_TEST(max_subscriptions_counts_what_would_be_left)
 
     assert_int_equal(scene_change(scene, first, (struct filter_change){ADDS("a", "b")}),
                      STATUS_LIMIT);
-    assert_contains(first->outcome.message, "max-subscriptions (3)");
+    assert_contains(first->changer.outcome.message, "max-subscriptions (3)");
     assert_ok(
         scene_change(scene, first, (struct filter_change){.removes_all = true, ADDS("a", "b")}));
     subscription_set_release(second);
@@ -179,12 +179,14 @@ SCENE_TEST(a_silent_subscriber_is_removed_and_an_idle_one_is_not)
     struct subscription_set *silent = scene_subscriber(scene, NOW, "v = 2");
     scene->rig->clients.items[1]->is_suspended = true;
 
-    rig_wait(scene->rig, 55);
+    rig_wait(scene->rig, 70);
     assert_int_equal(scene_count(scene, "subscribers"), 2);
     rig_wait(scene->rig, 10);
 
     assert_int_equal(scene_filters_held(scene), 1);
-    scene_expect_status(scene, silent, STATUS_UNAVAILABLE);
+    scene->rig->clients.items[1]->is_suspended = false;
+    rig_wait(scene->rig, 1);
+    scene_expect_status(scene, silent, STATUS_EXPIRED);
     scene_publish(scene, scene_publisher(scene), 2);
     scene_expect(scene, idle, 1, 2, 1, 1);
 }
@@ -195,7 +197,7 @@ SCENE_TEST(a_rare_filter_learns_how_far_the_stream_has_got)
     struct subscription_set *subscriber = scene_subscriber(scene, NOW, "v = 99");
     scene_publish(scene, scene_publisher(scene), 500);
 
-    rig_wait(scene->rig, 1);
+    rig_wait_ms(scene->rig, 1100);
 
     assert_false(inbox_has_news(&subscriber->inbox));
     assert_int_equal(subscriber->inbox.position, scene_count(scene, "end"));

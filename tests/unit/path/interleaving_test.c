@@ -20,6 +20,7 @@ struct expected_filter {
     int64_t high;
     int64_t from;
     int64_t until;
+    size_t bit;
 };
 
 struct reader {
@@ -45,7 +46,7 @@ static uint64_t expected_ids(const struct trial *trial, const struct reader *rea
         const struct expected_filter *filter = &reader->filters[id];
         int64_t v = trial->values.items[n];
         bool holds = filter->from <= n && n < filter->until;
-        ids |= (uint64_t)(holds && filter->low <= v && v <= filter->high) << id;
+        ids |= (uint64_t)(holds && filter->low <= v && v <= filter->high) << filter->bit;
     }
     return ids;
 }
@@ -81,7 +82,7 @@ static void flush(struct trial *trial)
 static void change_filters(struct trial *trial, struct reader *reader, int64_t from)
 {
     struct expected_filter added = {(int64_t)random_below(&trial->random, VALUES), 0, from,
-                                    INT64_MAX};
+                                    INT64_MAX, 0};
     added.high = added.low + (int64_t)random_below(&trial->random, VALUES / 2);
     char text[64];
     snprintf(text, sizeof text, "v BETWEEN %d AND %d", (int)added.low, (int)added.high);
@@ -89,25 +90,31 @@ static void change_filters(struct trial *trial, struct reader *reader, int64_t f
     for (size_t id = 0; change.removes_all && id < reader->filter_count; id++) {
         reader->filters[id].until = MIN(reader->filters[id].until, from);
     }
+    if (!change.removes_all && reader->filter_count > 0) {
+        added.bit = reader->filters[reader->filter_count - 1].bit + 1;
+    }
+    if (reader->filter_count == 0) {
+        subscription_set_open(reader->set, &rig_connect(trial->scene->rig)->session,
+                              trial->scene->stream,
+                              &(struct subscriber_start){.kind = from == 0 ? START : NOW},
+                              change.adds, 1, rig_watcher());
+    } else {
+        subscription_set_change(reader->set, &change);
+    }
     reader->filters[reader->filter_count++] = added;
-    subscription_set_change(reader->set, &change);
-    while (reader->set->is_changing) {
+    while (reader->set->changer.is_changing || !reader->set->is_placed) {
         step_something(trial);
     }
-    assert_ok(reader->set->outcome.status);
+    assert_ok(reader->set->changer.outcome.status);
 }
 
 static void add_reader(struct trial *trial)
 {
     struct scene *scene = trial->scene;
     struct reader *reader = &trial->readers[trial->reader_count++];
-    bool from_start = random_below(&trial->random, 2) == 0;
     reader->set = must_allocate(sizeof *reader->set);
     MUST(ARRAY_PUSH(&scene->subscribers, reader->set));
-    subscription_set_open(reader->set, &rig_connect(scene->rig)->session, scene->stream,
-                          (struct subscriber_start){.kind = from_start ? START : NOW},
-                          rig_watcher());
-    change_filters(trial, reader, from_start ? 0 : scene->published);
+    change_filters(trial, reader, random_below(&trial->random, 2) == 0 ? 0 : scene->published);
 }
 
 static void publish_some(struct trial *trial)
@@ -155,8 +162,8 @@ static void run_trial(uint64_t seed)
     config->settings.storage =
         seed % 4 == 0 ? WIRE__STORAGE__STORAGE_MEMORY : WIRE__STORAGE__STORAGE_DISK;
     config->settings.segment_bytes = 64 * KIB << random_below(&trial.random, 6);
-    config->unit_queue_bytes = KIB << random_below(&trial.random, 11);
-    config->node_queue_bytes = 4 * KIB << random_below(&trial.random, 11);
+    config->delivery.unit_queue_bytes = KIB << random_below(&trial.random, 11);
+    config->delivery.node_queue_bytes = 4 * KIB << random_below(&trial.random, 11);
     rig_start(trial.scene->rig);
     trial.publisher = scene_publisher(trial.scene);
     add_reader(&trial);

@@ -8,6 +8,7 @@ struct scene *scene_new(uint64_t seed)
     struct scene *scene = must_allocate(sizeof *scene);
     scene->rig = rig_new(seed);
     scene->stream = "quakes";
+    scene->id_attribute = "";
     scene->builder = must_have(event_builder_new());
     return scene;
 }
@@ -36,7 +37,8 @@ struct outbox *scene_publisher(struct scene *scene)
     scene->builder = must_have(event_builder_new());
     struct outbox *publisher = must_allocate(sizeof *publisher);
     MUST(ARRAY_PUSH(&scene->publishers, publisher));
-    outbox_open(publisher, &rig_connect(scene->rig)->session, scene->stream, rig_watcher());
+    outbox_open(publisher, &rig_connect(scene->rig)->session, scene->stream, scene->id_attribute,
+                rig_watcher());
     rig_settle(scene->rig);
     return publisher;
 }
@@ -46,8 +48,8 @@ enum status scene_change(struct scene *scene, struct subscription_set *subscribe
 {
     subscription_set_change(subscriber, &change);
     rig_settle(scene->rig);
-    assert_false(subscriber->is_changing);
-    return subscriber->outcome.status;
+    assert_false(subscriber->changer.is_changing);
+    return subscriber->changer.outcome.status;
 }
 
 struct subscription_set *scene_subscriber_at(struct scene *scene, struct subscriber_start start,
@@ -55,9 +57,9 @@ struct subscription_set *scene_subscriber_at(struct scene *scene, struct subscri
 {
     struct subscription_set *subscriber = must_allocate(sizeof *subscriber);
     MUST(ARRAY_PUSH(&scene->subscribers, subscriber));
-    subscription_set_open(subscriber, &rig_connect(scene->rig)->session, scene->stream, start,
-                          rig_watcher());
-    scene_change(scene, subscriber, first);
+    subscription_set_open(subscriber, &rig_connect(scene->rig)->session, scene->stream, &start,
+                          first.adds, first.add_count, rig_watcher());
+    rig_settle(scene->rig);
     return subscriber;
 }
 
@@ -103,14 +105,14 @@ enum status scene_read(struct scene *scene, struct subscription_set *subscriber,
 {
     struct arrival arrival;
     *received = (struct received){.n = -1};
-    enum status status = inbox_next(&subscriber->inbox, &arrival, &scene->error);
+    enum status status = subscription_set_next(subscriber, &arrival, &scene->error);
     if (status == STATUS_OK) {
         received->n = event_find(&arrival.event, bytes_from_text("n")).integer;
         received->position = arrival.position;
         uint64_t id = 0;
         for (struct cursor cursor = cursor_over(arrival.ids); cursor.rest.size > 0;) {
             id += cursor_varint(&cursor);
-            received->ids |= id < 64 ? UINT64_C(1) << id : 0;
+            received->ids |= (uint32_t)id < 64 ? UINT64_C(1) << (uint32_t)id : 0;
         }
     }
     return status;
@@ -122,7 +124,7 @@ enum status scene_next(struct scene *scene, struct subscription_set *subscriber,
     enum status status = scene_read(scene, subscriber, received);
     while (status == STATUS_TIMEOUT) {
         rig_settle(scene->rig);
-        if (!inbox_has_news(&subscriber->inbox)) {
+        if (!subscription_set_has_news(subscriber)) {
             break;
         }
         status = scene_read(scene, subscriber, received);

@@ -13,8 +13,9 @@
 struct scene {
     struct rig *rig;
     const char *stream;
-    size_t padding_bytes; /* Each event's payload. */
-    bool puts_v_first;    /* So that its events have another table of names. */
+    const char *id_attribute; /* Of new publishers. */
+    size_t padding_bytes;     /* Each event's payload. */
+    bool puts_v_first;        /* So that its events have another table of names. */
     int64_t published;
     struct event_builder *builder;
     ARRAY(struct outbox *) publishers;
@@ -63,7 +64,7 @@ void scene_publish(struct scene *scene, struct outbox *publisher, size_t count);
 struct received {
     int64_t n;
     uint64_t position;
-    uint64_t ids; /* A bit for each, of those below 64. */
+    uint64_t ids; /* A bit for each of the first 64 since the last swap. */
 };
 
 /* Does not step the rig. */

@@ -65,7 +65,7 @@ SCENE_TEST(a_stalled_disk_stops_a_publisher_within_its_credit)
     scene_publish(scene, publisher, 1);
 }
 
-SCENE_TEST(a_restart_keeps_what_was_acknowledged_and_calls_the_rest_unconfirmed)
+SCENE_TEST(a_restart_keeps_what_was_acknowledged_and_the_rest_is_sent_again)
 {
     scene->rig->config.settings.segment_bytes = KIB;
     rig_start(scene->rig);
@@ -79,11 +79,10 @@ SCENE_TEST(a_restart_keeps_what_was_acknowledged_and_calls_the_rest_unconfirmed)
 
     rig_start(scene->rig);
     scene->rig->disk_is_paused = false;
+    rig_wait(scene->rig, 1);
 
-    assert_int_equal(publisher->failure.status, STATUS_UNCONFIRMED);
     assert_true(scene->rig->disk.files.count > 5);
-    scene->published = 500;
-    scene_publish(scene, scene_publisher(scene), 10);
+    scene_publish(scene, publisher, 9);
     scene_expect(scene, scene_subscriber(scene, START, ""), 0, 510, 1, 1);
 }
 
@@ -125,7 +124,7 @@ SCENE_TEST(a_disk_with_no_room_at_all_refuses_changes_and_keeps_the_old_filters)
     assert_int_equal(
         scene_change(scene, stayer, (struct filter_change){.removes_all = true, ADDS("v = 3")}),
         STATUS_FULL);
-    assert_int_equal(scene_subscriber(scene, NOW, "")->outcome.status, STATUS_FULL);
+    assert_int_equal(scene_subscriber(scene, NOW, "")->failure.status, STATUS_FULL);
     assert_int_equal(scene_publisher(scene)->failure.status, STATUS_FULL);
 
     scene->rig->disk.refuses_all = false;
@@ -268,7 +267,7 @@ int main(void)
         cmocka_unit_test(nothing_is_acknowledged_or_delivered_before_the_sync),
         cmocka_unit_test(what_comes_during_a_sync_shares_the_next),
         cmocka_unit_test(a_stalled_disk_stops_a_publisher_within_its_credit),
-        cmocka_unit_test(a_restart_keeps_what_was_acknowledged_and_calls_the_rest_unconfirmed),
+        cmocka_unit_test(a_restart_keeps_what_was_acknowledged_and_the_rest_is_sent_again),
         cmocka_unit_test(a_full_disk_refuses_events_and_serves_everything_else),
         cmocka_unit_test(a_disk_with_no_room_at_all_refuses_changes_and_keeps_the_old_filters),
         cmocka_unit_test(a_failed_write_stops_its_stream_alone),
