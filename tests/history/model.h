@@ -159,6 +159,7 @@ struct terms {
     uint64_t retain_ms;
     uint64_t retain_bytes;
     uint64_t absence_ms;
+    uint64_t reconnect_ms;
     uint64_t ack_timeout_ms;
     uint64_t tries_max;
     uint64_t ids_max;

@@ -71,6 +71,12 @@ static bool may_expire(const struct history *history, const struct actor *actor)
            longest_absence_ms(history, actor) >= history->terms.absence_ms;
 }
 
+static bool may_give_up(const struct history *history, const struct actor *actor)
+{
+    return history->terms.reconnect_ms > 0 &&
+           longest_absence_ms(history, actor) >= history->terms.reconnect_ms;
+}
+
 static bool has_cause(const struct history *history, const struct actor *actor)
 {
     switch (actor->failure) {
@@ -80,9 +86,12 @@ static bool has_cause(const struct history *history, const struct actor *actor)
         return actor->part == PART_AUDITOR || actor->part == PART_CORONER;
     case STATUS_FULL:
         return history_is_disturbed(history, actor, FAULT_FULL, actor->began.ms, actor->ended.ms);
+    case STATUS_UNAVAILABLE:
+        return may_give_up(history, actor);
     case STATUS_UNCONFIRMED:
         return actor->acknowledged < actor->facts.count &&
                (longest_absence_ms(history, actor) >= history->terms.absence_ms ||
+                may_give_up(history, actor) ||
                 has_met_loss(history, actor));
     case STATUS_EXPIRED:
         return may_expire(history, actor);

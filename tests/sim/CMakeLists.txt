@@ -1,0 +1,2 @@
+seula_library(sim rig history)
+add_subdirectory(main)

@@ -1,0 +1,1 @@
+seula_program(seula-sim sim)

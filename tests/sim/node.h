@@ -1,0 +1,36 @@
+/* A server: the real roles, hosted as seulad hosts them, on the simulated network and disk. */
+#pragma once
+
+#include "node/core/switchboard.h"
+#include "tests/sim/drive.h"
+#include "tests/sim/network.h"
+#include "tests/sim/settings.h"
+
+enum {
+    NODE_DRAIN_MS = 3000
+};
+
+struct node {
+    struct stage *stage;
+    struct network *network;
+    struct switchboard_config config;
+    struct endpoint endpoint;
+    struct drive drive;
+
+    struct switchboard *board; /* NULL while it is down. */
+    uint64_t stepped_ms;
+    uint64_t busy_steps;    /* In a row, with nothing coming in. */
+    uint64_t drained_by_ms; /* 0 unless it is stopping. */
+    uint64_t down_until_ms;
+    struct alarm turn;
+    struct alarm start;
+};
+
+/* It starts at once, with an empty disk. */
+struct node *node_new(struct network *network, const struct settings *settings);
+void node_free(struct node *node);
+
+/* Each ends the process, if it is running, and starts another no sooner than in `down_ms`. */
+void node_kill(struct node *node, uint64_t down_ms);
+void node_cut_power(struct node *node, uint64_t down_ms);
+void node_stop(struct node *node, uint64_t down_ms);
