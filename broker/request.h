@@ -13,7 +13,7 @@ void requests_take_sample(struct broker *broker, const Wire__Sample *sample);
 /* Answers all that wait with a description of `stream`, or with an empty object if it is NULL. */
 void requests_answer(struct roster *waiting, const struct stream *stream);
 
-/* Frees all that wait, and tells them unless `reason` is NULL. */
+/* Frees all that wait, and closes their links for `reason`, which may be NULL. */
 void requests_fail(struct roster *waiting, const struct error *reason);
 
 void requests_move(struct roster *from, struct roster *to);

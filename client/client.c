@@ -49,9 +49,9 @@ static enum status explain_silence(const seula_client *client, const struct exch
                 (double)client->connect_timeout_ms / 1000);
 }
 
-static struct patience connect_patience(const seula_client *client)
+static struct patience patience_up_to(uint64_t timeout_ms)
 {
-    return patience_of((int64_t)MIN(client->connect_timeout_ms, (uint64_t)INT32_MAX));
+    return patience_of(timeout_ms > INT32_MAX ? SEULA_FOREVER : (int64_t)timeout_ms);
 }
 
 static enum status find_server(seula_client *client, const char *servers, struct error *error)
@@ -66,7 +66,7 @@ static enum status find_server(seula_client *client, const char *servers, struct
         exchange_begin(&greetings[i], &(struct session){.links = transport->links, .peer = i + 1},
                        ENVELOPE(HELLO, Hello, hello, ), client_watcher(&client->answered));
     }
-    struct patience patience = connect_patience(client);
+    struct patience patience = patience_up_to(client->connect_timeout_ms);
     uint64_t peer = 0;
     while (!choose_server(greetings, count, &peer) &&
            client_wait(client, &client->answered, &patience)) {
@@ -130,11 +130,11 @@ void seula_close(seula_client *client)
     free(client);
 }
 
-static enum status ask(seula_client *client, const Wire__Message *request, char **json,
-                       struct error *error)
+static enum status ask(seula_client *client, const Wire__Message *request, uint64_t timeout_ms,
+                       char **json, struct error *error)
 {
     const struct session *session = &client->transport.session;
-    struct patience patience = connect_patience(client);
+    struct patience patience = patience_up_to(MIN(client->connect_timeout_ms, timeout_ms));
     enum status status;
     while ((status = client_check(client, error)) == STATUS_OK && !session->is_connected) {
         if (!client_wait(client, &client->answered, &patience)) {
@@ -146,9 +146,11 @@ static enum status ask(seula_client *client, const Wire__Message *request, char 
     }
     struct exchange exchange;
     exchange_begin(&exchange, session, request, client_watcher(&client->answered));
-    patience = patience_of(SEULA_FOREVER);
+    patience = patience_up_to(timeout_ms);
     while (!exchange_is_settled(&exchange)) {
-        client_wait(client, &client->answered, &patience);
+        if (!client_wait(client, &client->answered, &patience)) {
+            error_set(&exchange.failure, STATUS_TIMEOUT, "no answer came within request-timeout");
+        }
     }
     status = exchange.is_answered ? STATUS_OK : failure_give(&exchange.failure, error);
     if (json != NULL) {
@@ -183,7 +185,7 @@ seula_status seula_request(seula_client *client, const char *command, const char
                           .settings = WIRE(Settings, settings, .storage = options->storage,
                                            .sync = options->sync, .retain_ms = options->retain_ms,
                                            .retain_bytes = options->retain_bytes)),
-                 json, error_within(error));
+                 options->request_timeout_ms, json, error_within(error));
     client_unlock(client);
     return public_status(status);
 }

@@ -6,7 +6,8 @@
 #include "client/start.h"
 #include "proto/base/units.h"
 
-static const seula_options defaults = {.connect_timeout_ms = 5000, .reconnect_timeout_ms = 60000};
+static const seula_options defaults = {
+    .connect_timeout_ms = 5000, .reconnect_timeout_ms = 60000, .request_timeout_ms = UINT64_MAX};
 
 const seula_options *options_or_defaults(const seula_options *options)
 {
@@ -37,13 +38,23 @@ static enum status set_connect_timeout(seula_options *options, const char *value
     return units_parse_duration(value, &options->connect_timeout_ms, error);
 }
 
+static enum status parse_timeout(const char *value, uint64_t *timeout_ms, struct error *error)
+{
+    *timeout_ms = UINT64_MAX;
+    return strcasecmp(value, "forever") == 0 ? STATUS_OK
+                                             : units_parse_duration(value, timeout_ms, error);
+}
+
 static enum status set_reconnect_timeout(seula_options *options, const char *value,
                                          struct error *error)
 {
-    options->reconnect_timeout_ms = UINT64_MAX;
-    return strcasecmp(value, "forever") == 0
-               ? STATUS_OK
-               : units_parse_duration(value, &options->reconnect_timeout_ms, error);
+    return parse_timeout(value, &options->reconnect_timeout_ms, error);
+}
+
+static enum status set_request_timeout(seula_options *options, const char *value,
+                                       struct error *error)
+{
+    return parse_timeout(value, &options->request_timeout_ms, error);
 }
 
 static enum status choose(const char *value, const char *off, const char *on, bool *is_on,
@@ -158,6 +169,7 @@ static const struct {
 } table[] = {
     {"connect-timeout", set_connect_timeout},
     {"reconnect-timeout", set_reconnect_timeout},
+    {"request-timeout", set_request_timeout},
     {"id", set_id},
     {"from", set_from},
     {"until", set_until},

@@ -7,6 +7,7 @@
 struct seula_options {
     uint64_t connect_timeout_ms;
     uint64_t reconnect_timeout_ms;
+    uint64_t request_timeout_ms;
     struct name id;
     struct subscriber_start start;
     Wire__Storage storage;

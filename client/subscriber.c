@@ -166,6 +166,16 @@ void seula_subscriber_close(seula_subscriber *subscriber)
     free(subscriber);
 }
 
+static enum status take_next(struct subscription_set *set, struct arrival *arrival,
+                             struct error *error)
+{
+    enum status status;
+    do {
+        status = subscription_set_next(set, arrival, error);
+    } while (status == STATUS_GAP && subscription_set_is_false_start(set, arrival));
+    return status;
+}
+
 seula_status seula_next(seula_subscriber *subscriber, seula_event *event, int timeout_ms,
                         seula_error *error)
 {
@@ -179,7 +189,7 @@ seula_status seula_next(seula_subscriber *subscriber, seula_event *event, int ti
     struct arrival arrival;
     enum status status;
     client_lock(subscriber->client);
-    while ((status = subscription_set_next(set, &arrival, within)) == STATUS_TIMEOUT) {
+    while ((status = take_next(set, &arrival, within)) == STATUS_TIMEOUT) {
         update_descriptor(subscriber);
         if (!client_wait(subscriber->client, &subscriber->changed, &patience)) {
             error_set(within, status, "no event came in time");

@@ -135,6 +135,9 @@ static void join(struct subscription_set *set, const Wire__Joined *joined)
     if (!set->is_placed && set->start.until_end) {
         set->end = joined->end;
     }
+    if (joined->change_number == 0 && set->start.kind == WIRE__START__START_FIRST) {
+        set->old_end = joined->end;
+    }
     changer_rejoin(&set->changer, joined, set->is_placed);
     send_change(set);
 }
@@ -304,6 +307,11 @@ enum status subscription_set_next(struct subscription_set *set, struct arrival *
     /* A member of a group is sent more once it has read what it has. */
     send_receipts(set, status == STATUS_TIMEOUT && set->inbox.is_shared);
     return status;
+}
+
+bool subscription_set_is_false_start(const struct subscription_set *set, const struct arrival *gap)
+{
+    return !set->inbox.is_shared && set->receipts.read_end == 0 && gap->gap_end <= set->old_end;
 }
 
 enum status subscription_set_ack(struct subscription_set *set, uint64_t position,

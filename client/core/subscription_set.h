@@ -41,6 +41,7 @@ struct subscription_set {
     uint64_t incarnation;
     uint64_t id;
     uint64_t end; /* The `until` that its inbox gets when it is placed. */
+    uint64_t old_end; /* If it asked for the oldest events: the end of those from before it. */
 
     struct changer changer;
     struct inbox inbox;
@@ -66,6 +67,10 @@ bool subscription_set_has_news(const struct subscription_set *set);
 /* STATUS_TIMEOUT, with no message, if nothing has come. `error` must not be NULL. */
 MUST_USE enum status subscription_set_next(struct subscription_set *set, struct arrival *arrival,
                                            struct error *error);
+
+/* Whether a gap only moves its start: it asked for the oldest event, and retention took that one
+ * before it had read any. */
+bool subscription_set_is_false_start(const struct subscription_set *set, const struct arrival *gap);
 
 /* As seula_ack. */
 MUST_USE enum status subscription_set_ack(struct subscription_set *set, uint64_t position,

@@ -86,6 +86,7 @@ SEULA_API const char *seula_error_message(const seula_error *error);
  *   key                An attribute. A group handles events with the same value there in order
  *   lockstep           The name of a set whose members handle conflicting events in step
  * For seula_request:
+ *   request-timeout    How long to wait for the answer: forever
  *   storage            disk or memory
  *   sync               always or 1s
  *   retain             An age such as 7d, a size such as 10GiB, both with a comma, or forever

@@ -95,3 +95,11 @@ def test_a_stream_that_syncs_each_second_outlives_its_process(server, how):
     assert received(subscriber.finish()) == numbered(0, 1000)
     server.restart(how)
     assert info(server, "s")["sync"] == "1s" and replay(server, "s") == numbered(0, 1000)
+
+
+def test_the_start_of_a_stream_that_is_dropping_events_is_no_gap(server):
+    server.seula("stream", "create", "s", "--storage", "memory", "--retain", "1MiB").finish()
+    publish(server, "s", numbered(0, 3000, padding=PADDING))
+    for _ in range(3):
+        kept = replay(server, "s")
+        assert kept == numbered(3000 - len(kept), 3000, padding=PADDING) and len(kept) > 500

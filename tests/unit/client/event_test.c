@@ -81,7 +81,7 @@ TEST(options_are_checked_when_they_are_set)
     assert_int_equal(seula_options_set(options, "form", "start", error), SEULA_INVALID);
     assert_contains(seula_error_message(error), "from");
     assert_int_equal(seula_options_set(options, "from", "-1", error), SEULA_INVALID);
-    assert_contains(seula_error_message(error), "now, start or a position");
+    assert_contains(seula_error_message(error), "now, start, a position");
     assert_int_equal(seula_options_set(options, "storage", "tape", NULL), SEULA_INVALID);
     seula_error_free(error);
     seula_options_free(options);

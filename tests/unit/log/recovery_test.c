@@ -54,6 +54,7 @@ static void sync_group(struct sample *sample)
 {
     struct disk_job *job = must_allocate(sizeof *job);
     sample->log.committed = log_plan_write(&sample->log, job);
+    sample->log.synced = sample->log.committed.position;
     assert_int_equal(job->offset, sample->file.size);
     for (size_t i = 0; i < job->pieces.count; i++) {
         buffer_append(&sample->file, job->pieces.items[i].bytes);
@@ -227,16 +228,16 @@ TEST(a_later_format_is_refused_by_its_version_and_not_cut)
 TEST(a_settings_file_reads_back_and_any_change_to_it_is_noticed)
 {
     struct buffer file = {0};
-    Wire__Storage storage;
+    Wire__Settings settings;
     settings_file_encode(WIRE(Settings, settings, .storage = WIRE__STORAGE__STORAGE_MEMORY), &file);
-    assert_ok(settings_file_decode(buffer_bytes(&file), &storage, NULL));
-    assert_int_equal(storage, WIRE__STORAGE__STORAGE_MEMORY);
+    assert_ok(settings_file_decode(buffer_bytes(&file), &settings, NULL));
+    assert_int_equal(settings.storage, WIRE__STORAGE__STORAGE_MEMORY);
 
     for (size_t at = 0; at < file.size; at++) {
-        assert_int_equal(settings_file_decode(bytes_of(file.data, at), &storage, NULL),
+        assert_int_equal(settings_file_decode(bytes_of(file.data, at), &settings, NULL),
                          STATUS_DAMAGED);
         file.data[at] ^= 1;
-        assert_int_equal(settings_file_decode(buffer_bytes(&file), &storage, NULL), STATUS_DAMAGED);
+        assert_int_equal(settings_file_decode(buffer_bytes(&file), &settings, NULL), STATUS_DAMAGED);
         file.data[at] ^= 1;
     }
     buffer_release(&file);

@@ -161,8 +161,12 @@ SCENE_TEST(what_a_stream_in_memory_has_dropped_is_a_gap)
     assert_int_equal(status, STATUS_GAP);
     scene_expect(scene, slow, 10000 - kept, 10000, 1, 1);
 
-    /* The start is the oldest that is kept, so it has no gap. */
+    /* A newcomer's own record makes the oldest page go, which is no loss to it. */
     struct subscription_set *late = scene_subscriber(scene, START, "");
+    struct arrival gap;
+    assert_int_equal(subscription_set_next(late, &gap, &scene->error), STATUS_GAP);
+    assert_true(subscription_set_is_false_start(late, &gap));
+    assert_false(subscription_set_is_false_start(slow, &gap));
     scene_expect(scene, late, 10000 - scene_count(scene, "events"), 10000, 1, 1);
     assert_int_equal(scene->rig->disk.files.count, 0);
 }

@@ -206,7 +206,7 @@ SCENE_TEST(storage_is_remembered_and_changes_only_while_a_stream_is_empty)
 SCENE_TEST(streams_and_connections_are_limited_by_name)
 {
     scene->rig->config.settings.streams_max = 1;
-    scene->rig->config.settings.connections_max = 2;
+    scene->rig->config.settings.connections_max = 4;
     rig_start(scene->rig);
     assert_true(scene_publisher(scene)->is_open);
 
@@ -216,7 +216,7 @@ SCENE_TEST(streams_and_connections_are_limited_by_name)
     assert_int_equal(scene_publisher(scene)->failure.status, STATUS_INVALID);
     scene->stream = "quakes";
     assert_true(scene_publisher(scene)->is_open);
-    assert_contains(scene_publisher(scene)->failure.message, "max-connections (2)");
+    assert_contains(scene_publisher(scene)->failure.message, "max-connections (4)");
 }
 
 SCENE_TEST(events_at_the_size_limit_are_taken_whatever_their_names)
