@@ -51,15 +51,15 @@ static enum status resume(const struct stream *stream, const Wire__OpenSubscribe
                    ? FAIL(error, STATUS_NOT_FOUND, "subscriber '%.*s' was deleted",
                           BYTES_PRINT(bytes_from_wire(open->name)))
                    : FAIL(error, STATUS_EXPIRED,
-                          "the subscriber has expired, since it was away for too long; one with a "
-                          "name never does");
+                          "the subscriber has expired, since it was away for more than "
+                          "client-timeout; one with a name never does");
     }
     if ((*subscriber)->is_group || (*subscriber)->door_token == open->token) {
         return STATUS_OK;
     }
     if ((*subscriber)->door_token == 0 && open->set.len > 0) {
         return FAIL(error, STATUS_EXPIRED,
-                    "the subscriber was taken out of its lockstep set while it was away");
+                    "the subscriber has expired: its lockstep set waited ack-timeout for it");
     }
     return refuse_superseded(*subscriber, error);
 }

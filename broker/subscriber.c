@@ -186,8 +186,7 @@ void subscriber_evict(struct broker *broker, const Wire__Evict *evict)
     }
     struct error reason;
     error_set(&reason, STATUS_EXPIRED,
-              "the subscriber was taken out of lockstep set '%s', which had waited ack-timeout "
-              "for it",
+              "the subscriber has expired: lockstep set '%s' waited ack-timeout for it",
               subscriber->set.text);
     if (subscriber_is_named(subscriber)) {
         subscriber_hand_over(subscriber, WIRE(Take, take, ), &reason);

@@ -147,7 +147,7 @@ def test_a_bookmark_knows_its_stream(server):
     server.seula("stream", "delete", "s").finish()
     publish(server, "s", numbered(0, 50))
     refused = server.seula("sub", "s", "--from", bookmark, "--until-end").finish(1)
-    assert "afresh" in refused.messages and refused.stdout == b""
+    assert "reset" in refused.messages and refused.stdout == b""
 
 
 def test_list_and_info_show_the_lag(server):

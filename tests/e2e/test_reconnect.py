@@ -83,7 +83,7 @@ def test_a_memory_stream_is_reset_by_a_restart(programs, data):
     wait_for_lines(subscriber, 3)
     server.restart(signal.SIGTERM)
     publish(server, "s", numbered(3, 30))
-    assert "afresh" in subscriber.finish(1).messages
+    assert "reset" in subscriber.finish(1).messages
     assert received(subscriber) == numbered(0, 3)
 
 

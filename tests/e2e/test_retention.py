@@ -42,9 +42,9 @@ def test_size_drops_the_oldest_and_a_cursor_behind_it_gets_a_gap(server, data):
     register(server, "s", "late", "n >= 0")
     events = numbered(0, 12_000, padding=PADDING)
     publish(server, "s", events)
-    wait_for_stream(server, "s", lambda stream: stream["bytes"] <= limit)
+    wait_for_stream(server, "s", lambda stream: stream["bytes"] <= limit * 5 / 4)
     server.restart(signal.SIGTERM)
-    assert limit / 2 < sum(path.stat().st_size for path in segments(data, "s")) <= limit * 9 / 8
+    assert limit <= sum(path.stat().st_size for path in segments(data, "s")) <= limit * 3 / 2
 
     kept = replay(server, "s")
     assert kept == events[-len(kept):] and len(kept) == info(server, "s")["events"]

@@ -134,7 +134,7 @@ def test_a_silent_member_holds_up_its_set_alone_until_it_expires(programs, data)
     suspend(silent)
     publish(server, "s", numbered(0, 3))
     assert received(other.finish()) == numbered(0, 3)
-    assert "silent" in wake(silent).finish(1).messages
+    assert "ack-timeout" in wake(silent).finish(1).messages
 
 
 def test_events_that_do_not_conflict_pass_a_silent_member(programs, data):
