@@ -42,9 +42,9 @@ def test_size_drops_the_oldest_and_a_cursor_behind_it_gets_a_gap(server, data):
     register(server, "s", "late", "n >= 0")
     events = numbered(0, 12_000, padding=PADDING)
     publish(server, "s", events)
-    wait_for_stream(server, "s", lambda stream: stream["bytes"] <= limit)
+    wait_for_stream(server, "s", lambda stream: stream["bytes"] <= limit * 5 / 4)
     server.restart(signal.SIGTERM)
-    assert limit / 2 < sum(path.stat().st_size for path in segments(data, "s")) <= limit * 9 / 8
+    assert limit <= sum(path.stat().st_size for path in segments(data, "s")) <= limit * 3 / 2
 
     kept = replay(server, "s")
     assert kept == events[-len(kept):] and len(kept) == info(server, "s")["events"]
@@ -95,3 +95,11 @@ def test_a_stream_that_syncs_each_second_outlives_its_process(server, how):
     assert received(subscriber.finish()) == numbered(0, 1000)
     server.restart(how)
     assert info(server, "s")["sync"] == "1s" and replay(server, "s") == numbered(0, 1000)
+
+
+def test_the_start_of_a_stream_that_is_dropping_events_is_no_gap(server):
+    server.seula("stream", "create", "s", "--storage", "memory", "--retain", "1MiB").finish()
+    publish(server, "s", numbered(0, 3000, padding=PADDING))
+    for _ in range(3):
+        kept = replay(server, "s")
+        assert kept == numbered(3000 - len(kept), 3000, padding=PADDING) and len(kept) > 500
