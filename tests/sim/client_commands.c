@@ -33,20 +33,20 @@ static void publish(struct command *command)
         COMMAND_REFUSE(command, "only a publisher can publish");
         return;
     }
-    struct order order = {0};
+    struct request request = {0};
     uint64_t last;
-    command_parse_range(command, words_take(&command->rest), &order.sample.n, &last);
+    command_parse_range(command, words_take(&command->rest), &request.sample.n, &last);
     for (const char *word, *value; *(word = words_take(&command->rest)) != '\0';) {
         if ((value = words_option(word, "size")) != NULL) {
-            order.sample.payload_bytes = command_parse_size(command, value);
+            request.sample.payload_bytes = command_parse_size(command, value);
         } else if ((value = words_option(word, "every")) != NULL) {
-            order.rest_ms = command_parse_duration(command, value);
+            request.rest_ms = command_parse_duration(command, value);
         } else {
             COMMAND_REFUSE(command, "'%s' is not an option of publish", word);
         }
     }
-    for (; order.sample.n <= last; order.sample.n++) {
-        writer_order(writer_of(process), order);
+    for (; request.sample.n <= last; request.sample.n++) {
+        writer_ask(writer_of(process), request);
     }
     command->awaited = process;
 }

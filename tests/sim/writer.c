@@ -20,9 +20,9 @@ static void note_acknowledgements(struct writer *writer)
 static bool publish_next(struct writer *writer)
 {
     struct process *process = &writer->process;
-    struct order order = FIFO_FIRST(&writer->orders);
+    struct request request = FIFO_FIRST(&writer->requests);
     struct event event =
-        sample_build(writer->builder, process->label.text, writer->outbox.queued, order.sample);
+        sample_build(writer->builder, process->label.text, writer->outbox.queued, request.sample);
     enum status status = outbox_add(&writer->outbox, &event, NULL);
     if (status != STATUS_OK) {
         MUST(status == STATUS_TIMEOUT);
@@ -33,8 +33,8 @@ static bool publish_next(struct writer *writer)
     PROCESS_NOTE(process, "publish %s", buffer_text(&json));
     buffer_release(&json);
     stage_count(process->stage, HAPPENED_EVENT_PUBLISHED);
-    FIFO_DROP(&writer->orders);
-    writer->resting_until_ms = process->stage->now_ms + order.rest_ms;
+    FIFO_DROP(&writer->requests);
+    writer->resting_until_ms = process->stage->now_ms + request.rest_ms;
     return true;
 }
 
@@ -47,7 +47,7 @@ static void run(struct process *process)
         return;
     }
     writer->is_open |= writer->outbox.is_registered;
-    while (writer->is_open && writer->orders.count > 0) {
+    while (writer->is_open && writer->requests.count > 0) {
         if (process->stage->now_ms < writer->resting_until_ms) {
             process_wake(process, writer->resting_until_ms);
             return;
@@ -61,7 +61,7 @@ static void run(struct process *process)
 static bool is_waiting(const struct process *process)
 {
     const struct writer *writer = (const struct writer *)process;
-    return !writer->is_open || writer->orders.count > 0 ||
+    return !writer->is_open || writer->requests.count > 0 ||
            writer->acknowledged < writer->outbox.queued;
 }
 
@@ -75,7 +75,7 @@ static void free_writer(struct process *process)
 {
     struct writer *writer = writer_of(process);
     event_builder_free(writer->builder);
-    FIFO_RELEASE(&writer->orders);
+    FIFO_RELEASE(&writer->requests);
     free(writer);
 }
 
@@ -98,8 +98,8 @@ struct writer *writer_of(struct process *process)
     return process->application == &application ? (struct writer *)process : NULL;
 }
 
-void writer_order(struct writer *writer, struct order order)
+void writer_ask(struct writer *writer, struct request request)
 {
-    MUST(FIFO_PUSH(&writer->orders, order));
+    MUST(FIFO_PUSH(&writer->requests, request));
     process_wake(&writer->process, 0);
 }

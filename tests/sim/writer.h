@@ -5,7 +5,7 @@
 #include "tests/sim/process.h"
 #include "tests/sim/sample.h"
 
-struct order {
+struct request {
     struct sample sample;
     uint64_t rest_ms; /* After it. */
 };
@@ -14,7 +14,7 @@ struct writer {
     struct process process;
     struct outbox outbox;
     struct event_builder *builder;
-    FIFO(struct order) orders;
+    FIFO(struct request) requests;
     uint64_t resting_until_ms;
     bool is_open;
     uint64_t acknowledged; /* As noted. */
@@ -27,4 +27,4 @@ struct process *writer_new(const struct berth *berth, const char *id_attribute);
 /* NULL if the process is no publisher. */
 struct writer *writer_of(struct process *process);
 
-void writer_order(struct writer *writer, struct order order);
+void writer_ask(struct writer *writer, struct request request);
