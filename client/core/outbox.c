@@ -30,7 +30,7 @@ static void fail(void *owner, const struct error *reason)
     /* A server that refuses a batch says so. Otherwise nobody knows what became of these. */
     if ((loss_is_passing(reason) || reason->status == STATUS_EXPIRED) && in_flight(outbox) > 0) {
         error_set(&outbox->failure, STATUS_UNCONFIRMED,
-                  "%s; the %" PRIu64 " events after those acknowledged may or may not be stored",
+                  "%s; the events after those acknowledged (%" PRIu64 ") may or may not be stored",
                   reason->message,
                   sealed_at(outbox, outbox->sealed_sequence)->total - outbox->acknowledged);
     }

@@ -99,6 +99,7 @@ def test_only_unnamed_subscribers_expire(programs, data):
 
     assert "client-timeout" in wake(unnamed).finish(1).messages
     with wake(publisher).child.stdin as pipe:  # It had nothing in flight, so it can begin again.
+        wait_for_stream(server, "s", lambda stream: stream["publishers"] == 1)
         pipe.write(json_lines(numbered(0, 1)))
     publisher.finish()
     assert received(wake(named).finish()) == numbered(0, 1)

@@ -32,6 +32,9 @@ static void repair(struct buffer *file, uint8_t choices)
 static void walk_events(void *owner, const struct record *record, const struct names *names)
 {
     (void)owner;
+    if (record->kind != RECORD_EVENTS) {
+        return;
+    }
     uint32_t count = 0;
     for (struct bytes events = batch_open(record->body).events; events.size > 0; count++) {
         struct event event = event_take(&events, names);
@@ -64,8 +67,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct cursor input = cursor_over(bytes_of(data, size));
     uint8_t choices = cursor_u8(&input);
-    Wire__Storage storage;
-    (void)!settings_file_decode(input.rest, &storage, NULL);
+    Wire__Settings settings;
+    (void)!settings_file_decode(input.rest, &settings, NULL);
 
     struct buffer file = {0};
     if ((choices & 1) != 0) {

@@ -2,7 +2,8 @@
  * work on a rig, and the input is a list of steps that alter their frames on the way, or put in
  * others:
  *
- *     step = u8 action  u8 place  u8 size  size bytes
+ *     input = u8 kind of subscriber  step*
+ *     step  = u8 action  u8 place  u8 size  size bytes
  *
  * So the fuzzer starts from real conversations, and reaches what lies behind each handshake.
  * Whatever happens, the server must then still serve a new client. */
@@ -25,6 +26,9 @@ enum action {
     ACTION_DISK,
     ACTION_OVERWRITE,
     ACTION_REPLACE_TAIL,
+    ACTION_ACKNOWLEDGE,
+    ACTION_WAIT,
+    ACTION_RESTART,
     ACTION_COUNT,
 };
 
@@ -37,19 +41,23 @@ struct party {
     char filter[256];
     const char *filters[2];
     uint64_t removed;
+    uint64_t last_position;
 };
 
-static void join(struct party *party, struct rig *rig, const char *stream)
+static void join(struct party *party, struct rig *rig, const char *stream, uint8_t kind)
 {
     *party = (struct party){.session = &rig_connect(rig)->session,
                             .builder = must_have(event_builder_new()),
                             .filters = {"a.b[0] = 1", party->filter}};
-    outbox_open(&party->outbox, party->session, stream, rig_watcher());
-    subscription_set_open(&party->set, party->session, stream,
-                          (struct subscriber_start){.kind = WIRE__START__START_FIRST},
+    struct subscriber_start start = {.kind = WIRE__START__START_FIRST,
+                                     .is_group = (kind & 3) == 3};
+    start.name = name_of_bytes(bytes_from_text((kind & 1) != 0 ? "name" : ""));
+    start.key = name_of_bytes(bytes_from_text((kind & 7) == 7 ? "a.b[1]" : ""));
+    start.set = name_of_bytes(bytes_from_text((kind & 6) == 4 ? "set" : ""));
+    outbox_open(&party->outbox, party->session, stream, (kind & 8) != 0 ? "a.b[2]" : "",
+                rig_watcher());
+    subscription_set_open(&party->set, party->session, stream, &start, party->filters, 1,
                           rig_watcher());
-    subscription_set_change(&party->set,
-                            &(struct filter_change){.adds = party->filters, .add_count = 1});
 }
 
 static void leave(struct party *party)
@@ -71,7 +79,7 @@ static void publish(struct party *party)
 
 static void change(struct party *party, uint8_t place, struct bytes text)
 {
-    if (!party->set.is_changing) {
+    if (party->set.is_placed && !party->set.changer.is_changing) {
         snprintf(party->filter, sizeof party->filter, "%.*s", BYTES_PRINT(text));
         party->removed = place >> 4;
         subscription_set_change(&party->set,
@@ -85,15 +93,16 @@ static void change(struct party *party, uint8_t place, struct bytes text)
 
 static void request(struct party *party, uint8_t place)
 {
-    static const char *const commands[] = {"status",        "stream-list", "stream-info",
-                                           "stream-create", "stream-set",  "stream-delete"};
+    static const char *const commands[] = {"status", "stream-list", "stream-info", "stream-create", "stream-set", "stream-delete", "subscriber-list", "subscriber-info", "subscriber-delete"};
     exchange_release(&party->exchange);
     exchange_begin(
         &party->exchange, party->session,
         ENVELOPE(REQUEST, Request, request,
                  .command = bytes_to_wire(bytes_from_text(commands[place % COUNT_OF(commands)])),
                  .name = bytes_to_wire(bytes_from_text("s")),
-                 .settings = WIRE(Settings, settings, .storage = (Wire__Storage)(place >> 6))),
+                 .subscriber = bytes_to_wire(bytes_from_text("name")),
+                 .settings = WIRE(Settings, settings, .storage = (Wire__Storage)(place >> 6),
+                                  .sync = (Wire__Sync)(place >> 4 & 3), .retain_ms = place & 16)),
         rig_watcher());
 }
 
@@ -103,7 +112,8 @@ static size_t read_all(struct party *party)
     struct arrival arrival;
     struct error error;
     struct buffer json = {0};
-    for (; inbox_next(&party->set.inbox, &arrival, &error) == STATUS_OK; count++) {
+    for (; subscription_set_next(&party->set, &arrival, &error) == STATUS_OK; count++) {
+        party->last_position = arrival.position;
         json_write_event(&json, &arrival.event);
     }
     buffer_release(&json);
@@ -146,6 +156,15 @@ static void take_step(struct rig *rig, struct party *party, struct cursor *input
     } else if (action == ACTION_DISK) {
         rig->disk.refuses_events = (place & 1) != 0;
         rig->disk.refuses_all = (place & 6) == 6;
+    } else if (action == ACTION_ACKNOWLEDGE) {
+        (void)!subscription_set_ack(&party->set, party->last_position - (place & 3), NULL);
+        if ((place & 4) != 0) {
+            subscription_set_commit(&party->set);
+        }
+    } else if (action == ACTION_WAIT) {
+        rig_wait_ms(rig, place * 4);
+    } else if (action == ACTION_RESTART) {
+        rig_start(rig);
     } else if (choice < 0x80 && rig->to_server.count > 0) {
         alter(&FIFO_LAST(&rig->to_server), place, bytes, action == ACTION_OVERWRITE);
     } else if (rig->to_clients.count > 0) {
@@ -156,12 +175,16 @@ static void take_step(struct rig *rig, struct party *party, struct cursor *input
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct rig *rig = rig_new(1);
-    rig->config.unit_queue_bytes = 64;
+    rig->config.delivery.unit_queue_bytes = 64;
+    rig->config.delivery.ack_timeout_ms = 400;
+    rig->config.delivery.tries_max = 2;
+    rig->config.settings.absence_ms = 900;
     rig->config.settings.segment_bytes = KIB;
     rig_start(rig);
     struct party party;
-    join(&party, rig, "s");
-    for (struct cursor input = cursor_over(bytes_of(data, size)); input.rest.size > 0;) {
+    struct cursor input = cursor_over(bytes_of(data, size));
+    join(&party, rig, "s", cursor_u8(&input));
+    while (input.rest.size > 0) {
         take_step(rig, &party, &input);
     }
     rig_settle(rig);
@@ -169,7 +192,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     rig->disk.refuses_events = rig->disk.refuses_all = false;
 
     struct party newcomer;
-    join(&newcomer, rig, "a-stream-of-its-own");
+    join(&newcomer, rig, "a-stream-of-its-own", 0);
     publish(&newcomer);
     rig_settle(rig);
     MUST(read_all(&newcomer) == 1);
