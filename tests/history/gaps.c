@@ -1,16 +1,6 @@
 /* A gap is told only of events that are gone. That none goes untold is the rule of matching. */
 #include "tests/history/rules.h"
 
-/* Its size may push any event out of the stream, but its age only an old one. */
-static bool is_old_enough(const struct history *history, const struct fact *fact,
-                          const struct range *gap)
-{
-    return fact->published.line < gap->told.line &&
-           (history->terms.retain_bytes > 0 ||
-            (history->terms.retain_ms > 0 &&
-             fact->published.ms + history->terms.retain_ms <= gap->told.ms));
-}
-
 /* An event that nobody saw lies before its publisher's next. */
 static bool may_have_lost_to(const struct history *history, const struct actor *publisher,
                              const struct ledger *ledger, const struct range *gap)
@@ -21,7 +11,7 @@ static bool may_have_lost_to(const struct history *history, const struct actor *
             return false;
         }
         bool may_be_here = fact->ledger == ledger || fact->ledger == NULL;
-        if (may_be_here && !fact->is_final && is_old_enough(history, fact, gap)) {
+        if (may_be_here && !fact->is_final && history_may_retire(history, fact, gap->told)) {
             return true;
         }
     }

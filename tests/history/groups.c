@@ -21,9 +21,8 @@ struct tasks {
     size_t count;
 };
 
-bool group_may_pass(const struct history *history, const struct fact *fact)
+bool group_may_pass(const struct fact *fact)
 {
-    (void)history;
     return fact->is_dead || fact->may_be_lost;
 }
 
@@ -37,7 +36,7 @@ static void note_try(struct task *task, const struct sighting *sighting)
     task->done_line = MIN(task->done_line, sighting->handled_line);
 }
 
-static struct tasks gather_tasks(const struct history *history, const struct subscriber *group)
+static struct tasks gather_tasks(const struct subscriber *group)
 {
     size_t ranks = group->ledger->facts.count;
     struct tasks tasks = {must_allocate((ranks + 1) * sizeof(struct task)), 0};
@@ -53,8 +52,7 @@ static struct tasks gather_tasks(const struct history *history, const struct sub
         if (task.tries == 0) {
             continue;
         }
-        if (group_may_pass(history, task.fact) ||
-            subscriber_has_gap_at(group, task.fact->position, NEVER)) {
+        if (group_may_pass(task.fact) || subscriber_has_gap_at(group, task.fact->position, NEVER)) {
             task.done_line = 0;
         }
         tasks.items[tasks.count++] = task;
@@ -69,7 +67,7 @@ static bool is_shaken(const struct history *history, const struct subscriber *gr
     for (size_t i = 0; i < group->actors.count; i++) {
         const struct actor *member = group->actors.items[i];
         if (history_is_disturbed(history, member, FAULTS_ALL, from_ms, to_ms) ||
-            (member->ended.ms <= to_ms &&
+            (member->ended.line != NEVER && member->ended.ms <= to_ms &&
              member->ended.ms + history->terms.recovery_ms >= from_ms)) {
             return true;
         }
@@ -122,7 +120,7 @@ static void check_cursor(struct history *history, const struct tasks *tasks, uin
 
 void check_group(struct history *history, const struct subscriber *group)
 {
-    struct tasks tasks = gather_tasks(history, group);
+    struct tasks tasks = gather_tasks(group);
     for (size_t i = 0; i < tasks.count; i++) {
         check_tries(history, group, &tasks.items[i]);
         check_key_order(history, &tasks, i);
@@ -138,22 +136,21 @@ void check_group(struct history *history, const struct subscriber *group)
     free(tasks.items);
 }
 
+/* Undisturbed, a try counts only if a member is sent the event and does not handle it in time. */
 static bool may_have_given_up(const struct history *history, const struct subscriber *group,
                               const struct fact *fact)
 {
-    uint64_t from_ms = fact->published.ms;
+    uint64_t tries = 0;
     for (size_t i = 0; i < group->actors.count; i++) {
         const struct actor *member = group->actors.items[i];
         for (size_t j = 0; j < member->sightings.count; j++) {
             const struct sighting *sighting = member->sightings.items[j];
-            bool is_in_time = sighting->got.ms - from_ms < history->terms.ack_timeout_ms / 2;
-            if (sighting->fact == fact && sighting->handled_line != NEVER && is_in_time &&
-                member->is_prompt) {
-                return is_shaken(history, group, from_ms, NEVER);
-            }
+            tries +=
+                sighting->fact == fact && !(member->is_prompt && sighting->handled_line != NEVER);
         }
     }
-    return true;
+    return tries >= history->terms.tries_max ||
+           is_shaken(history, group, fact->published.ms, NEVER);
 }
 
 void check_dead_letters(struct history *history)

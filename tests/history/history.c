@@ -5,6 +5,9 @@
 
 static void free_fact(struct fact *fact)
 {
+    for (struct fact *ghost; (ghost = fact->ghost) != NULL; free(ghost)) {
+        fact->ghost = ghost->ghost;
+    }
     names_release(&fact->names);
     buffer_release(&fact->encoded);
     buffer_release(&fact->json);
@@ -90,13 +93,7 @@ static void judge(struct history *history)
     history_survey(history);
     check_storage(history);
     for (size_t i = 0; i < history->subscribers.count && history_is_sound(history); i++) {
-        const struct subscriber *subscriber = &history->subscribers.items[i];
-        check_starts(history, subscriber);
-        check_gaps(history, subscriber);
-        check_matching(history, subscriber);
-        if (subscriber->is_group) {
-            check_group(history, subscriber);
-        }
+        check_subscriber(history, &history->subscribers.items[i]);
     }
     check_dead_letters(history);
     check_lockstep(history);

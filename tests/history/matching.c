@@ -75,8 +75,7 @@ static void claim_resumed(struct claims *claims, const struct history *history,
     }
 }
 
-static void claim_group_passed(struct claims *claims, const struct history *history,
-                               const struct subscriber *group)
+static void claim_group_passed(struct claims *claims, const struct subscriber *group)
 {
     const struct ledger *ledger = group->ledger;
     bool *is_seen = must_allocate(ledger->facts.count + 1);
@@ -88,7 +87,7 @@ static void claim_group_passed(struct claims *claims, const struct history *hist
         const struct actor *actor = group->actors.items[i];
         for (size_t end = ledger_find(ledger, actor->position); rank < end; rank++) {
             const struct fact *fact = ledger->facts.items[rank];
-            if (!is_seen[rank] && !group_may_pass(history, fact) &&
+            if (!is_seen[rank] && !group_may_pass(fact) &&
                 !subscriber_has_gap_at(group, fact->position, NEVER)) {
                 add_claim(claims, (struct claim){.fact = fact, .actor = actor});
             }
@@ -113,7 +112,7 @@ static void gather_claims(struct claims *claims, const struct history *history,
         }
     }
     if (subscriber->is_group) {
-        claim_group_passed(claims, history, subscriber);
+        claim_group_passed(claims, subscriber);
     }
 }
 

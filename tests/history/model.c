@@ -18,6 +18,15 @@ void history_object(struct history *history, const char *rule, uint64_t line, co
     error_set(&history->verdict, STATUS_CONFLICT, "[%s] line %" PRIu64 ": %s", rule, line, text);
 }
 
+/* Its size may push any event out of the stream, but its age only an old one. */
+bool history_may_retire(const struct history *history, const struct fact *fact, struct stamp when)
+{
+    const struct terms *terms = &history->terms;
+    return fact->published.line < when.line &&
+           (terms->retain_bytes > 0 ||
+            (terms->retain_ms > 0 && fact->published.ms + terms->retain_ms <= when.ms));
+}
+
 bool history_is_disturbed(const struct history *history, const struct actor *actor, unsigned kinds,
                           uint64_t from_ms, uint64_t to_ms)
 {

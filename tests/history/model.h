@@ -32,6 +32,9 @@ struct fact {
     uint64_t seen_line;
     bool is_final; /* The stream holds it at the end. */
     bool is_dead;  /* So does the stream of dead letters. */
+    /* With sync=1s, a power cut can take an event that has been delivered and not acknowledged, so
+     * that it is stored again. This is then the event as it was seen at a lower position. */
+    struct fact *ghost;
 
     size_t rank;            /* Its place in the ledger. */
     uint64_t settled_line;  /* By then it was in the log, since it or a later one was. */
@@ -178,7 +181,7 @@ struct history {
     struct stamp finished; /* The faults had healed, and everybody had had time. */
     const struct actor *auditor;
     uint64_t final_first; /* The position of the first event that the stream holds at the end. */
-    uint64_t final_end;
+    uint64_t final_end;   /* It follows the last event that cannot have been lost. */
     struct error verdict;
 };
 
@@ -197,6 +200,9 @@ static inline bool history_has_retention(const struct history *history)
     return history->terms.retain_ms > 0 || history->terms.retain_bytes > 0;
 }
 
+/* Whether retention may have taken the event by then. */
+bool history_may_retire(const struct history *history, const struct fact *fact, struct stamp when);
+
 /* Whether such a fault, of the server or of `actor`, may have been felt in [from_ms, to_ms]. */
 bool history_is_disturbed(const struct history *history, const struct actor *actor, unsigned kinds,
                           uint64_t from_ms, uint64_t to_ms);
@@ -207,6 +213,12 @@ bool history_fault_loses(const struct history *history, const struct fault *faul
 static inline bool actor_is_named(const struct actor *actor)
 {
     return actor->name.text[0] != '\0';
+}
+
+/* If it ever came to hold its subscriber, it had by this line. */
+static inline uint64_t actor_holding_line(const struct actor *actor)
+{
+    return MIN(actor->opened.line, actor->ended.line);
 }
 
 /* Whether it was still there when the history finished. */

@@ -17,6 +17,9 @@ uint64_t note_take_number(struct note *note);
 enum status note_take_status(struct note *note);
 struct actor *note_take_actor(struct note *note);
 
+/* Takes it that the event is at this position. Returns the fact, or its ghost, that is there. */
+struct fact *note_place_fact(struct note *note, struct fact *fact, uint64_t position);
+
 /* Objects to the note being read. */
 #define NOTE_OBJECT(note, rule, ...)                                                               \
     history_object((note)->history, (rule), (note)->history->now.line, __VA_ARGS__)

@@ -15,20 +15,34 @@ static bool is_founder(const struct subscriber *subscriber, const struct actor *
     return true;
 }
 
+static bool is_wanted(const struct actor *actor, const struct fact *fact)
+{
+    const struct change *opening = actor->changes.items[0];
+    for (size_t i = 0; i < opening->adds.count; i++) {
+        if (filter_matches(opening->adds.items[i], &fact->event)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static void check_first_start(struct history *history, const struct actor *actor)
 {
     const struct ledger *ledger = actor->ledger;
     size_t rank = ledger_find(ledger, actor->start);
-    const struct fact *before = rank > 0 ? ledger->facts.items[rank - 1] : NULL;
     const struct fact *after = rank < ledger->facts.count ? ledger->facts.items[rank] : NULL;
     if (actor->origin == ORIGIN_NOW && after != NULL && after->settled_line < actor->began.line) {
         history_object(history, "start", actor->opened.line, "now is before " FACT_FORMAT,
                        FACT_WORDS(after));
     }
-    if (actor->origin == ORIGIN_START && before != NULL &&
-        (before->is_final || !(history_has_retention(history) || before->may_be_lost))) {
-        history_object(history, "start", actor->opened.line, "the start is after " FACT_FORMAT,
-                       FACT_WORDS(before));
+    for (size_t i = 0; i < rank && actor->origin != ORIGIN_NOW; i++) {
+        const struct fact *fact = ledger->facts.items[i];
+        bool may_be_gone = fact->may_be_lost || history_may_retire(history, fact, actor->opened);
+        if (fact->position >= actor->asked_position && (fact->is_final || !may_be_gone) &&
+            is_wanted(actor, fact)) {
+            history_object(history, "start", actor->opened.line, "the start is after " FACT_FORMAT,
+                           FACT_WORDS(fact));
+        }
     }
 }
 

@@ -91,14 +91,14 @@ static bool has_cause(const struct history *history, const struct actor *actor)
     case STATUS_UNCONFIRMED:
         return actor->acknowledged < actor->facts.count &&
                (longest_absence_ms(history, actor) >= history->terms.absence_ms ||
-                may_give_up(history, actor) ||
-                has_met_loss(history, actor));
+                may_give_up(history, actor) || has_met_loss(history, actor));
     case STATUS_EXPIRED:
         return may_expire(history, actor);
     case STATUS_RESET:
         return has_met_loss(history, actor);
     case STATUS_SUPERSEDED:
-        return !actor->is_group && has_rival(history, actor);
+        return has_rival(history, actor) &&
+               (!actor->is_group || longest_absence_ms(history, actor) > 0);
     case STATUS_CONFLICT:
         return actor->is_group && actor->ledger == NULL && has_rival(history, actor);
     default:

@@ -82,7 +82,7 @@ static bool may_be_retired(const struct history *history, const struct fact *fac
                            bool follows_final)
 {
     const struct ledger *ledger = history->auditor->ledger;
-    if (!history_has_retention(history) || follows_final) {
+    if (!history_may_retire(history, fact, history->auditor->ended) || follows_final) {
         return false;
     }
     if (fact->ledger != NULL) {

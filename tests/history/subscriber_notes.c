@@ -116,6 +116,10 @@ void note_opened(struct note *note)
     actor->opened = note->history->now;
     actor->ledger = find_ledger(note->history, note_take_number(note));
     actor->start = actor->position = note_take_number(note);
+    /* It may have gone past some events by the time that it could ask where it was. */
+    if (actor->origin == ORIGIN_POSITION && !actor->is_group) {
+        actor->start = MIN(actor->start, actor->asked_position);
+    }
     return_change(note, true);
 }
 
@@ -143,20 +147,6 @@ static struct fact *take_fact(struct note *note)
         return NULL;
     }
     return publisher->facts.items[index];
-}
-
-static void place_fact(struct note *note, struct fact *fact, uint64_t position)
-{
-    struct ledger *ledger = note->actor->ledger;
-    if (fact->ledger == NULL) {
-        fact->ledger = ledger;
-        fact->position = position;
-        fact->seen_line = note->history->now.line;
-        MUST(ARRAY_PUSH(&ledger->facts, fact));
-    } else if (fact->ledger != ledger || fact->position != position) {
-        NOTE_OBJECT(note, "repeat", FACT_FORMAT " is stored twice: see line %" PRIu64,
-                    FACT_WORDS(fact), fact->seen_line);
-    }
 }
 
 static void move_on(struct note *note, uint64_t first, uint64_t end)
@@ -200,7 +190,7 @@ void note_got(struct note *note)
         NOTE_OBJECT(note, "matching", "the event is not as it was published on line %" PRIu64,
                     fact->published.line);
     }
-    place_fact(note, fact, position);
+    fact = note_place_fact(note, fact, position);
     move_on(note, position, position + 1);
     add_sighting(note, fact, ids);
 }

@@ -38,7 +38,6 @@ static void mark_final(struct history *history)
         if (fact->position >= from) {
             fact->is_final = true;
             history->final_first = MIN(history->final_first, fact->position);
-            history->final_end = fact->position + 1;
         }
     }
 }
@@ -57,9 +56,19 @@ static bool may_be_lost(const struct history *history, const struct fact *fact)
     return false;
 }
 
-static uint64_t holding_line(const struct actor *actor)
+static void mark_fate(struct history *history, struct fact *fact)
 {
-    return MIN(actor->opened.line, actor->ended.line);
+    fact->may_be_lost = may_be_lost(history, fact);
+    if (fact->ledger == history->auditor->ledger && !fact->may_be_lost) {
+        history->final_end = MAX(history->final_end, fact->position + 1);
+    }
+    for (struct fact *ghost = fact->ghost; ghost != NULL; ghost = ghost->ghost) {
+        ghost->may_be_lost = true;
+        if (ghost->is_final) {
+            history_object(history, "repeat", fact->seen_line, FACT_FORMAT " is stored twice",
+                           FACT_WORDS(fact));
+        }
+    }
 }
 
 static void add_holder(struct subscriber *subscriber, struct actor *actor)
@@ -67,7 +76,8 @@ static void add_holder(struct subscriber *subscriber, struct actor *actor)
     MUST(ARRAY_PUSH(&subscriber->actors, actor));
     struct actor **actors = subscriber->actors.items;
     size_t place = subscriber->actors.count - 1;
-    for (; place > 0 && holding_line(actors[place - 1]) > holding_line(actor); place--) {
+    for (; place > 0 && actor_holding_line(actors[place - 1]) > actor_holding_line(actor);
+         place--) {
         actors[place] = actors[place - 1];
     }
     actors[place] = actor;
@@ -88,19 +98,13 @@ static bool is_gathered(const struct history *history, const struct actor *actor
 /* One whose opening never returned may have acted on any incarnation. */
 static void gather(struct history *history, struct actor *actor)
 {
-    struct subscriber subscriber = {
-        .ledger = actor->ledger, .start = actor->start, .is_group = actor->is_group};
+    struct subscriber subscriber = {.ledger = actor->ledger, .is_group = actor->is_group};
     add_holder(&subscriber, actor);
     for (size_t i = 0; i < history->actors.count && actor_is_named(actor); i++) {
         struct actor *other = history->actors.items[i];
         if (other != actor && strcmp(other->name.text, actor->name.text) == 0 &&
             (other->ledger == NULL || other->ledger == actor->ledger)) {
             add_holder(&subscriber, other);
-        }
-    }
-    for (size_t i = subscriber.actors.count; i-- > 0;) {
-        if (subscriber.actors.items[i]->ledger != NULL) {
-            subscriber.start = subscriber.actors.items[i]->start;
         }
     }
     MUST(ARRAY_PUSH(&history->subscribers, subscriber));
@@ -115,7 +119,7 @@ void history_survey(struct history *history)
     for (size_t i = 0; i < history->actors.count; i++) {
         struct actor *actor = history->actors.items[i];
         for (size_t j = 0; j < actor->facts.count; j++) {
-            actor->facts.items[j]->may_be_lost = may_be_lost(history, actor->facts.items[j]);
+            mark_fate(history, actor->facts.items[j]);
         }
         if (actor->ledger != NULL && actor->part != PART_CORONER && !is_gathered(history, actor)) {
             gather(history, actor);

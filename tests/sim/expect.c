@@ -10,7 +10,8 @@ static void describe_numbers(const struct reader *reader, struct buffer *text)
 {
     const uint64_t *numbers = reader->numbers.items;
     for (size_t first = 0, end; first < reader->numbers.count; first = end) {
-        for (end = first + 1; end < reader->numbers.count && numbers[end] == numbers[end - 1] + 1;) {
+        for (end = first + 1;
+             end < reader->numbers.count && numbers[end] == numbers[end - 1] + 1;) {
             end++;
         }
         buffer_print(text, "%s%" PRIu64, first > 0 ? " " : "", numbers[first]);

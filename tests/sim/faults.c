@@ -1,4 +1,5 @@
-/* The commands that do harm. Each tells the checker for how long it may keep things from working. */
+/* The commands that do harm. Each tells the checker for how long it may keep things from working.
+ */
 #include "tests/history/words.h"
 #include "tests/sim/command.h"
 

@@ -39,11 +39,12 @@ struct process *founder_new(const struct berth *berth, const struct settings *se
                                                    free_founder};
     struct founder *founder = must_allocate(sizeof *founder);
     process_begin(&founder->process, &application, berth);
-    Wire__Settings wanted = *WIRE(
-        Settings, settings,
-        .storage = settings->is_memory ? WIRE__STORAGE__STORAGE_MEMORY : WIRE__STORAGE__STORAGE_DISK,
-        .sync = settings->is_sync_lazy ? WIRE__SYNC__SYNC_SECOND : WIRE__SYNC__SYNC_ALWAYS,
-        .retain_ms = settings->retain_ms, .retain_bytes = settings->retain_bytes);
+    Wire__Settings wanted =
+        *WIRE(Settings, settings,
+              .storage =
+                  settings->is_memory ? WIRE__STORAGE__STORAGE_MEMORY : WIRE__STORAGE__STORAGE_DISK,
+              .sync = settings->is_sync_lazy ? WIRE__SYNC__SYNC_SECOND : WIRE__SYNC__SYNC_ALWAYS,
+              .retain_ms = settings->retain_ms, .retain_bytes = settings->retain_bytes);
     exchange_begin(&founder->exchange, &founder->process.session,
                    ENVELOPE(REQUEST, Request, request,
                             .command = bytes_to_wire(bytes_from_text("stream-create")),

@@ -79,6 +79,6 @@ static void kill_client(struct improviser *improviser)
 }
 
 const struct move harmful_moves[] = {
-    {cut, 2}, {lag, 2},  {stall, 2}, {garble, 2}, {kill_client, 3}, {crash, 1},
-    {stop, 1}, {cut_power, 2}, {freeze, 1}, {fill, 1},  {jam, 1},    {NULL, 0},
+    {cut, 2},  {lag, 2},       {stall, 2},  {garble, 2}, {kill_client, 3}, {crash, 1},
+    {stop, 1}, {cut_power, 2}, {freeze, 1}, {fill, 1},   {jam, 1},         {NULL, 0},
 };

@@ -1,5 +1,10 @@
 #include "tests/sim/network.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "tests/sim/transcript.h"
+
 enum {
     DIAL_AGAIN_MS_MIN = 20,
     DIAL_AGAIN_MS_MAX = 250
@@ -80,6 +85,15 @@ static void queue(struct side *side, struct slice encoded, uint64_t from_ms)
     stage_set(stage, &side->alarm, FIFO_FIRST(&side->inbound).due_ms);
 }
 
+static void show(const struct side *side, struct bytes encoded)
+{
+    struct buffer text = {0};
+    transcribe_frame(&text, encoded);
+    printf("~ %" PRIu64 " %s %s\n", stage_of(side)->now_ms,
+           side->connection->dialler.endpoint->name, buffer_text(&text));
+    buffer_release(&text);
+}
+
 static void hand_over(struct side *side, struct slice encoded)
 {
     const struct connection *connection = side->connection;
@@ -95,6 +109,9 @@ static void hand_over(struct side *side, struct slice encoded)
     }
     dialler->latest_heard = MAX(dialler->latest_heard, connection->number);
     stage_trace(stage_of(side), encoded.bytes);
+    if (stage_of(side)->shows_frames) {
+        show(side, encoded.bytes);
+    }
     endpoint->receive(endpoint->owner, connection->number, encoded.bytes);
 }
 

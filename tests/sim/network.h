@@ -11,6 +11,7 @@
 
 /* A process's place on the network. A connection's number is the same at both ends, and not 0. */
 struct endpoint {
+    const char *name;
     void (*receive)(void *owner, uint64_t connection, struct bytes encoded);
     void (*lose)(void *owner, uint64_t connection);
     void *owner;

@@ -146,7 +146,7 @@ struct node *node_new(struct network *network, const struct settings *settings)
         .stage = network->stage,
         .network = network,
         .config = configure(node, settings),
-        .endpoint = {.receive = receive, .lose = lose, .owner = node},
+        .endpoint = {.name = "server", .receive = receive, .lose = lose, .owner = node},
         .drive = {.stage = network->stage,
                   .delay_ms = settings->disk_delay_ms,
                   .finish = finish_job,

@@ -120,7 +120,10 @@ void process_begin(struct process *process, const struct application *applicatio
         .label = name_of_bytes(bytes_from_text(berth->label)),
         .stage = stage,
         .network = berth->network,
-        .endpoint = {.receive = receive, .lose = lose, .owner = process},
+        .endpoint = {.name = process->label.text,
+                     .receive = receive,
+                     .lose = lose,
+                     .owner = process},
         .server = berth->server,
         .session = {.links = must_have(links_new(&config)),
                     .peer = SERVER_PEER,
@@ -175,9 +178,12 @@ void process_fail(struct process *process, const struct error *reason)
         enum status status;
         enum happening happening;
     } counted[] = {
-        {STATUS_EXPIRED, HAPPENED_EXPIRED},         {STATUS_SUPERSEDED, HAPPENED_SUPERSEDED},
-        {STATUS_RESET, HAPPENED_RESET},             {STATUS_UNCONFIRMED, HAPPENED_UNCONFIRMED},
-        {STATUS_UNAVAILABLE, HAPPENED_UNAVAILABLE}, {STATUS_FULL, HAPPENED_FULL},
+        {STATUS_EXPIRED, HAPPENED_EXPIRED},
+        {STATUS_SUPERSEDED, HAPPENED_SUPERSEDED},
+        {STATUS_RESET, HAPPENED_RESET},
+        {STATUS_UNCONFIRMED, HAPPENED_UNCONFIRMED},
+        {STATUS_UNAVAILABLE, HAPPENED_UNAVAILABLE},
+        {STATUS_FULL, HAPPENED_FULL},
         {STATUS_CONFLICT, HAPPENED_CONFLICT},
     };
     for (size_t i = 0; i < COUNT_OF(counted); i++) {

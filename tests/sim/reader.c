@@ -304,8 +304,8 @@ void reader_pause(struct reader *reader, uint64_t duration_ms)
 
 void reader_hurry(struct reader *reader)
 {
-    reader->owes |= reader->options.skips > 0 && reader->numbers.count > 0 &&
-                    !reader->options.start.is_group;
+    reader->owes |=
+        reader->options.skips > 0 && reader->numbers.count > 0 && !reader->options.start.is_group;
     reader->options.work_ms = reader->options.skips = reader->busy_until_ms = 0;
     process_wake(&reader->process, 0);
 }

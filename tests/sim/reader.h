@@ -38,7 +38,7 @@ struct reader {
     uint64_t busy_until_ms;
     bool owes; /* An acknowledgement of... */
     uint64_t owed_position;
-    uint64_t position; /* As noted. */
+    uint64_t position;       /* As noted. */
     ARRAY(uint64_t) numbers; /* The n of each event that it got. */
     uint64_t gaps;
 };

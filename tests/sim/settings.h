@@ -8,7 +8,7 @@
 struct settings {
     uint64_t is_memory;
     uint64_t is_sync_lazy;
-    uint64_t retain_ms; /* 0 is no limit, here... */
+    uint64_t retain_ms;    /* 0 is no limit, here... */
     uint64_t retain_bytes; /* ...and here. */
     uint64_t segment_bytes;
     uint64_t absence_ms;

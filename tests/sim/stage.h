@@ -1,4 +1,5 @@
-/* What every part of a run shares: one clock, one source of chance, and the record of what happened.
+/* What every part of a run shares: one clock, one source of chance, and the record of what
+ * happened.
  *
  * Nothing runs but alarms. Those that are due in the same millisecond ring in a random order. */
 #pragma once
@@ -35,7 +36,8 @@ struct stage {
     struct buffer history;
     uint64_t noted_ms; /* When it last grew. */
     bool is_shown;     /* It is also printed as it grows. */
-    uint64_t trace;    /* A hash of every note, frame and disk job, and of their times. */
+    bool shows_frames;
+    uint64_t trace; /* A hash of every note, frame and disk job, and of their times. */
     struct tally *tally;
     struct error failure;
 };

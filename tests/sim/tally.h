@@ -50,7 +50,7 @@ enum happening {
 #define X(name, text) HAPPENED_##name,
     HAPPENINGS(X)
 #undef X
-        HAPPENING_COUNT
+    HAPPENING_COUNT
 };
 
 struct tally {

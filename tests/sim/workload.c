@@ -67,10 +67,14 @@ static bool has_room(const struct improviser *improviser)
 static void print_filter(struct stage *stage, struct buffer *text)
 {
     static const char *const openings[] = {
-        "v < ",         "v = ",
-        "v >= ",        "k = 1 OR v = ",
-        "k <> 2 AND v > ", "word LIKE 'a%' OR h < ",
-        "h BETWEEN 5 AND 7", "k IS NULL OR v = ",
+        "v < ",
+        "v = ",
+        "v >= ",
+        "k = 1 OR v = ",
+        "k <> 2 AND v > ",
+        "word LIKE 'a%' OR h < ",
+        "h BETWEEN 5 AND 7",
+        "k IS NULL OR v = ",
         "word IN ('fir', 'birch') AND v <> ",
     };
     buffer_append_text(text, STAGE_PICK(stage, openings));
@@ -247,7 +251,7 @@ void workload_keep_up(struct improviser *improviser)
 }
 
 const struct move workload_moves[] = {
-    {publish, 12}, {open_publisher, 2}, {open_unnamed, 3}, {open_named, 4},
-    {join_group, 4}, {join_set, 4},     {change, 6},       {commit, 4},
-    {pause_reading, 2}, {close_client, 4}, {NULL, 0},
+    {publish, 12},      {open_publisher, 2}, {open_unnamed, 3}, {open_named, 4},
+    {join_group, 4},    {join_set, 4},       {change, 6},       {commit, 4},
+    {pause_reading, 2}, {close_client, 4},   {NULL, 0},
 };

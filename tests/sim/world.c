@@ -100,8 +100,8 @@ static void wait_for_quiet(struct world *world)
 
 static void read_to_end(struct world *world, const char *label, enum reader_duty duty)
 {
-    struct reader_options options = {
-        .start = {.kind = WIRE__START__START_FIRST, .until_end = true}, .duty = duty};
+    struct reader_options options = {.start = {.kind = WIRE__START__START_FIRST, .until_end = true},
+                                     .duty = duty};
     struct filter_list everything = {0};
     MUST(ARRAY_PUSH(&everything.texts, must_have(strdup("n >= 0"))));
     struct berth berth = world_berth(world, label);
@@ -138,6 +138,9 @@ void world_finish(struct world *world)
         }
     }
     wait_for_quiet(world);
+    if (stage_has_failed(stage)) {
+        return;
+    }
     stage_note(stage, "-", "finish");
     read_to_end(world, "audit", DUTY_AUDIT);
     read_to_end(world, "dead", DUTY_DEAD);

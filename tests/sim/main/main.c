@@ -14,6 +14,7 @@
     "Usage: seula-sim [OPTION...] [SCENARIO]\n\n"                                                  \
     "  --seeds FIRST[-LAST]  The seeds to run (default 1)\n"                                       \
     "  --show                Print each history as it is made\n"                                   \
+    "  --frames              The same, with each frame as it arrives\n"                            \
     "  --keep-going          Go on after a seed that fails\n"                                      \
     "  --find RULE           Succeed at the first seed that breaks this rule, and only then\n"
 
@@ -28,6 +29,7 @@ struct plan {
     uint64_t first_seed;
     uint64_t last_seed;
     bool is_shown;
+    bool shows_frames;
     bool keeps_going;
     const char *sought_rule;
     const char *path; /* Of the scenario, or NULL. */
@@ -47,7 +49,8 @@ struct outcome {
 static void report(const struct plan *plan, uint64_t seed, const char *problem)
 {
     printf("seed %" PRIu64 ": %s\n  replay: %s --seeds %" PRIu64 " --show%s%s\n", seed, problem,
-           plan->program, seed, plan->path == NULL ? "" : " ", plan->path == NULL ? "" : plan->path);
+           plan->program, seed, plan->path == NULL ? "" : " ",
+           plan->path == NULL ? "" : plan->path);
 }
 
 static bool breaks_rule(const char *message, const char *rule)
@@ -61,6 +64,7 @@ static void run_seed(struct plan *plan, struct outcome *outcome)
 {
     struct world *world = world_new(outcome->seed, &outcome->tally);
     world->stage.is_shown = plan->is_shown;
+    world->stage.shows_frames = plan->shows_frames;
     if (plan->path == NULL) {
         improvise(world);
     } else {
@@ -142,16 +146,16 @@ static bool read_seeds(struct plan *plan, const char *text)
 
 static bool read_plan(struct plan *plan, int count, char **words)
 {
-    static const struct option options[] = {{"seeds", required_argument, NULL, 's'},
-                                            {"show", no_argument, NULL, 'h'},
-                                            {"keep-going", no_argument, NULL, 'k'},
-                                            {"find", required_argument, NULL, 'f'},
-                                            {0}};
+    static const struct option options[] = {
+        {"seeds", required_argument, NULL, 's'}, {"show", no_argument, NULL, 'h'},
+        {"frames", no_argument, NULL, 'w'},      {"keep-going", no_argument, NULL, 'k'},
+        {"find", required_argument, NULL, 'f'},  {0}};
     for (int option; (option = getopt_long(count, words, "", options, NULL)) != -1;) {
         if (option == '?' || (option == 's' && !read_seeds(plan, optarg))) {
             return false;
         }
-        plan->is_shown |= option == 'h';
+        plan->is_shown |= option == 'h' || option == 'w';
+        plan->shows_frames |= option == 'w';
         plan->keeps_going |= option == 'k' || option == 'f';
         plan->sought_rule = option == 'f' ? optarg : plan->sought_rule;
     }

@@ -1,0 +1,79 @@
+/* Processes that opened one name at the same time may have come to hold it in either order. */
+#include "tests/history/rules.h"
+
+static void check_in_this_order(struct history *history, struct subscriber *subscriber)
+{
+    for (size_t i = subscriber->actors.count; i-- > 0;) {
+        if (subscriber->actors.items[i]->ledger != NULL) {
+            subscriber->start = subscriber->actors.items[i]->start;
+        }
+    }
+    check_starts(history, subscriber);
+    check_gaps(history, subscriber);
+    check_matching(history, subscriber);
+    if (subscriber->is_group) {
+        check_group(history, subscriber);
+    }
+}
+
+static bool must_precede(const struct actor *one, const struct actor *other)
+{
+    return actor_holding_line(one) < other->began.line;
+}
+
+static void move(struct subscriber *subscriber, size_t from, size_t to)
+{
+    struct actor **actors = subscriber->actors.items;
+    struct actor *moved = actors[from];
+    for (; from != to; from += from < to ? 1 : SIZE_MAX) {
+        actors[from] = actors[from < to ? from + 1 : from - 1];
+    }
+    actors[to] = moved;
+}
+
+static bool may_move(const struct subscriber *subscriber, size_t from, size_t to)
+{
+    struct actor *const *actors = subscriber->actors.items;
+    /* To move one back by a place is to move its neighbour on. */
+    bool may = from < to || to + 1 < from;
+    for (size_t i = MIN(from, to); i <= MAX(from, to) && may; i++) {
+        may = from < to ? !must_precede(actors[from], actors[i])
+                        : !must_precede(actors[i], actors[from]);
+    }
+    return may;
+}
+
+/* Whether some order that is so many moves away breaks no rule. */
+static bool find_order(struct history *history, struct subscriber *subscriber, unsigned moves)
+{
+    if (moves == 0) {
+        history->verdict.status = STATUS_OK;
+        check_in_this_order(history, subscriber);
+        return history_is_sound(history);
+    }
+    for (size_t from = 0; from < subscriber->actors.count; from++) {
+        for (size_t to = 0; to < subscriber->actors.count; to++) {
+            if (!may_move(subscriber, from, to)) {
+                continue;
+            }
+            move(subscriber, from, to);
+            if (find_order(history, subscriber, moves - 1)) {
+                return true;
+            }
+            move(subscriber, to, from);
+        }
+    }
+    return false;
+}
+
+/* The order in which they heard back is nearly always right, and so the search is short. */
+void check_subscriber(struct history *history, struct subscriber *subscriber)
+{
+    if (find_order(history, subscriber, 0)) {
+        return;
+    }
+    struct error verdict = history->verdict;
+    if (!find_order(history, subscriber, 1) && !find_order(history, subscriber, 2)) {
+        history->verdict = verdict;
+    }
+}
