@@ -271,11 +271,11 @@ static bool has_room(const void *self)
     return !((const struct member *)self)->intake.has_next;
 }
 
-/* A member has had all that is below `told`, so it is told of no gap there. */
+/* A gap below `told` is not sent, but it stands for any events there that the member still owes. */
 static void take(void *self, struct slice run, uint64_t first, uint64_t end, bool is_gap)
 {
     struct member *member = self;
-    intake_fill(&member->intake, run, first, end, is_gap && end > member->told);
+    intake_fill(&member->intake, run, first, end, is_gap);
 }
 
 static enum status attach(void *self, struct link *link, const Wire__Attach *request,

@@ -86,7 +86,7 @@ static bool tell_group(struct receipts *receipts, struct link *sequencer, bool i
 
 static void tell_set(struct receipts *receipts, struct link *sequencer)
 {
-    if (MIN(receipts->cursor, MAX(receipts->read_end, receipts->gap_end)) > receipts->set_told) {
+    if (receipts->cursor > receipts->set_told) {
         receipts->set_told = receipts->cursor;
         link_send(sequencer, ENVELOPE(RECEIPT, Receipt, receipt, .cursor = receipts->cursor));
     }

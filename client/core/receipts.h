@@ -17,7 +17,7 @@ struct receipts {
     uint64_t cursor_told;
     uint64_t handled_told;
     uint64_t set_told; /* How far the lockstep set knows it to be. */
-    uint64_t gap_end;  /* The set waits for a gap to be read as it does for an event. */
+    uint64_t gap_end;  /* A gap that has been read counts as handled. */
 
     /* In a group. The counts are of this link's events. */
     ARRAY(uint64_t) positions; /* Handled, and not yet told. */
