@@ -68,8 +68,8 @@ void cursors_append_now(struct subscriber *subscriber)
 
 void cursors_advance(struct stream *stream)
 {
-    if (stream->moved.count > 0 &&
-        (stream->broker->draining || stream_is_time(stream, stream->moved_due_ms))) {
+    uint64_t due_ms = stream->broker->draining ? stream->writer.retry_ms : stream->moved_due_ms;
+    if (stream->moved.count > 0 && stream_is_time(stream, due_ms)) {
         append_moved(stream);
     }
 }
