@@ -57,7 +57,8 @@ static enum status resume(const struct stream *stream, const Wire__OpenSubscribe
     if ((*subscriber)->is_group || (*subscriber)->door_token == open->token) {
         return STATUS_OK;
     }
-    if ((*subscriber)->door_token == 0 && open->set.len > 0) {
+    if ((*subscriber)->door_token == 0 && (*subscriber)->last_token == open->token &&
+        open->set.len > 0) {
         return FAIL(error, STATUS_EXPIRED,
                     "the subscriber has expired: its lockstep set waited ack-timeout for it");
     }
@@ -71,7 +72,7 @@ static enum status check_start(const struct stream *stream, const Wire__OpenSubs
         return stream_refuse_reset(bytes_from_wire(open->stream), error);
     }
     if (open->start >= WIRE__START__START_POSITION &&
-        open->position > stream->log.committed.position) {
+        open->position > MAX(stream->log.committed.position, stream->opening_end)) {
         return FAIL(error, STATUS_INVALID,
                     "position %" PRIu64 " is beyond the end of stream '%s', which is %" PRIu64,
                     open->position, stream->name, stream->log.committed.position);
@@ -132,8 +133,10 @@ static enum status take_or_make(struct stream *stream, const Wire__OpenSubscribe
     if (status != STATUS_OK || named->is_group) {
         return status;
     }
-    /* A request that a broken connection held up must not undo a later one. */
-    if (open->token == named->superseded_token) {
+    /* A request that a broken connection held up, or had repeated, must not undo a later one. */
+    bool has_lost_it =
+        open->has_joined && named->door_token != open->token && named->last_token != open->token;
+    if (open->token == named->superseded_token || has_lost_it) {
         return refuse_superseded(named, error);
     }
     struct error reason = {STATUS_UNAVAILABLE, "the subscriber has another link"};

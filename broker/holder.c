@@ -99,7 +99,8 @@ static void join(struct holder *holder)
     struct subscriber *subscriber = holder->subscriber;
     const struct claim *claim = &holder->claim;
     const struct log *log = &subscriber->stream->log;
-    if (MAX(subscriber->settled_at, claim->position) > log->committed.position) {
+    uint64_t known_end = MAX(claim->position, subscriber->stream->opening_end);
+    if (MAX(subscriber->settled_at, known_end) > log->committed.position) {
         waiter_begin(&holder->settling, subscriber->stream);
         return;
     }

@@ -61,6 +61,7 @@ static void apply_cursors(struct stream *stream, const Wire__Cursors *cursors)
 static void apply_take(struct subscriber *subscriber, const Wire__Take *take)
 {
     subscriber->token = take->token;
+    subscriber->last_token = take->token != 0 ? take->token : subscriber->last_token;
     subscriber->set = name_of_bytes(bytes_from_wire(take->set));
     if (take->moves) {
         subscriber->reported = subscriber->appended = take->cursor;

@@ -131,6 +131,7 @@ static void go_on(struct stream *stream)
                                                .count = UNSYNCED_POSITIONS_MAX,
                                                .owner = OWNER_NONE});
     }
+    stream->opening_end = stream->log.end.position;
     subscribers_revive(stream);
 }
 

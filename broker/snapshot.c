@@ -54,14 +54,15 @@ static void add_publisher(const struct publisher *publisher)
 static void add_subscriber(struct subscriber *held)
 {
     struct buffer body = {0};
-    wire_pack(&body, &WIRE(Subscriber, subscriber, .token = held->token,
-                           .name = bytes_to_wire(name_bytes(&held->name)),
-                           .is_group = held->is_group, .key = bytes_to_wire(name_bytes(&held->key)),
-                           .set = bytes_to_wire(name_bytes(&held->set)), .start = held->start,
-                           .cursor = held->cursor, .born_at = held->born_at,
-                           .change_number = held->change_number, .changed_at = held->changed_at,
-                           .next_id = held->next_id)
-                          ->base);
+    wire_pack(&body,
+              &WIRE(Subscriber, subscriber, .token = held->token, .last_token = held->last_token,
+                    .name = bytes_to_wire(name_bytes(&held->name)), .is_group = held->is_group,
+                    .key = bytes_to_wire(name_bytes(&held->key)),
+                    .set = bytes_to_wire(name_bytes(&held->set)), .start = held->start,
+                    .cursor = held->cursor, .born_at = held->born_at,
+                    .change_number = held->change_number, .changed_at = held->changed_at,
+                    .next_id = held->next_id)
+                   ->base);
     add(held->stream, RECORD_SUBSCRIBER_OPEN, held->id, &body);
     held->snapshot_at = 0;
     roster_join(&held->stream->tidier.snapshot->unwritten, &held->snapshot_place, held);

@@ -97,6 +97,7 @@ struct stream {
     bool is_full;          /* The last write of events found no room. */
     bool has_successor;    /* Once deleted it is made again, with the writer's `wanted`. */
     uint64_t due_ms;
+    uint64_t opening_end; /* Clients may know of positions up to here from before a restart. */
 
     struct log log;
     struct pass pass;

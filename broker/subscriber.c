@@ -27,22 +27,24 @@ static void give_up_name(struct subscriber *subscriber)
 struct subscriber *subscriber_new(struct stream *stream, uint64_t id, const Wire__Subscriber *facts)
 {
     struct subscriber *subscriber = must_allocate(sizeof *subscriber);
-    *subscriber = (struct subscriber){.stream = stream,
-                                      .id = id,
-                                      .name = name_of_bytes(bytes_from_wire(facts->name)),
-                                      .is_group = facts->is_group,
-                                      .key = name_of_bytes(bytes_from_wire(facts->key)),
-                                      .token = facts->token,
-                                      .set = name_of_bytes(bytes_from_wire(facts->set)),
-                                      .start = facts->start,
-                                      .born_at = facts->born_at,
-                                      .cursor = facts->cursor,
-                                      .change_number = facts->change_number,
-                                      .changed_at = facts->changed_at,
-                                      .next_id = facts->next_id,
-                                      .door_token = facts->token,
-                                      .reported = facts->cursor,
-                                      .appended = facts->cursor};
+    *subscriber =
+        (struct subscriber){.stream = stream,
+                            .id = id,
+                            .name = name_of_bytes(bytes_from_wire(facts->name)),
+                            .is_group = facts->is_group,
+                            .key = name_of_bytes(bytes_from_wire(facts->key)),
+                            .token = facts->token,
+                            .last_token = facts->token != 0 ? facts->token : facts->last_token,
+                            .set = name_of_bytes(bytes_from_wire(facts->set)),
+                            .start = facts->start,
+                            .born_at = facts->born_at,
+                            .cursor = facts->cursor,
+                            .change_number = facts->change_number,
+                            .changed_at = facts->changed_at,
+                            .next_id = facts->next_id,
+                            .door_token = facts->token,
+                            .reported = facts->cursor,
+                            .appended = facts->cursor};
     MUST(map_put(&stream->subscribers, id, subscriber));
     if (subscriber_is_named(subscriber)) {
         uint64_t key = key_of(stream, name_bytes(&subscriber->name));

@@ -14,7 +14,8 @@ struct subscriber {
 
     /* The ledger. */
     bool is_logged;
-    uint64_t token; /* Of the process that has it, or 0. A group's means nothing. */
+    uint64_t token;      /* Of the process that has it, or 0. A group's means nothing. */
+    uint64_t last_token; /* The same, unless that is 0. */
     struct name set;
     uint64_t
         start; /* Where its first filters hold from. POSITION_NEVER is now, until it is born. */

@@ -69,7 +69,7 @@ static void start_afresh(struct set *set)
             intake_clear(&member->intake);
             unit_rewind(member->unit, share->match.entry.position);
         }
-        member->barrier = intake_position(&member->intake, member->unit);
+        member->barrier = MAX(member->told, intake_position(&member->intake, member->unit));
         member->oldest = NULL;
         member->is_awaited = false;
     }
@@ -108,7 +108,8 @@ static bool add_step(struct set *set, const struct member *lowest)
     size_t count = 0;
     FOR_EACH_MEMBER (member, set) {
         if (shares_step(member, lowest, &match)) {
-            if (pgbuilder_floor(&set->graph) < member->barrier) {
+            if (match.entry.position >= member->barrier &&
+                pgbuilder_floor(&set->graph) < member->barrier) {
                 return false;
             }
             count++;
@@ -122,7 +123,7 @@ static bool add_step(struct set *set, const struct member *lowest)
             *share = (struct share){.member = member, .match = intake_take(&member->intake)};
             pgbuilder_link(&set->graph, &step->vertex, &share->edge, member->unit->id);
             member->oldest = member->oldest == NULL ? share : member->oldest;
-            member->barrier = 0;
+            member->barrier = match.entry.position < member->barrier ? member->barrier : 0;
             bytes += match_bytes(&share++->match);
         }
     }
@@ -291,7 +292,8 @@ static enum status attach(void *self, struct link *link, const Wire__Attach *req
     }
     member->link = link;
     member->has_attached = true;
-    member->acknowledged = member->barrier = request->cursor;
+    member->acknowledged = request->cursor;
+    member->barrier = member->told;
     member->silent_ms = 0;
     member->set->attached++;
     link_adopt(link, &handler, member, 0);

@@ -202,17 +202,17 @@ static struct link *open_link(struct subscription_set *set)
     }
     Wire__Resume past = *WIRE(Resume, resume, .incarnation = set->incarnation, .id = set->id,
                               .sequence = set->changer.number);
-    return links_open(session->links, session->peer, ROLE_BROKER,
-                      ENVELOPE(OPEN_SUBSCRIBER, OpenSubscriber, open_subscriber, .stream = stream,
-                               .start = start->kind,
-                               .position = set->is_placed ? set->inbox.received : start->position,
-                               .incarnation = start->incarnation, .token = set->token,
-                               .name = bytes_to_wire(name_bytes(&start->name)),
-                               .is_group = start->is_group,
-                               .key = bytes_to_wire(name_bytes(&start->key)),
-                               .set = bytes_to_wire(name_bytes(&start->set)),
-                               .keeps_filters = start->keeps_filters, .digest = set->digest,
-                               .resume = set->is_placed ? &past : NULL));
+    return links_open(
+        session->links, session->peer, ROLE_BROKER,
+        ENVELOPE(OPEN_SUBSCRIBER, OpenSubscriber, open_subscriber, .stream = stream,
+                 .start = start->kind,
+                 .position = set->is_placed ? set->inbox.received : start->position,
+                 .incarnation = start->incarnation, .token = set->token,
+                 .name = bytes_to_wire(name_bytes(&start->name)), .is_group = start->is_group,
+                 .key = bytes_to_wire(name_bytes(&start->key)),
+                 .set = bytes_to_wire(name_bytes(&start->set)),
+                 .keeps_filters = start->keeps_filters, .digest = set->digest,
+                 .has_joined = set->incarnation != 0, .resume = set->is_placed ? &past : NULL));
 }
 
 static void connect_set(struct subscription_set *set)

@@ -40,7 +40,7 @@ struct subscription_set {
     struct error failure; /* Final, once the deliveries are read. */
     uint64_t incarnation;
     uint64_t id;
-    uint64_t end; /* The `until` that its inbox gets when it is placed. */
+    uint64_t end;     /* The `until` that its inbox gets when it is placed. */
     uint64_t old_end; /* If it asked for the oldest events: the end of those from before it. */
 
     struct changer changer;

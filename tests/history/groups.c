@@ -13,7 +13,9 @@ struct task {
     const struct sighting *first;
     const struct sighting *last;
     uint64_t tries;
-    uint64_t done_line; /* When it was first handled, or 0 if it need not have been. */
+    const struct actor *member; /* The last to be counted... */
+    uint64_t members;           /* ...among those that got it. */
+    uint64_t done_line;         /* When it was first handled, or 0 if it need not have been. */
 };
 
 struct tasks {
@@ -29,8 +31,10 @@ bool group_may_pass(const struct fact *fact)
 static void note_try(struct task *task, const struct sighting *sighting)
 {
     if (task->tries++ == 0) {
-        *task = (struct task){sighting->fact, sighting, sighting, 1, NEVER};
+        *task = (struct task){sighting->fact, sighting, sighting, 1, NULL, 0, NEVER};
     }
+    task->members += task->member != sighting->actor;
+    task->member = sighting->actor;
     task->first = sighting->got.line < task->first->got.line ? sighting : task->first;
     task->last = sighting->got.line > task->last->got.line ? sighting : task->last;
     task->done_line = MIN(task->done_line, sighting->handled_line);
@@ -81,7 +85,8 @@ static void check_tries(struct history *history, const struct subscriber *group,
     uint64_t from_ms = task->fact->published.ms;
     uint64_t to_ms = task->last->got.ms;
     bool is_early = to_ms - from_ms < (task->tries - 1) * history->terms.ack_timeout_ms;
-    if ((is_early || task->tries > history->terms.tries_max) &&
+    /* A member may read a copy long after the group has taken it back, and that is no try. */
+    if ((is_early || task->tries >= history->terms.tries_max + task->members) &&
         !is_shaken(history, group, from_ms, to_ms)) {
         history_object(history, "group", task->last->got.line,
                        FACT_FORMAT " came %" PRIu64 " times with no cause", FACT_WORDS(task->fact),

@@ -66,14 +66,31 @@ static bool find_order(struct history *history, struct subscriber *subscriber, u
     return false;
 }
 
-/* The order in which they heard back is nearly always right, and so the search is short. */
+static int by_call(const void *left, const void *right)
+{
+    uint64_t one = (*(struct actor *const *)left)->began.line;
+    uint64_t other = (*(struct actor *const *)right)->began.line;
+    return (one > other) - (one < other);
+}
+
+static bool find_order_nearby(struct history *history, struct subscriber *subscriber)
+{
+    return find_order(history, subscriber, 0) || find_order(history, subscriber, 1) ||
+           find_order(history, subscriber, 2);
+}
+
+/* The order in which they heard back, or else that in which they asked, is nearly always right. */
 void check_subscriber(struct history *history, struct subscriber *subscriber)
 {
     if (find_order(history, subscriber, 0)) {
         return;
     }
     struct error verdict = history->verdict;
-    if (!find_order(history, subscriber, 1) && !find_order(history, subscriber, 2)) {
+    if (find_order_nearby(history, subscriber)) {
+        return;
+    }
+    qsort(subscriber->actors.items, subscriber->actors.count, sizeof(struct actor *), by_call);
+    if (!find_order_nearby(history, subscriber)) {
         history->verdict = verdict;
     }
 }

@@ -42,14 +42,31 @@ static void mark_final(struct history *history)
     }
 }
 
+/* A server that is down or stopped syncs nothing meanwhile. */
+static uint64_t synced_by_ms(const struct history *history, const struct fact *fact)
+{
+    const struct terms *terms = &history->terms;
+    if (terms->is_memory || fact->acknowledged.line == NEVER) {
+        return NEVER;
+    }
+    uint64_t due_ms = fact->acknowledged.ms + terms->sync_ms;
+    for (size_t i = 0; i < history->faults.count; i++) {
+        const struct fault *fault = &history->faults.items[i];
+        uint64_t over_ms = fault->began.ms + fault->duration_ms + terms->recovery_ms;
+        if (fault->actor == NULL && fault->began.ms <= due_ms && over_ms >= fact->published.ms) {
+            due_ms = MAX(due_ms, over_ms + terms->sync_ms);
+        }
+    }
+    return due_ms;
+}
+
 static bool may_be_lost(const struct history *history, const struct fact *fact)
 {
+    uint64_t synced_ms = fact->is_final ? 0 : synced_by_ms(history, fact);
     for (size_t i = 0; i < history->faults.count && !fact->is_final; i++) {
         const struct fault *fault = &history->faults.items[i];
-        bool was_synced = !history->terms.is_memory && fact->acknowledged.ms < fault->began.ms &&
-                          fault->began.ms - fact->acknowledged.ms > history->terms.sync_ms;
         if (history_fault_loses(history, fault) && fact->published.line < fault->began.line &&
-            !was_synced) {
+            fault->began.ms <= synced_ms) {
             return true;
         }
     }

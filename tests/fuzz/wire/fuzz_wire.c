@@ -49,8 +49,7 @@ static void join(struct party *party, struct rig *rig, const char *stream, uint8
     *party = (struct party){.session = &rig_connect(rig)->session,
                             .builder = must_have(event_builder_new()),
                             .filters = {"a.b[0] = 1", party->filter}};
-    struct subscriber_start start = {.kind = WIRE__START__START_FIRST,
-                                     .is_group = (kind & 3) == 3};
+    struct subscriber_start start = {.kind = WIRE__START__START_FIRST, .is_group = (kind & 3) == 3};
     start.name = name_of_bytes(bytes_from_text((kind & 1) != 0 ? "name" : ""));
     start.key = name_of_bytes(bytes_from_text((kind & 7) == 7 ? "a.b[1]" : ""));
     start.set = name_of_bytes(bytes_from_text((kind & 6) == 4 ? "set" : ""));
@@ -93,7 +92,9 @@ static void change(struct party *party, uint8_t place, struct bytes text)
 
 static void request(struct party *party, uint8_t place)
 {
-    static const char *const commands[] = {"status", "stream-list", "stream-info", "stream-create", "stream-set", "stream-delete", "subscriber-list", "subscriber-info", "subscriber-delete"};
+    static const char *const commands[] = {
+        "status",        "stream-list",     "stream-info",     "stream-create",    "stream-set",
+        "stream-delete", "subscriber-list", "subscriber-info", "subscriber-delete"};
     exchange_release(&party->exchange);
     exchange_begin(
         &party->exchange, party->session,

@@ -237,7 +237,8 @@ TEST(a_settings_file_reads_back_and_any_change_to_it_is_noticed)
         assert_int_equal(settings_file_decode(bytes_of(file.data, at), &settings, NULL),
                          STATUS_DAMAGED);
         file.data[at] ^= 1;
-        assert_int_equal(settings_file_decode(buffer_bytes(&file), &settings, NULL), STATUS_DAMAGED);
+        assert_int_equal(settings_file_decode(buffer_bytes(&file), &settings, NULL),
+                         STATUS_DAMAGED);
         file.data[at] ^= 1;
     }
     buffer_release(&file);
