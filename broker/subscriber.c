@@ -89,7 +89,7 @@ void subscriber_hand_over(struct subscriber *subscriber, const Wire__Take *take,
 {
     holders_end(subscriber, reason);
     cursors_append_now(subscriber);
-    if (take->token != subscriber->door_token && subscriber->door_token != 0) {
+    if (take->token != subscriber->door_token && take->token != 0 && subscriber->door_token != 0) {
         subscriber->superseded_token = subscriber->door_token;
     }
     subscriber->door_token = take->token;

@@ -9,6 +9,8 @@
 
 #include "proto/base/must.h"
 
+#define FREED_AT_ONCE ((off_t)(4 * MIB))
+
 struct path {
     char text[STREAM_NAME_BYTES_MAX + FILE_NAME_BYTES + sizeof "/" DRAFT_SUFFIX];
 };
@@ -135,12 +137,28 @@ static void replace(const struct folder *folder, struct disk_job *job, struct ta
     }
 }
 
+/* A file system may hold up every sync while it frees a large file, so that goes a piece at a time.
+ * One that has another name is somebody's backup. */
+static void free_gently(int file)
+{
+    struct stat facts;
+    if (fstat(file, &facts) != 0 || facts.st_nlink > 0) {
+        return;
+    }
+    for (off_t size = facts.st_size - FREED_AT_ONCE; size > 0 && ftruncate(file, size) == 0;) {
+        size -= FREED_AT_ONCE;
+    }
+}
+
 static void unlink_file(const struct folder *folder, struct disk_job *job, struct target *target)
 {
+    target->file = openat(folder->streams, path_of(job, "").text, O_WRONLY | O_CLOEXEC);
     if ((target->stream = open_stream(folder, job)) < 0 ||
         (unlinkat(target->stream, job->file.text, 0) != 0 && errno != ENOENT) ||
         fsync(target->stream) != 0) {
         fail(job, STATUS_SYSTEM, "remove", errno);
+    } else {
+        free_gently(target->file);
     }
 }
 
