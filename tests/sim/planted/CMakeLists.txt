@@ -25,6 +25,9 @@ plant(cursor-off-by-one cursor broker/cursors.c
 plant(lost-retry progress client/core/outbox.c
       "outbox->sent_sequence = outbox->acknowledged_sequence;"
       "outbox->sent_sequence = outbox->sealed_sequence;")
-plant(skipped-edge group sequencer/group.c
+plant(skipped-group-edge group sequencer/group.c
       "if (identity_find(&event, name_bytes(&group->key), &key))"
       "if (identity_find(&event, name_bytes(&group->key), &key) && entry.position % 16 != 0)")
+plant(skipped-lockstep-edge lockstep sequencer/lockstep.c
+      "step->awaited++;"
+      "member->is_awaited = step->awaited == 0; step->awaited = 1;")
