@@ -55,13 +55,18 @@ class Process:
     def messages(self) -> str:
         return self.stderr.decode(errors="replace")
 
+    @property
+    def has_ended(self) -> bool:
+        """Whether its output has."""
+        return self._open_pipes == 0
+
     def failure(self, problem: str) -> ProgramError:
         return ProgramError(f"{' '.join(self.command)[:300]}: {problem}\n{self.messages}")
 
     def wait_until(self, condition: Callable[[], object], what: str) -> None:
         """Waits for a condition on the output. Fails at once if the output ends without it."""
         with self._changed:
-            self._changed.wait_for(lambda: condition() or self._open_pipes == 0, PATIENCE_S)
+            self._changed.wait_for(lambda: condition() or self.has_ended, PATIENCE_S)
             if not condition():
                 raise self.failure(f"waited in vain for {what}")
 
@@ -70,7 +75,7 @@ class Process:
 
     def wait(self) -> int:
         """Waits for the exit and for all of the output."""
-        self.wait_until(lambda: self._open_pipes == 0, "its exit")
+        self.wait_until(lambda: self.has_ended, "its exit")
         return self.child.wait(PATIENCE_S)
 
     def finish(self, expected: int = 0) -> "Process":

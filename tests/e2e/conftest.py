@@ -12,6 +12,8 @@ pytest.register_assert_rewrite("support")
 
 def pytest_addoption(parser):
     parser.addoption("--build", type=Path, default=DEFAULT_BUILD, help="the build folder to test")
+    parser.addoption("--trial-seed", type=int, default=1, help="chooses the faults of test_history.py")
+    parser.addoption("--trial-seconds", type=float, default=15, help="how long test_history.py does harm")
 
 
 @pytest.fixture

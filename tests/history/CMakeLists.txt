@@ -1,2 +1,3 @@
 seula_library(history filter json)
 add_subdirectory(check)
+add_subdirectory(client)

@@ -1,0 +1,1 @@
+seula_program(history-client seula_shared)
