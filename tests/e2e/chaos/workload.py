@@ -57,7 +57,7 @@ class Workload:
         self.servers = servers
         self.history = history
         self.chance = chance
-        self.faults = [self.kill, self.terminate, self.stall]
+        self.faults = [self.kill, self.terminate, self.supplant, self.stall]
         self._serials = itertools.count()
         self._clients = []
         self._seated = {}
@@ -95,10 +95,17 @@ class Workload:
 
     @contextlib.contextmanager
     def terminate(self, seat):
-        """Its successor does not wait for it, and so the two may contend for a name."""
         self._seated[seat].process.child.send_signal(signal.SIGTERM)
         self._fill(seat)
         yield
+
+    @contextlib.contextmanager
+    def supplant(self, seat):
+        """Its successor comes first, and so the two may contend for a name."""
+        client = self._seated[seat]
+        self._fill(seat)
+        yield
+        client.process.child.send_signal(signal.SIGTERM)
 
     @contextlib.contextmanager
     def stall(self, seat):
