@@ -6,19 +6,13 @@ The log grows tenfold, twice, with events of 1 kB. At each size the server is ki
 until it has delivered the last event to a named subscriber.
 """
 
-import re
 import time
-from pathlib import Path
 
 from bench.demo.programs import Server, scratch_server
 from bench.measure.common import ask, expect, kill_and_start, lines_of, parse_arguments, start_bench
 
 EVENTS_PER_MEGABYTE = 1000
 EVENTS_AT_ONCE = 1_000_000
-
-
-def read_megabytes(server: Server) -> float:
-    return int(re.findall(r"rchar: (\d+)", Path(f"/proc/{server.process.child.pid}/io").read_text())[0]) / 1e6
 
 
 def grow(server: Server, events: int) -> None:
@@ -45,7 +39,7 @@ def main() -> None:
             stream = ask(server, "stream", "info", "s")
             expect((lines_of(subscriber), stream["events"]), ([{"part": part}], stored), "the last event and the count")
             print(f"log of {stream['bytes'] / 1e6:,.0f} MB: listening after {listening_s:.3f} s, delivered after "
-                  f"{delivered_s:.3f} s, {read_megabytes(server):.1f} MB read", flush=True)
+                  f"{delivered_s:.3f} s", flush=True)
 
 
 if __name__ == "__main__":
