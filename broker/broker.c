@@ -94,6 +94,9 @@ static enum status receive_from_sequencer(void *owner, const struct message *mes
     case WIRE__MESSAGE__BODY_EVICT:
         subscriber_evict(owner, message->envelope->evict);
         return STATUS_OK;
+    case WIRE__MESSAGE__BODY_ADVANCE:
+        cursors_advance_group(owner, message->envelope->advance);
+        return STATUS_OK;
     case WIRE__MESSAGE__BODY_BURY:
         burial_begin(owner, message->envelope->bury, message->bulk.bytes);
         return STATUS_OK;

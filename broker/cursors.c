@@ -60,6 +60,16 @@ void cursors_take(struct subscriber *subscriber, const Wire__Cursor *cursor)
     }
 }
 
+void cursors_advance_group(struct broker *broker, const Wire__Advance *advance)
+{
+    const struct stream *stream = stream_serving(broker, advance->stream);
+    struct subscriber *group =
+        stream == NULL ? NULL : map_get(&stream->subscribers, advance->subscriber);
+    if (group != NULL) {
+        cursors_take(group, WIRE(Cursor, cursor, .position = advance->cursor, .has_handled = true));
+    }
+}
+
 void cursors_append_now(struct subscriber *subscriber)
 {
     mark_moved(subscriber);

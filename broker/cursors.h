@@ -6,6 +6,8 @@
 
 void cursors_take(struct subscriber *subscriber, const Wire__Cursor *cursor);
 
+void cursors_advance_group(struct broker *broker, const Wire__Advance *advance);
+
 /* Logs this one's, if it has moved, and any others that are due. */
 void cursors_append_now(struct subscriber *subscriber);
 

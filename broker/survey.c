@@ -9,7 +9,8 @@
 #include "proto/base/must.h"
 
 enum {
-    SUBSCRIBERS_AT_ONCE = 256
+    SUBSCRIBERS_AT_ONCE = 256,
+    CLOCK_SKEW_MS_MAX = 60000
 };
 
 struct survey {
@@ -69,6 +70,9 @@ static struct survey *survey_new(struct stream *stream, struct link *link)
 enum status survey_seek(struct broker *broker, struct link *link, const Wire__Seek *seek,
                         struct error *error)
 {
+    if (!seek->is_ago && seek->time_ms > broker->now.unix_ms + CLOCK_SKEW_MS_MAX) {
+        return FAIL(error, STATUS_INVALID, "the time to start from is in the server's future");
+    }
     struct stream *stream;
     enum status status = stream_open(broker, bytes_from_wire(seek->stream),
                                      WIRE__STORAGE__STORAGE_UNSET, &stream, error);

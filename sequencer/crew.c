@@ -97,6 +97,7 @@ static void give(struct worker *worker, struct task *task)
     task->serial = worker->sent++;
     task->sent_ms = group_sequencer(group)->now_ms;
     roster_join(&worker->tasks, &task->place, task);
+    group_sequencer(group)->tasks_out++;
     if (match->is_gap) {
         link_send_data(worker->link,
                        ENVELOPE(DELIVERY, Delivery, delivery, .first = match->entry.position,
@@ -164,6 +165,7 @@ void crew_deal(struct group *group)
 
 static void take_back(struct task *task)
 {
+    group_sequencer(task->worker->group)->tasks_out--;
     roster_leave(&task->worker->tasks, &task->place);
     task->worker = NULL;
 }
@@ -213,6 +215,7 @@ static void resume(void *owner)
 
 static void worker_free(struct worker *worker)
 {
+    group_sequencer(worker->group)->tasks_out -= worker->tasks.count;
     roster_leave(&worker->group->workers, &worker->place);
     roster_leave(&worker->group->available, &worker->available_place);
     free(worker);

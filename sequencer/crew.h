@@ -28,6 +28,7 @@ struct group {
     struct pgbuilder graph;
     struct roster unburied; /* Dead letters that the broker could not store. */
     uint64_t bury_ms;
+    bool has_finished; /* A task, since the broker was last told the cursor. */
 
     struct roster workers;
     struct roster available; /* Workers that may be sent more, the longest waiting first. */

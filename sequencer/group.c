@@ -20,6 +20,7 @@ void task_finish(struct group *group, struct task *task)
 {
     pgbuilder_finish(&group->graph, &task->vertex);
     task_free(&task->vertex);
+    group->has_finished = true;
     unit_wake(group->unit);
 }
 
@@ -89,6 +90,17 @@ static void add_task(struct group *group)
                   sizeof *task + match_bytes(&task->match));
 }
 
+/* Members report it too, but there may be none, and a server that is stopping cannot wait. */
+static void tell_broker(struct group *group)
+{
+    if (group->has_finished) {
+        group->has_finished = false;
+        link_send(group_sequencer(group)->broker,
+                  ENVELOPE(ADVANCE, Advance, advance, .stream = group->unit->feed->stream,
+                           .subscriber = group->unit->id, .cursor = group_cursor(group)));
+    }
+}
+
 static void serve(void *owner)
 {
     struct group *group = owner;
@@ -97,6 +109,7 @@ static void serve(void *owner)
         add_task(group);
     }
     crew_deal(group);
+    tell_broker(group);
     chore_ask(&group_sequencer(group)->next_tick, &group->ticking);
 }
 

@@ -216,7 +216,8 @@ static uint64_t step(void *self, struct moment now)
 static bool is_idle(const void *self)
 {
     const struct sequencer *sequencer = self;
-    return sequencer->queued.count == 0 && sequencer->chunks_held == 0;
+    return sequencer->queued.count == 0 && sequencer->chunks_held == 0 &&
+           sequencer->tasks_out == 0 && sequencer->next_step.count == 0;
 }
 
 struct core sequencer_core(struct sequencer *sequencer)

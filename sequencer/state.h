@@ -32,6 +32,7 @@ struct sequencer {
     struct roster queued; /* Units whose queues hold something. */
     size_t queued_bytes;
     struct graph_budget graphs;
+    size_t tasks_out; /* With the workers of groups. */
 
     struct roster advanced; /* Feeds that have moved since progress was last reported. */
     uint64_t report_ms;

@@ -125,11 +125,27 @@ static void announce(const struct arguments *arguments, const struct filters *fi
     }
 }
 
+/* Events that lack a group's key are in no order, so a misspelt one earns the same warning. */
+static void watch_key(struct sub *sub, const char *key)
+{
+    struct buffer text = {0};
+    struct filter *filter;
+    buffer_print(&text, "\"%s\" IS NOT NULL", key);
+    if (filter_parse(buffer_bytes(&text), &LIMITS_CEILING, &filter, NULL) == STATUS_OK) {
+        MUST(advice_add_filter(sub->near_miss.advice, filter) == STATUS_OK);
+        filter_free(filter);
+    }
+    buffer_release(&text);
+}
+
 static enum status subscribe(struct sub *sub, const struct arguments *arguments,
                              struct error *error)
 {
     const char *stream = arguments->words.items[0];
     sub->near_miss = (struct near_miss){.advice = must_have(advice_new()), .stream = stream};
+    if (arguments_has(arguments, "key")) {
+        watch_key(sub, arguments_value(arguments, "key"));
+    }
     struct filters filters = {0};
     enum status status = filters_gather(&filters, arguments, error);
     if (status == STATUS_OK) {
@@ -249,9 +265,7 @@ static enum status finish(struct sub *sub, enum status ending, struct error *err
     } else if (sub->count < sub->wanted_count && !interrupt_is_pending()) {
         near_miss_check(&sub->near_miss, &sub->remote);
     }
-    return sub->had_gap
-               ? FAIL(error, STATUS_GAP, "the output has a gap, where events had left the stream")
-               : ending;
+    return sub->had_gap ? FAIL(error, STATUS_GAP, "the output has a gap") : ending;
 }
 
 static int run(const struct arguments *arguments)

@@ -144,7 +144,8 @@ static enum status read_first(struct inbox *inbox, struct arrival *arrival, stru
     *arrival = (struct arrival){.position = delivery.first, .gap_end = end};
     return FAIL(error, STATUS_GAP,
                 "events from position %" PRIu64 " up to %" PRIu64
-                " can no longer be had, and were not read",
+                " can no longer be had: retention took them, or the subscriber's filters do not go "
+                "back so far",
                 delivery.first, end);
 }
 

@@ -54,8 +54,17 @@ enum status units_parse_size(const char *text, uint64_t *size_bytes, struct erro
 enum status units_parse_duration(const char *text, uint64_t *duration_ms, struct error *error)
 {
     static const struct unit units[] = {
-        {"", 1e3}, {"ms", 1}, {"s", 1e3}, {"m", 60e3}, {"min", 60e3}, {"h", 3600e3}, {"d", 86400e3},
+        {"", 1e3},          {"ms", 1},           {"s", 1e3},        {"second", 1e3},
+        {"seconds", 1e3},   {"m", 60e3},         {"min", 60e3},     {"minute", 60e3},
+        {"minutes", 60e3},  {"h", 3600e3},       {"hour", 3600e3},  {"hours", 3600e3},
+        {"d", 86400e3},     {"day", 86400e3},    {"days", 86400e3}, {"w", 604800e3},
+        {"week", 604800e3}, {"weeks", 604800e3},
     };
+    size_t size = strlen(text);
+    if (size > 0 && text[size - 1] == 'M') {
+        return FAIL(error, STATUS_INVALID,
+                    "'%s' could be minutes, months or megabytes; write m for minutes", text);
+    }
     if (!parse_scaled(text, units, COUNT_OF(units), duration_ms)) {
         return FAIL(error, STATUS_INVALID, "'%s' is not a duration, such as 500ms, 5s or 2h", text);
     }

@@ -149,3 +149,9 @@ def test_events_that_do_not_conflict_pass_a_silent_member(programs, data):
     assert info(server, "s")["events"] == 4 and received(other) == numbered(1, 3)
     assert received(wake(silent).finish()) == [{"n": 0}, {"n": 3}]
     wait_for_lines(other, 3)
+
+
+def test_a_misspelt_key_earns_a_warning(server):
+    publish(server, "s", keyed(0, 3))
+    member = server.seula("sub", "s", *POOL, "--key", "K", "--from", "start", "--until-end").finish()
+    assert "did you mean k?" in member.messages

@@ -78,6 +78,9 @@ TEST(sizes_and_durations_read_as_people_write_them)
     assert_int_equal(value, 90000);
     assert_int_equal(units_parse_size("-1", &value, NULL), STATUS_INVALID);
     assert_int_equal(units_parse_size("99999999999999GiB", &value, NULL), STATUS_INVALID);
+    assert_ok(units_parse_duration("7 Days", &value, NULL));
+    assert_int_equal(value, 604800000);
+    assert_int_equal(units_parse_duration("500M", &value, NULL), STATUS_INVALID);
     assert_int_equal(units_parse_duration("5 parsecs", &value, NULL), STATUS_INVALID);
 }
 
