@@ -52,7 +52,7 @@ static void end_holder(struct holder *holder, const struct error *reason)
 
 void holders_end(struct subscriber *subscriber, const struct error *reason)
 {
-    for (struct holder *holder; (holder = roster_first(&subscriber->holders)) != NULL;) {
+    for (struct holder *holder; (holder = roster_take(&subscriber->holders)) != NULL;) {
         link_close(holder->link, reason);
         holder_free(holder);
     }

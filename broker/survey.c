@@ -182,6 +182,6 @@ void surveys_advance(struct stream *stream)
 void surveys_fail(struct stream *stream, const struct error *reason)
 {
     while (stream->surveys.count > 0) {
-        resume(roster_first(&stream->surveys), reason);
+        resume(roster_take(&stream->surveys), reason);
     }
 }

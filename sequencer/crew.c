@@ -276,7 +276,7 @@ bool crew_tick(struct group *group)
 
 void crew_end(struct group *group, const struct error *reason)
 {
-    for (struct worker *worker; (worker = roster_first(&group->workers)) != NULL;) {
+    for (struct worker *worker; (worker = roster_take(&group->workers)) != NULL;) {
         if (reason != NULL) {
             link_close(worker->link, reason);
         }

@@ -32,6 +32,7 @@ static struct fact *add_copy(struct fact *fact, uint64_t position)
 
 struct fact *note_place_fact(struct note *note, struct fact *fact, uint64_t position)
 {
+    MUST(fact != NULL);
     struct ledger *ledger = note->actor->ledger;
     size_t count = 0;
     for (struct fact *seen = fact; seen != NULL && seen->ledger == ledger; seen = seen->ghost) {

@@ -62,6 +62,7 @@ static void learn(struct repertoire *repertoire, struct stage *stage, const stru
 
 static void make_move(struct improviser *improviser, const struct repertoire *repertoire)
 {
+    MUST(repertoire->total_weight > 0);
     uint64_t lot = stage_between(improviser->stage, 0, repertoire->total_weight - 1);
     const struct move *move = repertoire->moves.items;
     for (; lot >= move->weight; move++) {
