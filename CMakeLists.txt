@@ -14,8 +14,8 @@ if(SEULA_TESTS)
     enable_testing()
 endif()
 foreach(folder proto/base proto/event proto/filter proto/formats proto/wire proto/link proto/log
-        proto/match matcher/index matcher/index/sieve broker matcher sequencer node client
-        client/cli client/examples bench)
+        proto/match proto/cubes proto/cluster proto/socket matcher/index matcher/index/sieve
+        broker matcher sequencer controller node client client/cli client/examples bench)
     add_subdirectory(${folder})
 endforeach()
 add_subdirectory(tests)

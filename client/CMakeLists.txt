@@ -1,7 +1,7 @@
 add_subdirectory(core)
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)
-set(libraries client_core json PkgConfig::zmq Threads::Threads)
+set(libraries client_core json socket Threads::Threads)
 add_library(seula_objects OBJECT ${sources})
 target_link_libraries(seula_objects PRIVATE ${libraries})
 

@@ -7,7 +7,7 @@
 #include <pthread.h>
 
 #include "client/core/session.h"
-#include "client/dealer.h"
+#include "proto/socket/dealer.h"
 
 enum {
     SERVERS_MAX = 64

@@ -25,6 +25,7 @@ enum status {
     STATUS_RESET,
     STATUS_EXPIRED,
     STATUS_SUPERSEDED,
+    STATUS_DENIED,
     STATUS_COUNT,
 };
 

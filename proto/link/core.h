@@ -23,18 +23,6 @@ struct core {
 };
 
 struct core_config {
-    struct outlet outlet;
+    struct cluster *cluster;
     uint64_t seed;
 };
-
-/* The rest is for the roles themselves, and ends the process when memory runs out. */
-
-struct links *core_links_new(enum role role, struct outlet outlet, uint64_t seed, size_t peers_max,
-                             link_acceptor *accept, void *core);
-
-/* Opens and adopts a link to another role in this process. */
-struct link *core_join(struct links *links, enum role to, const struct link_handler *handler,
-                       void *owner);
-
-/* The `ended` of such a link. Nothing is lost within a process, so only a bug of ours ends one. */
-void core_link_ended(void *owner, const struct error *reason);

@@ -20,6 +20,8 @@ enum role {
     ROLE_BROKER,
     ROLE_MATCHER,
     ROLE_SEQUENCER,
+    ROLE_CONTROLLER,
+    ROLE_MESH,
     ROLE_COUNT,
 };
 
@@ -61,5 +63,14 @@ MUST_USE enum status frame_decode(struct slice encoded, struct frame *frame, str
  * if the frame cannot go, the host later reports the peer lost. */
 struct outlet {
     void (*send)(void *host, uint64_t peer, const struct frame *frame);
+    void *host;
+};
+
+/* How a core connects. Each `dial` gives a new peer, which can be sent to at once, and which the
+ * host reports lost when its connection breaks. It is never made again by itself. `hang_up` drops
+ * what is still queued, and must follow each `dial`. Neither calls back into a core. */
+struct dialler {
+    uint64_t (*dial)(void *host, const char *address);
+    void (*hang_up)(void *host, uint64_t peer);
     void *host;
 };

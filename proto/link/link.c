@@ -25,7 +25,7 @@ void link_emit(struct link *link, enum frame_kind kind, const Wire__Message *env
         .bulk = bulk,
     };
     link->sent_bytes += kind == FRAME_DATA ? frame_size(&frame) : 0;
-    link->sent_this_tick = true;
+    link->quiet_ticks = 0;
     /* Out of memory, the frame is lost like any other: the gap in the numbers ends the link. */
     if (!table->packed.failed) {
         table->config.outlet.send(table->config.outlet.host, link->peer->id, &frame);
@@ -42,7 +42,7 @@ static void grant_if_due(struct link *link)
     bool sender_waits = link->received_bytes >= link->granted_bytes;
     if (credit > MAX(link->granted_bytes, link->received_bytes) &&
         (sender_waits || credit - link->granted_bytes >= link->window_bytes / 4)) {
-        link_emit(link, FRAME_CREDIT, NULL, (struct slice){0});
+        link_ping(link);
     }
 }
 
@@ -100,9 +100,19 @@ void link_set_window(struct link *link, size_t window_bytes)
     grant_if_due(link);
 }
 
+void link_ping(struct link *link)
+{
+    link_emit(link, FRAME_CREDIT, NULL, (struct slice){0});
+}
+
+uint64_t link_peer(const struct link *link)
+{
+    return link->peer->id;
+}
+
 enum role link_trusted_role(const struct link *link)
 {
-    return link->peer->id == PEER_SELF ? link->other_role : ROLE_CLIENT;
+    return link->peer->is_node ? link->other_role : ROLE_CLIENT;
 }
 
 enum status link_refuse(const struct message *message, struct error *error)

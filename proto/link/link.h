@@ -54,6 +54,9 @@ void link_send_data(struct link *link, const Wire__Message *envelope, struct sli
 void link_release(struct link *link, size_t cost);
 void link_set_window(struct link *link, size_t window_bytes);
 
+void link_ping(struct link *link);
+uint64_t link_peer(const struct link *link);
+
 /* The role at the other end, if it is a node of this cluster. Anyone else is ROLE_CLIENT, whatever
  * it claims. */
 enum role link_trusted_role(const struct link *link);

@@ -9,6 +9,7 @@
  * does not blame its peers. */
 enum {
     TICK_MS = 2000,
+    TICKS_BETWEEN_NODES = 8,
     LINKS_PER_PEER_MAX = 65536
 };
 
@@ -17,6 +18,7 @@ struct links *links_new(const struct links_config *config)
     struct links *links = calloc(1, sizeof *links);
     if (links != NULL) {
         links->config = *config;
+        links->config.tick_ms = config->tick_ms == 0 ? TICK_MS : config->tick_ms;
         links->random.state = config->seed;
     }
     return links;
@@ -84,7 +86,9 @@ static struct peer *find_or_add_peer(struct links *links, uint64_t id)
         free(peer);
         return NULL;
     }
+    const struct links_config *config = &links->config;
     peer->id = id;
+    peer->is_node = id == PEER_SELF || (config->is_node != NULL && config->is_node(config->cluster, id));
     peer->by_id.seed = random_next(&links->random);
     return peer;
 }
@@ -160,7 +164,7 @@ static void receive_close(struct link *link, const struct frame *frame)
 static enum status check_room(const struct link *link, struct error *error)
 {
     const struct links *links = link->table;
-    if (link->peer->id == PEER_SELF) {
+    if (link->peer->is_node) {
         return STATUS_OK;
     }
     if (link->peer->links.count == 1 && links_peer_count(links) > links->config.peers_max) {
@@ -273,24 +277,25 @@ static void tick(struct links *links)
     for (size_t left = links->remote.count; left > 0 && links->remote.count > 0; left--) {
         struct link *link = roster_take(&links->remote);
         roster_join(&links->remote, &link->table_place, link);
-        if (++link->silent_ticks * TICK_MS > links->config.silence_ms) {
+        if (!link->peer->is_node && ++link->silent_ticks * links->config.tick_ms > links->config.silence_ms) {
             struct error reason;
-            error_set(&reason, STATUS_UNAVAILABLE, "the connection was silent for %" PRIu64 " s",
-                      links->config.silence_ms / 1000);
+            error_set(&reason, STATUS_UNAVAILABLE, "the connection was silent for %g s", (double)links->config.silence_ms / 1000);
             end_link(link, &reason);
             continue;
         }
-        if (!link->sent_this_tick) {
-            link_emit(link, FRAME_CREDIT, NULL, (struct slice){0});
+        /* Between nodes, the first ping shows whether the last frames were lost. */
+        uint64_t quiet_ticks = link->quiet_ticks;
+        if (link->peer->is_node ? quiet_ticks % TICKS_BETWEEN_NODES == 1 : quiet_ticks > 0) {
+            link_ping(link);
         }
-        link->sent_this_tick = false;
+        link->quiet_ticks = quiet_ticks + 1;
     }
 }
 
 uint64_t links_step(struct links *links, uint64_t now_ms)
 {
     if (now_ms >= links->next_tick_ms) {
-        links->next_tick_ms = now_ms + TICK_MS;
+        links->next_tick_ms = now_ms + links->config.tick_ms;
         tick(links);
     }
     free_closed(links);

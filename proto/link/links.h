@@ -15,10 +15,16 @@ struct links_config {
     enum role role;
     struct outlet outlet;
     uint64_t seed;
+    uint64_t tick_ms;      /* How often a quiet link is pinged. 0 is every 2 s. */
     uint64_t silence_ms;   /* A link to another process ends after about this long unheard. */
     size_t peers_max;      /* Other processes that may open links. */
     link_acceptor *accept; /* NULL accepts no links. */
     void *core;
+
+    /* May be NULL. Whether a peer is a node of this cluster. Its pulse then stands for its links,
+     * which are seldom pinged and never end for silence. */
+    bool (*is_node)(const void *cluster, uint64_t peer);
+    const void *cluster;
 };
 
 /* NULL when out of memory. */
@@ -45,5 +51,5 @@ void links_end_remote(struct links *links, const struct error *reason);
 /* Pings, and ends silent links. Returns when to call it next. */
 uint64_t links_step(struct links *links, uint64_t now_ms);
 
-/* The other processes that have links. */
+/* The other processes that have links, nodes included. */
 size_t links_peer_count(const struct links *links);

@@ -8,6 +8,7 @@
 
 struct peer {
     uint64_t id;
+    bool is_node;
     struct map by_id;
     struct roster links;
 };
@@ -24,7 +25,7 @@ struct link {
 
     uint64_t frames_sent;
     uint64_t frames_received;
-    bool sent_this_tick;
+    uint64_t quiet_ticks; /* Since it last sent more than a ping. */
     uint64_t silent_ticks;
 
     uint64_t sent_bytes;

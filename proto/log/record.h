@@ -15,7 +15,7 @@ enum {
     RECORD_HEADER_BYTES = 57
 };
 
-/* A body that is named for a message of wire.proto is that message. */
+/* A body that is named for a message of proto/wire is that message. */
 enum record_kind {
     RECORD_EVENTS = 1,     /* A batch. */
     RECORD_PUBLISHER_OPEN, /* Publisher */

@@ -1,6 +1,7 @@
-/* Making, packing and unpacking the messages of wire.proto. */
+/* Making, packing and unpacking the messages of the .proto files. */
 #pragma once
 
+#include <records.pb-c.h>
 #include <wire.pb-c.h>
 
 #include "proto/base/arena.h"
@@ -63,6 +64,14 @@ static inline bool wire_knows_settings(const Wire__Settings *settings)
 {
     return (unsigned)settings->storage <= WIRE__STORAGE__STORAGE_MEMORY &&
            (unsigned)settings->sync <= WIRE__SYNC__SYNC_SECOND;
+}
+
+static inline bool wire_settings_equal(const Wire__Settings *left, const Wire__Settings *right)
+{
+    return left->storage == right->storage && left->sync == right->sync &&
+           left->retain_ms == right->retain_ms && left->retain_bytes == right->retain_bytes &&
+           left->replicas == right->replicas && left->matchers == right->matchers &&
+           left->sequencers == right->sequencers;
 }
 
 /* Reads "disk" or "memory". */

@@ -1,4 +1,4 @@
-#include "client/dealer.h"
+#include "proto/socket/dealer.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -1,0 +1,129 @@
+/* One node's view of its cluster, which its roles share: the other nodes and whether they answer
+ * (mesh.c), and a mirror of what etcd holds (registry.c). Like the roles it does no I/O.
+ *
+ * Without etcd the node is *alone*: it knows only itself, and streams have no charters. */
+#pragma once
+
+#include "proto/base/array.h"
+#include "proto/base/map.h"
+#include "proto/base/random.h"
+#include "proto/cluster/charter.h"
+#include "proto/cluster/store.h"
+#include "proto/link/address.h"
+#include "proto/link/core.h"
+#include "proto/link/rights.h"
+
+#define ROLE_BIT(role) (1U << (role))
+#define ROLES_ALL (ROLE_BIT(ROLE_BROKER) | ROLE_BIT(ROLE_MATCHER) | ROLE_BIT(ROLE_SEQUENCER))
+
+/* One run of one node. */
+struct site {
+    struct cluster *cluster;
+    uint64_t id;
+    uint64_t disk;
+    struct address_text address;
+    unsigned roles;
+
+    bool is_registered;
+    bool is_alive;   /* It answers. Only brokers keep asking every node. */
+    bool is_settled; /* It has done so for a while, so it is worth moving work to. */
+    Wire__State state;
+
+    /* The mesh's own. */
+    uint64_t peer;
+    bool is_dialled;
+    struct link *pulse;
+    uint64_t due_ms; /* To dial it again, or for it to settle. */
+    
+};
+
+struct cluster_config {
+    uint64_t seed;
+    uint64_t disk; /* The id of the data folder. */
+    struct address_text address;
+    unsigned roles;
+    uint64_t timeout_ms; /* A node that is silent for this long is taken to be gone. */
+
+    struct outlet outlet;
+    struct dialler dialler;
+    struct guard guard;
+    struct store store; /* Its `submit` is NULL for a node that is alone. */
+
+    /* Ends a peer's links in every role. */
+    void (*end_peer)(void *host, uint64_t peer, const struct error *reason);
+    void (*notify)(void *host, const char *text); /* For the operator. */
+    void *host;
+};
+
+/* The broker, which is told of changes at once, and must act on them only at its next step. */
+struct cluster_observer {
+    void (*charter_changed)(void *owner, const char *stream);
+    void (*answer)(void *owner, uint64_t ticket, enum store_outcome outcome);
+    void *owner;
+};
+
+struct cluster {
+    struct cluster_config config;
+    struct cluster_observer observer;
+    struct random random;
+    uint64_t now_ms;
+    uint64_t generation; /* Rises when any site changes, or the store's reach. */
+
+    struct site *self;
+    ARRAY(struct site *) sites;
+    struct links *links;
+    struct map callers; /* By peer: the pulses of nodes that have dialled us. */
+    ARRAY(uint64_t) lost_peers;
+
+    bool has_read; /* Until then, nothing in the mirror is to be trusted, nor its absence. */
+    bool is_reachable;
+    struct map charters; /* By the hash of the name. */
+    struct map unread;   /* Those that a new reading has not yet given. */
+    uint64_t controller; /* A site's id, or 0. */
+    uint64_t enrol_ms;
+};
+
+struct cluster *cluster_new(const struct cluster_config *config);
+void cluster_free(struct cluster *cluster);
+struct core cluster_core(struct cluster *cluster);
+struct store_listener cluster_listener(struct cluster *cluster);
+
+static inline bool cluster_is_alone(const struct cluster *cluster)
+{
+    return cluster->config.store.submit == NULL;
+}
+
+/* A role's table of links. */
+struct links *cluster_links_new(struct cluster *cluster, enum role role, size_t peers_max,
+                                link_acceptor *accept, void *core);
+
+/* Each gives NULL if there is none. A site lasts until the cluster's next step. */
+struct site *cluster_find(const struct cluster *cluster, uint64_t id);
+struct site *cluster_find_alive(const struct cluster *cluster, uint64_t id);
+struct site *cluster_find_disk(const struct cluster *cluster, uint64_t disk); /* Alive if any is. */
+
+/* Finds a node, or adds one that the mirror may not have yet. */
+struct site *cluster_meet(struct cluster *cluster, const Wire__Node *node);
+Wire__Node site_describe(const struct site *site);
+
+static inline bool site_serves(const struct site *site, enum role role)
+{
+    return site->is_alive && site->state == WIRE__STATE__STATE_SERVING && (site->roles & ROLE_BIT(role)) != 0;
+}
+
+/* Opens and adopts a link to a role of any node, this one included. It ends if that one is gone. */
+struct link *site_open(struct site *site, struct links *links, enum role to, const Wire__Message *envelope,
+                       const struct link_handler *handler, void *owner, size_t window_bytes);
+
+/* Tells the other nodes. */
+void cluster_set_state(struct cluster *cluster, Wire__State state);
+
+/* Has a node that is alive set its state to draining. */
+void site_drain(struct site *site);
+
+/* NULL if there is none. It lasts until the store next tells of a change. */
+const struct charter *cluster_charter(const struct cluster *cluster, struct bytes stream);
+
+/* Asks for a stream's charter to be put, deleted or checked, if its revision is `charter`'s. The
+ * mirror shows the result, sooner or later. */
+void cluster_propose(struct cluster *cluster, enum store_action action, const struct charter *charter, uint64_t ticket);

@@ -1,0 +1,202 @@
+/* Each connection between two nodes begins with a *pulse*, a link that both sides ping several
+ * times in each timeout. When it ends, so does every other link of that connection. */
+#include "proto/cluster/mesh.h"
+
+#include "proto/base/must.h"
+
+enum {
+    DIAL_AGAIN_MS = 100,
+    SETTLE_MS = 2000
+};
+
+struct caller {
+    struct cluster *cluster;
+    uint64_t peer;
+    struct link *pulse;
+};
+
+static void tell_operator(const struct site *site, const char *news)
+{
+    struct error line;
+    error_set(&line, STATUS_OK, "the node at %s %s", site->address.text, news);
+    site->cluster->config.notify(site->cluster->config.host, line.message);
+}
+
+static enum status receive_pulse(void *owner, const struct message *message, struct error *error)
+{
+    struct site *site = owner;
+    if (message->envelope->body_case != WIRE__MESSAGE__BODY_PULSE) {
+        return link_refuse(message, error);
+    }
+    if (!site->is_alive) {
+        site->is_alive = true;
+        site->due_ms = site->cluster->now_ms + SETTLE_MS;
+        tell_operator(site, "answers");
+    }
+    site->state = message->envelope->pulse->state;
+    site->cluster->generation++;
+    return STATUS_OK;
+}
+
+/* Its other links end at the next step, when no role is in the middle of something. */
+static void pulse_ended(void *owner, const struct error *reason)
+{
+    struct site *site = owner;
+    if (site->is_alive) {
+        struct error news = *reason;
+        error_prefix(&news, "is gone: ");
+        tell_operator(site, news.message);
+        site->cluster->generation++;
+    }
+    site->pulse = NULL;
+    site->is_alive = site->is_settled = false;
+    site->due_ms = site->cluster->now_ms + DIAL_AGAIN_MS;
+}
+
+static void dial(struct site *site)
+{
+    static const struct link_handler handler = {receive_pulse, NULL, pulse_ended};
+    struct cluster *cluster = site->cluster;
+    site->peer = cluster->config.dialler.dial(cluster->config.dialler.host, site->address.text);
+    site->is_dialled = true;
+    site->pulse = must_have(links_open(cluster->links, site->peer, ROLE_MESH,
+                                       ENVELOPE(JOIN, Join, join, .from = cluster->self->id, .to = site->id)));
+    link_adopt(site->pulse, &handler, site, 0);
+}
+
+struct link *site_open(struct site *site, struct links *links, enum role to, const Wire__Message *envelope,
+                       const struct link_handler *handler, void *owner, size_t window_bytes)
+{
+    if (site != site->cluster->self && !site->is_dialled) {
+        dial(site);
+    }
+    struct link *link = must_have(links_open(links, site->peer, to, envelope));
+    link_adopt(link, handler, owner, window_bytes);
+    return link;
+}
+
+static void send_pulse(const struct caller *caller)
+{
+    link_send(caller->pulse, ENVELOPE(PULSE, Pulse, pulse, .state = caller->cluster->self->state));
+}
+
+void cluster_set_state(struct cluster *cluster, Wire__State state)
+{
+    cluster->self->state = state;
+    cluster->generation++;
+    size_t place = 0;
+    for (const struct caller *caller; (caller = map_next(&cluster->callers, &place)) != NULL;) {
+        send_pulse(caller);
+    }
+}
+
+void site_drain(struct site *site)
+{
+    if (site != site->cluster->self) {
+        link_send(site->pulse, ENVELOPE(DRAIN, Drain, drain, ));
+        site->state = WIRE__STATE__STATE_DRAINING;
+        site->cluster->generation++;
+    } else {
+        cluster_set_state(site->cluster, WIRE__STATE__STATE_DRAINING);
+    }
+}
+
+static enum status receive_order(void *owner, const struct message *message, struct error *error)
+{
+    const struct caller *caller = owner;
+    if (message->envelope->body_case != WIRE__MESSAGE__BODY_DRAIN) {
+        return link_refuse(message, error);
+    }
+    site_drain(caller->cluster->self);
+    return STATUS_OK;
+}
+
+static void caller_ended(void *owner, const struct error *reason)
+{
+    (void)reason;
+    struct caller *caller = owner;
+    map_remove(&caller->cluster->callers, caller->peer);
+    MUST(ARRAY_PUSH(&caller->cluster->lost_peers, caller->peer));
+    free(caller);
+}
+
+enum status mesh_accept(void *core, struct link *link, const struct message *message, struct error *error)
+{
+    static const struct link_handler handler = {receive_order, NULL, caller_ended};
+    struct cluster *cluster = core;
+    const struct guard *guard = &cluster->config.guard;
+    uint64_t peer = link_peer(link);
+    if (message->envelope->body_case != WIRE__MESSAGE__BODY_JOIN || map_get(&cluster->callers, peer) != NULL) {
+        return link_refuse(message, error);
+    }
+    if (cluster_is_alone(cluster) || !guard->permits(guard->host, peer, RIGHT_NODE, (struct bytes){0})) {
+        return FAIL(error, STATUS_DENIED, "only a node of this cluster may join it");
+    }
+    if (message->envelope->join->to != cluster->self->id) {
+        return FAIL(error, STATUS_NOT_FOUND, "another node has its address now");
+    }
+    struct caller *caller = must_allocate(sizeof *caller);
+    *caller = (struct caller){cluster, peer, link};
+    MUST(map_put(&cluster->callers, peer, caller));
+    link_adopt(link, &handler, caller, 0);
+    send_pulse(caller);
+    return STATUS_OK;
+}
+
+static void end_peer(struct cluster *cluster, uint64_t peer)
+{
+    cluster->config.end_peer(cluster->config.host, peer, &(struct error){STATUS_UNAVAILABLE, "a node was lost"});
+}
+
+/* Returns when it next needs looking at. */
+static uint64_t tend(struct site *site)
+{
+    struct cluster *cluster = site->cluster;
+    if (site->is_dialled && site->pulse == NULL) {
+        end_peer(cluster, site->peer);
+        cluster->config.dialler.hang_up(cluster->config.dialler.host, site->peer);
+        site->is_dialled = false;
+    }
+    bool is_broker = (cluster->self->roles & ROLE_BIT(ROLE_BROKER)) != 0;
+    bool is_waiting = site->is_alive ? !site->is_settled : is_broker && site->is_registered && !site->is_dialled;
+    if (!is_waiting || cluster->now_ms < site->due_ms) {
+        return is_waiting ? site->due_ms : DEADLINE_NEVER;
+    }
+    if (site->is_alive) {
+        site->is_settled = true;
+        cluster->generation++;
+    } else {
+        dial(site);
+    }
+    return DEADLINE_NEVER;
+}
+
+/* A node that etcd has let go may only have lost etcd, so it stays for as long as it answers. */
+uint64_t mesh_step(struct cluster *cluster)
+{
+    links_step(cluster->links, cluster->now_ms);
+    while (cluster->lost_peers.count > 0) {
+        end_peer(cluster, cluster->lost_peers.items[--cluster->lost_peers.count]);
+    }
+    if (cluster->self->due_ms == 0 && cluster->has_read) {
+        cluster->self->due_ms = cluster->now_ms + SETTLE_MS;
+    }
+    uint64_t due_ms = DEADLINE_NEVER;
+    size_t kept = 0;
+    for (size_t i = 0; i < cluster->sites.count; i++) {
+ struct site *site = cluster->sites.items[i];
+ uint64_t site_ms = site->due_ms == 0 && site == cluster->self ? DEADLINE_NEVER : tend(site);
+        due_ms = MIN(due_ms, site_ms);
+    }
+    for (size_t i = 0; i < cluster->sites.count; i++) {
+        struct site *site = cluster->sites.items[i];
+        if (site->is_registered || site->is_dialled || site->is_alive) {
+            cluster->sites.items[kept++] = site;
+        } else {
+            free(site);
+        }
+    }
+    cluster->sites.count = kept;
+    uint64_t tick_ms = links_step(cluster->links, cluster->now_ms);
+    return MIN(due_ms, tick_ms);
+}

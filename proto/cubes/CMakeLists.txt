@@ -1,0 +1,1 @@
+seula_library(cubes filter event wire)
