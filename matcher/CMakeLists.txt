@@ -1,1 +1,1 @@
-seula_library(matcher sieve link)
+seula_library(matcher sieve cluster)

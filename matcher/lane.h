@@ -1,44 +1,56 @@
-/* One stream in a matcher: its filters, and the windows that wait for them. */
+/* A lane is one owner's cubes of one stream: the filters that they need, and the work that waits.
+ *
+ * Its cubes never change. To move them, a leader loads new lanes beside the old and then begins a
+ * pass on those. A lane sees only committed records, so the next leader can take it over. */
 #pragma once
 
+#include "matcher/fanout.h"
 #include "matcher/index/sieve/sieve.h"
 #include "proto/base/fifo.h"
-#include "proto/base/roster.h"
-#include "proto/link/link.h"
 
-struct waiting_window {
-    struct slice records;
+enum work_kind {
+    WORK_FILTERS,
+    WORK_RECORDS,
+    WORK_RUN,
+};
+
+struct work {
+    enum work_kind kind;
+    struct slice bulk;
     uint64_t end;
     size_t cost;
-    bool is_load; /* It is one HOLDING record. */
+    bool is_awaited;
 };
 
 struct lane {
-    uint64_t stream;
-    uint64_t pass;
+    struct matcher *matcher;
+    uint64_t id;
+    struct cubes *cubes;
     struct sieve *sieve;
-    FIFO(struct waiting_window) windows; /* Bounded by the broker's credit. */
-    uint64_t queued_end;
+
+    struct link *leader; /* NULL in an orphan. */
+    uint32_t epoch;
+    uint64_t orphaned_ms;
+
+    FIFO(struct work) work; /* Bounded by the leader's credit. */
+    bool is_loaded;
+    uint64_t known_end; /* It has, or has queued, every change below this. */
     uint64_t floor;
     bool sweep_due;
 
-    struct sifting sifting; /* In the first window. */
+    uint64_t pass;
+    struct fanout *fanout; /* NULL unless it is in a pass. */
+    uint64_t queued_end;
+    struct sifting sifting; /* In the first work. */
     struct run_writer part;
-    uint64_t part_first;
 
-    struct roster_place busy_place; /* The matcher's. */
+    struct roster *roster; /* Of those that have work, or NULL. */
+    struct roster_place busy_place;
+    struct roster_place orphan_place;
 };
 
-struct lane *lane_new(const Wire__Pass *pass, uint64_t seed);
+MUST_USE enum status lane_accept(struct matcher *matcher, struct link *link, const Wire__OpenLane *open, struct error *error);
+void lane_free(struct lane *lane);
 
-/* Returns the credit that its windows held. */
-size_t lane_free(struct lane *lane);
-
-/* Refuses a window that does not follow the last, since it would lack changes to the filters. */
-MUST_USE enum status lane_queue(struct lane *lane, const struct message *message,
-                                struct error *error);
-
-bool lane_has_work(const struct lane *lane);
-
-/* Does a short piece of it. `sequencer` must have credit. Returns the events examined. */
-uint64_t lane_work(struct lane *lane, struct link *broker, struct link *sequencer);
+/* Does a short piece of its work. */
+void lane_work(struct lane *lane);

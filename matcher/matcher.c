@@ -1,103 +1,27 @@
-#include "matcher/matcher.h"
-
 #include "matcher/lane.h"
-#include "proto/base/map.h"
 #include "proto/base/must.h"
-#include "proto/base/random.h"
 
-#define WINDOWS_CREDIT_BYTES (8 * MIB)
+enum {
+    /* Long enough for an election, and for the new leader to find its lanes. */
+    ORPHAN_MS = 10000,
 
-struct matcher {
-    struct links *links;
-    struct link *broker;
-    struct link *sequencer;
-    struct random random;
-    struct map lanes;
-    struct roster busy;
-    uint64_t events_examined;
+    /* While there are events to match, loading gets one turn in so many: about half of the time. */
+    TURNS_PER_LOAD = 16
 };
 
-static void drop_lane(struct matcher *matcher, uint64_t stream)
+static enum status accept_link(void *core, struct link *link, const struct message *message, struct error *error)
 {
-    struct lane *lane = map_get(&matcher->lanes, stream);
-    if (lane != NULL) {
-        map_remove(&matcher->lanes, stream);
-        roster_leave(&matcher->busy, &lane->busy_place);
-        link_release(matcher->broker, lane_free(lane));
-    }
-}
-
-static void begin_pass(struct matcher *matcher, const Wire__Pass *pass)
-{
-    drop_lane(matcher, pass->stream);
-    MUST(map_put(&matcher->lanes, pass->stream, lane_new(pass, random_next(&matcher->random))));
-}
-
-static enum status receive_window(struct matcher *matcher, const struct message *message,
-                                  struct error *error)
-{
-    struct lane *lane = map_get(&matcher->lanes, message->envelope->window->stream);
-    if (lane == NULL || lane->pass != message->envelope->window->pass) {
-        link_release(matcher->broker, message->cost);
-        return STATUS_OK;
-    }
-    roster_join(&matcher->busy, &lane->busy_place, lane);
-    return lane_queue(lane, message, error);
-}
-
-static void send_sample(struct matcher *matcher)
-{
-    uint64_t filters = 0;
-    size_t place = 0;
-    for (struct lane *lane; (lane = map_next(&matcher->lanes, &place)) != NULL;) {
-        filters += subscriptions_held(sieve_subscriptions(lane->sieve));
-    }
-    link_send(matcher->broker, ENVELOPE(SAMPLE, Sample, sample, .filters = filters,
-                                        .events = matcher->events_examined));
-}
-
-static enum status receive_from_broker(void *owner, const struct message *message,
-                                       struct error *error)
-{
-    struct matcher *matcher = owner;
-    switch (message->envelope->body_case) {
-    case WIRE__MESSAGE__BODY_WINDOW:
-        return receive_window(matcher, message, error);
-    case WIRE__MESSAGE__BODY_PASS:
-        begin_pass(matcher, message->envelope->pass);
-        return STATUS_OK;
-    case WIRE__MESSAGE__BODY_DROP:
-        drop_lane(matcher, message->envelope->drop->stream);
-        return STATUS_OK;
-    case WIRE__MESSAGE__BODY_PROBE:
-        send_sample(matcher);
-        return STATUS_OK;
-    default:
+    if (link_trusted_role(link) != ROLE_BROKER || message->envelope->body_case != WIRE__MESSAGE__BODY_OPEN_LANE) {
         return link_refuse(message, error);
     }
+    return lane_accept(core, link, message->envelope->open_lane, error);
 }
 
-static enum status accept_link(void *core, struct link *link, const struct message *message,
-                               struct error *error)
+struct matcher *matcher_new(struct cluster *cluster)
 {
-    static const struct link_handler handler = {receive_from_broker, NULL, core_link_ended};
-    struct matcher *matcher = core;
-    if (link_trusted_role(link) != ROLE_BROKER) {
-        return link_refuse(message, error);
-    }
-    matcher->broker = link;
-    link_adopt(link, &handler, matcher, WINDOWS_CREDIT_BYTES);
-    return STATUS_OK;
-}
-
-struct matcher *matcher_new(const struct core_config *config)
-{
-    static const struct link_handler handler = {link_receive_nothing, NULL, core_link_ended};
     struct matcher *matcher = must_allocate(sizeof *matcher);
-    matcher->random.state = config->seed;
-    matcher->links = core_links_new(ROLE_MATCHER, config->outlet, random_next(&matcher->random),
-                                    SIZE_MAX, accept_link, matcher);
-    matcher->sequencer = core_join(matcher->links, ROLE_SEQUENCER, &handler, matcher);
+    matcher->cluster = cluster;
+    matcher->links = cluster_links_new(cluster, ROLE_MATCHER, SIZE_MAX, accept_link, matcher);
     return matcher;
 }
 
@@ -106,8 +30,8 @@ void matcher_free(struct matcher *matcher)
     if (matcher == NULL) {
         return;
     }
-    size_t place = 0;
-    for (struct lane *lane; (lane = map_next(&matcher->lanes, &place)) != NULL;) {
+    links_mute(matcher->links);
+    for (struct lane *lane; (lane = map_next(&matcher->lanes, &(size_t){0})) != NULL;) {
         lane_free(lane);
     }
     map_release(&matcher->lanes);
@@ -115,32 +39,61 @@ void matcher_free(struct matcher *matcher)
     free(matcher);
 }
 
-static bool can_work(const struct matcher *matcher)
+static bool is_idle(const void *self)
 {
-    return matcher->busy.count > 0 && link_has_credit(matcher->sequencer);
+    const struct matcher *matcher = self;
+    return matcher->serving.count + matcher->loading.count == 0;
+}
+
+static uint64_t free_old_orphans(struct matcher *matcher)
+{
+    const struct lane *oldest;
+    while ((oldest = roster_first(&matcher->orphans)) != NULL && oldest->orphaned_ms + ORPHAN_MS <= matcher->now_ms) {
+        lane_free(roster_take(&matcher->orphans));
+    }
+    return oldest == NULL ? DEADLINE_NEVER : oldest->orphaned_ms + ORPHAN_MS;
 }
 
 static uint64_t step(void *self, struct moment now)
 {
     struct matcher *matcher = self;
-    if (can_work(matcher)) {
-        struct lane *lane = roster_take(&matcher->busy);
-        matcher->events_examined += lane_work(lane, matcher->broker, matcher->sequencer);
-        if (lane_has_work(lane)) {
-            roster_join(&matcher->busy, &lane->busy_place, lane);
-        }
+    matcher->now_ms = now.steady_ms;
+    if (!is_idle(matcher)) {
+        bool loads = matcher->loading.count > 0 && (matcher->serving.count == 0 || ++matcher->turn_count % TURNS_PER_LOAD == 0);
+        lane_work(roster_take(loads ? &matcher->loading : &matcher->serving));
     }
-    uint64_t deadline_ms = links_step(matcher->links, now.steady_ms);
-    return can_work(matcher) ? now.steady_ms : deadline_ms;
-}
-
-static bool is_idle(const void *self)
-{
-    const struct matcher *matcher = self;
-    return matcher->busy.count == 0;
+    uint64_t orphan_ms = free_old_orphans(matcher);
+    uint64_t tick_ms = links_step(matcher->links, now.steady_ms);
+    return is_idle(matcher) ? MIN(orphan_ms, tick_ms) : now.steady_ms;
 }
 
 struct core matcher_core(struct matcher *matcher)
 {
     return (struct core){matcher, matcher->links, step, is_idle};
+}
+
+uint64_t matcher_filters_held(const struct matcher *matcher)
+{
+    uint64_t filters = 0;
+    size_t place = 0;
+    for (struct lane *lane; (lane = map_next(&matcher->lanes, &place)) != NULL;) {
+        filters += subscriptions_held(sieve_subscriptions(lane->sieve));
+    }
+    return filters;
+}
+
+uint64_t matcher_events_examined(const struct matcher *matcher)
+{
+    return matcher->events_examined;
+}
+
+bool matcher_has_guests(const struct matcher *matcher)
+{
+    size_t place = 0;
+    for (const struct lane *lane; (lane = map_next(&matcher->lanes, &place)) != NULL;) {
+        if (lane->leader != NULL && link_peer(lane->leader) != PEER_SELF) {
+            return true;
+        }
+    }
+    return false;
 }

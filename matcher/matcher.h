@@ -1,13 +1,18 @@
-/* The matcher role: windows come from a broker, and parts go to a sequencer.
+/* The matcher role: windows come from streams' leaders, and parts go to their sequencers.
  *
- * It keeps nothing that the log cannot give again. Streams take turns, a few events at a time. */
+ * It keeps nothing that the log cannot give again. Lanes take turns, a few events at a time. */
 #pragma once
 
-#include "proto/link/core.h"
+#include "proto/cluster/cluster.h"
 
 struct matcher;
 
-struct matcher *matcher_new(const struct core_config *config);
+struct matcher *matcher_new(struct cluster *cluster);
 void matcher_free(struct matcher *matcher);
-
 struct core matcher_core(struct matcher *matcher);
+
+uint64_t matcher_filters_held(const struct matcher *matcher);
+uint64_t matcher_events_examined(const struct matcher *matcher);
+
+/* Whether a leader on another node relies on it. */
+bool matcher_has_guests(const struct matcher *matcher);

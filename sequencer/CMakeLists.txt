@@ -1,1 +1,1 @@
-seula_library(sequencer sieve link)
+seula_library(sequencer sieve cluster)

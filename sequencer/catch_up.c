@@ -81,7 +81,7 @@ static Wire__Ticket take_ticket(struct unit *unit)
     struct sequencer *sequencer = sequencer_of(unit);
     unit->catch_up->ticket = ++sequencer->ticket_count;
     roster_leave(&sequencer->laggards, &unit->catch_up->laggard_place);
-    return *WIRE(Ticket, ticket, .stream = unit->feed->stream, .subscriber = unit->id,
+    return *WIRE(Ticket, ticket,  .subscriber = unit->id,
                  .number = unit->catch_up->ticket);
 }
 
@@ -106,14 +106,14 @@ static void ask_for_records(struct unit *unit)
     sequencer->chunks_held += !catch_up->has_turn;
     catch_up->has_turn = true;
     Wire__Ticket ticket = take_ticket(unit);
-    link_send(sequencer->broker,
+    link_send(unit->feed->broker,
               ENVELOPE(READ, Read, read, .ticket = &ticket, .position = unit->sent));
 }
 
 static void ask_for_filters(struct unit *unit)
 {
     Wire__Ticket ticket = take_ticket(unit);
-    link_send(sequencer_of(unit)->broker,
+    link_send(unit->feed->broker,
               ENVELOPE(LOAD, Load, load, .ticket = &ticket, .first_id = unit->catch_up->next_id));
 }
 
@@ -139,12 +139,12 @@ void catch_up_take_records(struct unit *unit, const Wire__Records *records, stru
     }
     struct catch_up *catch_up = unit->catch_up;
     catch_up->changed_at = records->changed_at;
-    catch_up->chunk = slice_share(bulk, bulk.bytes);
+    MUST(slice_keep(&catch_up->chunk, bulk));
     if (records->first > unit->sent) {
         unit_deliver(unit, (struct slice){0}, MIN(records->first, unit->covered),
                      unit->sent < records->lost_below);
     }
-    catch_up->sifting = (struct sifting){.records = bulk.bytes, .position = unit->sent};
+    catch_up->sifting = (struct sifting){.records = catch_up->chunk.bytes, .position = unit->sent};
     carry_on(unit);
 }
 
@@ -178,40 +178,23 @@ static void deliver(struct unit *unit)
     carry_on(unit);
 }
 
-/* Steps over records that have no events to sift. False if that is all there is to do. */
-static bool reach_events(struct sifting *sifting, uint64_t end)
-{
-    struct record record;
-    for (struct bytes rest = sifting->records;
-         sifting->events.size == 0 && sifting->position < end && record_take(&rest, &record);) {
-        if (record.kind == RECORD_EVENTS && record_end(&record) > sifting->position) {
-            return true;
-        }
-        sifting->records = rest;
-        sifting->position = MAX(sifting->position, record_end(&record));
-    }
-    return sifting->events.size > 0 && sifting->position < end;
-}
-
 static void sift(struct unit *unit)
 {
     struct catch_up *catch_up = unit->catch_up;
     struct sifting *sifting = &catch_up->sifting;
     uint64_t fresh_end = catch_up->changed_at < catch_up->as_of ? POSITION_NEVER : catch_up->as_of;
     /* A run goes out before its sieve is replaced, since the next numbers its names afresh. */
-    if (!reach_events(sifting, unit->covered) ||
+    if (!sifting_has_events(sifting, unit->covered) ||
         (sifting->position >= fresh_end && catch_up->run.out.size > 0)) {
         deliver(unit);
     } else if (catch_up->sieve == NULL || sifting->position >= fresh_end) {
         sieve_free(catch_up->sieve);
-        catch_up->sieve = sieve_new(random_next(&sequencer_of(unit)->random));
+        catch_up->sieve = sieve_new(random_next(&sequencer_of(unit)->random), NULL, 0);
         catch_up->next_id = 0;
         catch_up->as_of = POSITION_NEVER;
         ask_for_filters(unit);
     } else {
-        struct record control;
-        sieve_sift(catch_up->sieve, sifting, MIN(unit->covered, fresh_end), &catch_up->run,
-                   &control);
+        sieve_sift(catch_up->sieve, sifting, MIN(unit->covered, fresh_end), &catch_up->run);
         bool is_stale = sifting->position >= fresh_end;
         if (catch_up->run.out.size >= DELIVERY_BYTES || is_stale) {
             deliver(unit);

@@ -1,32 +1,16 @@
 #include "sequencer/feed.h"
 
-#include <inttypes.h>
-
 #include "proto/base/must.h"
+#include "sequencer/assembly.h"
+#include "sequencer/catch_up.h"
+#include "sequencer/group.h"
+#include "sequencer/lockstep.h"
+#include "sequencer/pipeline.h"
 #include "sequencer/unit.h"
-
-static void tell_broker(const struct feed *feed)
-{
-    link_send(feed->sequencer->broker,
-              ENVELOPE(PROGRESS, Progress, progress, .stream = feed->stream, .pass = feed->pass,
-                       .next = feed->next));
-}
-
-void feed_begin_pass(struct sequencer *sequencer, const Wire__Pass *pass)
-{
-    struct feed *feed = map_get(&sequencer->feeds, pass->stream);
-    if (feed == NULL) {
-        feed = must_allocate(sizeof *feed);
-        *feed = (struct feed){.sequencer = sequencer, .stream = pass->stream, .next = pass->first};
-        feed->sets.seed = random_next(&sequencer->random);
-        MUST(map_put(&sequencer->feeds, feed->stream, feed));
-    }
-    feed->pass = pass->pass;
-    tell_broker(feed);
-}
 
 void feed_free(struct feed *feed, const struct error *reason)
 {
+    assembly_end(feed);
     size_t place = 0;
     for (struct unit *unit; (unit = map_next(&feed->units, &place)) != NULL;) {
         unit_free(unit, reason);
@@ -34,41 +18,91 @@ void feed_free(struct feed *feed, const struct error *reason)
     map_release(&feed->units);
     map_release(&feed->sets);
     roster_leave(&feed->sequencer->advanced, &feed->advanced_place);
+    map_remove(&feed->sequencer->feeds, feed->id);
     free(feed);
 }
 
-static void deal(struct feed *feed, struct run_entry entry, uint64_t part_end)
+static void remove_unit(struct unit *unit)
 {
-    struct bytes groups = entry.groups;
-    for (struct run_group group; run_read_group(&groups, &group);) {
-        struct unit *unit = map_get(&feed->units, group.subscriber);
-        if (unit != NULL) {
-            entry.groups = group.encoded;
-            unit_queue(unit, &entry, part_end);
-        }
+    static const struct error reason = {STATUS_UNAVAILABLE, "the broker has moved the subscriber"};
+    if (unit != NULL) {
+        unit_remove(unit, &reason);
     }
 }
 
-enum status feed_take_part(struct feed *feed, const Wire__Part *part, struct bytes run,
-                           struct error *error)
+static void place_unit(struct feed *feed, const Wire__Place *place)
 {
-    if (part->pass != feed->pass || part->end <= feed->next) {
+    struct unit *unit = map_get(&feed->units, place->subscriber);
+    if (unit != NULL && (place->is_group || (place->set.len == 0 && pipeline_take_over(unit, place)))) {
+        return;
+    }
+    remove_unit(unit);
+    unit = unit_new(feed, place);
+    if (place->is_group) {
+        group_begin(unit, bytes_from_wire(place->key));
+    } else if (place->set.len > 0) {
+        lockstep_begin(unit, bytes_from_wire(place->set));
+    } else {
+        pipeline_begin(unit);
+    }
+}
+
+static struct unit *unit_of_ticket(const struct feed *feed, const Wire__Ticket *ticket)
+{
+    return ticket == NULL ? NULL : map_get(&feed->units, ticket->subscriber);
+}
+
+static enum status receive(void *owner, const struct message *message, struct error *error)
+{
+    struct feed *feed = owner;
+    const Wire__Message *envelope = message->envelope;
+    struct unit *unit;
+    switch (envelope->body_case) {
+    case WIRE__MESSAGE__BODY_PASS:
+        return assembly_begin(feed, envelope->pass, error);
+    case WIRE__MESSAGE__BODY_PLACE:
+        place_unit(feed, envelope->place);
+        link_send(feed->broker, ENVELOPE(SEATED, Seated, seated, .subscriber = envelope->place->subscriber, .token = envelope->place->token));
         return STATUS_OK;
-    }
-    if (part->first > feed->next) {
-        return FAIL(error, STATUS_PROTOCOL, "a part begins at %" PRIu64 ", beyond %" PRIu64,
-                    part->first, feed->next);
-    }
-    struct run_reader *reader = &feed->sequencer->reader;
-    run_reader_start(reader, run);
-    for (struct run_entry entry; run_read(reader, &entry);) {
-        if (entry.position >= feed->next) {
-            deal(feed, entry, part->end);
+    case WIRE__MESSAGE__BODY_REMOVE:
+        remove_unit(map_get(&feed->units, envelope->remove->subscriber));
+        return STATUS_OK;
+    case WIRE__MESSAGE__BODY_RECORDS:
+        if ((unit = unit_of_ticket(feed, envelope->records->ticket)) != NULL) {
+            catch_up_take_records(unit, envelope->records, message->bulk);
         }
+        return STATUS_OK;
+    case WIRE__MESSAGE__BODY_LOADED:
+        if ((unit = unit_of_ticket(feed, envelope->loaded->ticket)) != NULL) {
+            catch_up_take_filters(unit, envelope->loaded);
+        }
+        return STATUS_OK;
+    case WIRE__MESSAGE__BODY_BURIED:
+        if (envelope->buried->bury != NULL && (unit = map_get(&feed->units, envelope->buried->bury->subscriber)) != NULL) {
+            group_take_burial(unit, envelope->buried);
+        }
+        return STATUS_OK;
+    default:
+        return link_refuse(message, error);
     }
-    feed->next = part->end;
-    roster_join(&feed->sequencer->advanced, &feed->advanced_place, feed);
-    tell_broker(feed);
+}
+
+static void ended(void *owner, const struct error *reason)
+{
+    feed_free(owner, reason);
+}
+
+enum status feed_accept(struct sequencer *sequencer, struct link *link, const Wire__OpenFeed *open, struct error *error)
+{
+    static const struct link_handler handler = {receive, NULL, ended};
+    if (map_get(&sequencer->feeds, open->feed) != NULL) {
+        return FAIL(error, STATUS_PROTOCOL, "the feed is open already");
+    }
+    struct feed *feed = must_allocate(sizeof *feed);
+    *feed = (struct feed){.sequencer = sequencer, .id = open->feed, .broker = link, .next = open->next};
+    feed->sets.seed = random_next(&sequencer->random);
+    MUST(map_put(&sequencer->feeds, feed->id, feed));
+    link_adopt(link, &handler, feed, 0);
     return STATUS_OK;
 }
 

@@ -32,8 +32,8 @@ static void bury(const struct group *group, const struct task *task)
     buffer_append_sized(&encoded, entry->names);
     buffer_append(&encoded, entry->event);
     MUST(!encoded.failed && slice_copy(&batch, buffer_bytes(&encoded)));
-    link_send_bulk(group_sequencer(group)->broker,
-                   ENVELOPE(BURY, Bury, bury, .stream = group->unit->feed->stream,
+    link_send_bulk(group->unit->feed->broker,
+                   ENVELOPE(BURY, Bury, bury, 
                             .subscriber = group->unit->id, .position = entry->position),
                    batch);
     slice_release(&batch);
@@ -95,8 +95,8 @@ static void tell_broker(struct group *group)
 {
     if (group->has_finished) {
         group->has_finished = false;
-        link_send(group_sequencer(group)->broker,
-                  ENVELOPE(ADVANCE, Advance, advance, .stream = group->unit->feed->stream,
+        link_send(group->unit->feed->broker,
+                  ENVELOPE(ADVANCE, Advance, advance, 
                            .subscriber = group->unit->id, .cursor = group_cursor(group)));
     }
 }

@@ -59,15 +59,29 @@ static void free_pipeline(void *self, const struct error *reason)
 {
     struct pipeline *pipeline = self;
     if (reason != NULL) {
+        unit_supply(pipeline->unit); /* Its next sequencer then need not look for these. */
         link_close(pipeline->link, reason);
     }
     roster_leave(&pipeline->unit->feed->sequencer->next_step, &pipeline->serving.place);
     free(pipeline);
 }
 
+static const struct taker taker = {has_room, take, attach, free_pipeline};
+
+bool pipeline_take_over(struct unit *unit, const Wire__Place *place)
+{
+    if (unit->taker != &taker || ((const struct pipeline *)unit->self)->link != NULL ||
+        MAX(place->from, MAX(place->matched_from, place->known_from)) > unit->covered) {
+        return false;
+    }
+    unit->token = place->token;
+    unit->sent = place->from;
+    unit->known_from = place->known_from;
+    return true;
+}
+
 void pipeline_begin(struct unit *unit)
 {
-    static const struct taker taker = {has_room, take, attach, free_pipeline};
     struct pipeline *pipeline = must_allocate(sizeof *pipeline);
     *pipeline = (struct pipeline){.unit = unit, .serving = {.run = serve, .owner = unit}};
     unit->taker = &taker;

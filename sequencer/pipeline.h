@@ -6,3 +6,7 @@
 
 /* Becomes the taker of a new unit. */
 void pipeline_begin(struct unit *unit);
+
+/* Places a unit anew and keeps its queue, if it is a pipeline that has waited for its subscriber to
+ * arrive from another sequencer. That spares the loading of its filters for a catch-up. */
+bool pipeline_take_over(struct unit *unit, const Wire__Place *place);

@@ -1,8 +1,8 @@
-/* The sequencer role: parts come from the matcher, and each subscriber's events go out to it in
+/* The sequencer role: parts come from matchers, and each subscriber's events go out to it in
  * order, as fast as its own credit allows. It keeps nothing that the log cannot give again. */
 #pragma once
 
-#include "proto/link/core.h"
+#include "proto/cluster/cluster.h"
 
 struct sequencer_settings {
     size_t unit_queue_bytes; /* A subscriber with more than this queued falls back to catch-up. */
@@ -14,7 +14,7 @@ struct sequencer_settings {
 #define SEQUENCER_SETTINGS_DEFAULT ((struct sequencer_settings){32 * MIB, 256 * MIB, 30000, 5})
 
 struct sequencer_config {
-    struct core_config core;
+    struct cluster *cluster;
     uint64_t connections_max;
     struct sequencer_settings settings;
 };
@@ -25,3 +25,8 @@ struct sequencer *sequencer_new(const struct sequencer_config *config);
 void sequencer_free(struct sequencer *sequencer);
 
 struct core sequencer_core(struct sequencer *sequencer);
+
+/* Whether a leader on another node relies on it. */
+bool sequencer_has_guests(const struct sequencer *sequencer);
+
+size_t sequencer_unit_count(const struct sequencer *sequencer);

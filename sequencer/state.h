@@ -18,12 +18,10 @@ struct chore {
 struct sequencer {
     struct sequencer_config config;
     struct links *links;
-    struct link *broker;
-    struct link *matcher;
     struct random random;
     uint64_t now_ms; /* As of the last step. */
     struct map feeds;
-    struct run_reader reader;
+    uint64_t part_count;
 
     struct roster next_step; /* Chores. */
     struct roster next_tick;
@@ -43,11 +41,14 @@ struct sequencer {
     uint64_t ticket_count;
 };
 
-/* One stream. */
+/* One stream, from one leader. */
 struct feed {
     struct sequencer *sequencer;
-    uint64_t stream;
+    uint64_t id;
+    struct link *broker;
     uint64_t pass;
+    struct source *sources; /* One for each matcher of the pass. */
+    size_t source_count;
     uint64_t next; /* Every match below this has been given to its unit. */
     struct map units;
     struct map sets; /* By the hash of the name. */

@@ -1,1 +1,1 @@
-seula_library(switchboard broker matcher sequencer)
+seula_library(switchboard broker matcher sequencer controller)

@@ -1,5 +1,6 @@
 #include "node/core/switchboard.h"
 
+#include "controller/controller.h"
 #include "matcher/matcher.h"
 #include "proto/base/fifo.h"
 #include "proto/base/must.h"
@@ -11,46 +12,68 @@ struct local_frame {
 };
 
 struct switchboard {
-    struct outlet remote;
+    struct switchboard_config config;
     FIFO(struct local_frame) local; /* Bounded by the links' credit. */
-    struct broker *broker;
+
+    struct cluster *cluster;
+    struct broker *broker; /* Without the role, it still tells clients where to go. */
     struct matcher *matcher;
     struct sequencer *sequencer;
+    struct controller *controller;
     struct core cores[ROLE_COUNT]; /* There is none for ROLE_CLIENT. */
+
+    uint64_t matching_ns;
+    bool is_leaving;
 };
 
 static void send_frame(void *host, uint64_t peer, const struct frame *frame)
 {
     struct switchboard *board = host;
     if (peer != PEER_SELF) {
-        board->remote.send(board->remote.host, peer, frame);
+        board->config.cluster.outlet.send(board->config.cluster.outlet.host, peer, frame);
         return;
     }
     struct local_frame local = {.frame = *frame};
+    local.frame.bulk = (struct slice){0};
     MUST(slice_copy(&local.envelope, frame->envelope));
     local.frame.envelope = local.envelope.bytes;
-    local.frame.bulk = slice_share(frame->bulk, frame->bulk.bytes);
+    MUST(frame->bulk.bytes.size == 0 || slice_keep(&local.frame.bulk, frame->bulk));
     MUST(FIFO_PUSH(&board->local, local));
+}
+
+static void end_peer(void *board, uint64_t peer, const struct error *reason)
+{
+    switchboard_end_peer(board, peer, reason);
+}
+
+static struct node_facts read_facts(void *host)
+{
+    const struct switchboard *board = host;
+    return (struct node_facts){.filters = matcher_filters_held(board->matcher),
+                               .events = matcher_events_examined(board->matcher),
+                               .matching_ns = board->matching_ns,
+                               .units = sequencer_unit_count(board->sequencer),
+                               .has_guests = matcher_has_guests(board->matcher) || sequencer_has_guests(board->sequencer)};
 }
 
 struct switchboard *switchboard_new(const struct switchboard_config *config)
 {
     struct switchboard *board = must_allocate(sizeof *board);
-    struct random random = {config->seed};
-    struct outlet outlet = {send_frame, board};
-    board->remote = config->outlet;
-    board->broker = broker_new(&(struct broker_config){.core = {outlet, random_next(&random)},
-                                                       .settings = config->settings,
-                                                       .disk = config->disk,
-                                                       .notify = config->notify});
-    board->matcher = matcher_new(&(struct core_config){outlet, random_next(&random)});
-    board->sequencer = sequencer_new(
-        &(struct sequencer_config){.core = {outlet, random_next(&random)},
-                                   .connections_max = config->settings.connections_max,
-                                   .settings = config->delivery});
+    board->config = *config;
+    struct cluster_config cluster = config->cluster;
+    cluster.outlet = (struct outlet){send_frame, board};
+    cluster.end_peer = end_peer;
+    board->cluster = cluster_new(&cluster);
+    board->broker = broker_new(&(struct broker_config){board->cluster, config->settings, config->disk, read_facts, board});
+    board->matcher = matcher_new(board->cluster);
+    board->sequencer = sequencer_new(&(struct sequencer_config){board->cluster, config->settings.connections_max, config->delivery});
+    board->controller = controller_new(board->cluster);
+
+    board->cores[ROLE_MESH] = cluster_core(board->cluster);
     board->cores[ROLE_BROKER] = broker_core(board->broker);
     board->cores[ROLE_MATCHER] = matcher_core(board->matcher);
     board->cores[ROLE_SEQUENCER] = sequencer_core(board->sequencer);
+    board->cores[ROLE_CONTROLLER] = controller_core(board->controller);
     return board;
 }
 
@@ -68,6 +91,8 @@ void switchboard_free(struct switchboard *board)
     broker_free(board->broker);
     matcher_free(board->matcher);
     sequencer_free(board->sequencer);
+    controller_free(board->controller);
+    cluster_free(board->cluster);
     for (size_t i = 0; i < board->local.count; i++) {
         release_local(&FIFO_AT(&board->local, i));
     }
@@ -78,6 +103,16 @@ void switchboard_free(struct switchboard *board)
 struct broker *switchboard_broker(const struct switchboard *board)
 {
     return board->broker;
+}
+
+struct store_listener switchboard_listener(struct switchboard *board)
+{
+    return cluster_listener(board->cluster);
+}
+
+bool switchboard_is_node(const struct switchboard *board, uint64_t peer)
+{
+    return cluster_is_node(board->cluster, peer);
 }
 
 /* Delivers the frames that are waiting, but not those that they give rise to. */
@@ -103,8 +138,7 @@ enum status switchboard_receive(struct switchboard *board, uint64_t peer, struct
         switchboard_end_peer(board, peer, error);
         return status;
     }
-    /* A client may be acting on what one role told it, so the others must have heard that too. */
-    deliver_local(board);
+    
     links_receive(board->cores[frame.to].links, peer, &frame);
     return STATUS_OK;
 }
@@ -123,24 +157,47 @@ void switchboard_end_remote(struct switchboard *board, const struct error *reaso
     }
 }
 
+static uint64_t step_core(struct switchboard *board, enum role role, struct moment now)
+{
+    const struct core *core = &board->cores[role];
+    if (role != ROLE_MATCHER || board->config.read_cpu_ns == NULL || core->is_idle(core->self)) {
+        return core->step(core->self, now);
+    }
+    uint64_t events = matcher_events_examined(board->matcher);
+    uint64_t began_ns = board->config.read_cpu_ns();
+    uint64_t due_ms = core->step(core->self, now);
+    if (matcher_events_examined(board->matcher) > events) {
+        board->matching_ns += board->config.read_cpu_ns() - began_ns;
+    }
+    return due_ms;
+}
+
 uint64_t switchboard_step(struct switchboard *board, struct moment now)
 {
+    static const enum role order[] = {ROLE_MESH, ROLE_BROKER, ROLE_MATCHER, ROLE_SEQUENCER, ROLE_CONTROLLER};
     uint64_t deadline_ms = DEADLINE_NEVER;
     bool has_news = false;
-    for (enum role role = ROLE_BROKER; role < ROLE_COUNT; role++) {
-        has_news |= role > ROLE_BROKER && board->local.count > 0;
+    for (size_t i = 0; i < COUNT_OF(order); i++) {
+        has_news |= i > 0 && board->local.count > 0;
         deliver_local(board);
-        uint64_t due_ms = board->cores[role].step(board->cores[role].self, now);
+        uint64_t due_ms = step_core(board, order[i], now);
         deadline_ms = MIN(deadline_ms, due_ms);
     }
     return has_news || board->local.count > 0 ? now.steady_ms : deadline_ms;
 }
 
-bool switchboard_is_idle(const struct switchboard *board)
+void switchboard_leave(struct switchboard *board)
 {
-    bool is_idle = board->local.count == 0;
+    board->is_leaving = true;
+    broker_leave(board->broker);
+}
+
+bool switchboard_has_left(const struct switchboard *board)
+{
+    bool has_left = board->is_leaving && board->local.count == 0;
     for (enum role role = ROLE_BROKER; role < ROLE_COUNT; role++) {
-        is_idle &= board->cores[role].is_idle(board->cores[role].self);
+        const struct core *core = &board->cores[role];
+        has_left &= core->is_idle == NULL || core->is_idle(core->self);
     }
-    return is_idle;
+    return has_left && !matcher_has_guests(board->matcher) && !sequencer_has_guests(board->sequencer);
 }

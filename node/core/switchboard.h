@@ -6,12 +6,12 @@
 #include "sequencer/sequencer.h"
 
 struct switchboard_config {
-    struct outlet outlet; /* To other processes. */
-    uint64_t seed;
-    struct broker_settings settings;
+    /* Its outlet is to other processes. The switchboard sets `end_peer`. */
+    struct cluster_config cluster;
     struct disk disk;
-    void (*notify)(void *host, const char *text);
+    struct broker_settings settings;
     struct sequencer_settings delivery;
+    uint64_t (*read_cpu_ns)(void); /* This thread's. May be NULL. */
 };
 
 struct switchboard;
@@ -21,10 +21,16 @@ void switchboard_free(struct switchboard *board);
 
 struct broker *switchboard_broker(const struct switchboard *board);
 
+/* For the host to tell what etcd holds. */
+struct store_listener switchboard_listener(struct switchboard *board);
+
 /* Takes an encoded frame from another process. One that cannot be decoded ends that peer's links.
  */
 MUST_USE enum status switchboard_receive(struct switchboard *board, uint64_t peer,
                                          struct slice encoded, struct error *error);
+
+/* Whether that process has shown itself to be a node of this cluster. */
+bool switchboard_is_node(const struct switchboard *board, uint64_t peer);
 
 /* Ends the links of one other process, or of all of them. */
 void switchboard_end_peer(struct switchboard *board, uint64_t peer, const struct error *reason);
@@ -33,5 +39,8 @@ void switchboard_end_remote(struct switchboard *board, const struct error *reaso
 /* Gives each role a turn. Returns when to call it again even if nothing comes. */
 uint64_t switchboard_step(struct switchboard *board, struct moment now);
 
-/* Whether everything that was accepted has been passed on. */
-bool switchboard_is_idle(const struct switchboard *board);
+/* Begins to stop: its work moves to other nodes if there are any, and it then takes no more. */
+void switchboard_leave(struct switchboard *board);
+
+/* Whether that is done, and everything that was accepted has been passed on. */
+bool switchboard_has_left(const struct switchboard *board);

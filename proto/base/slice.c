@@ -48,3 +48,12 @@ void slice_release(struct slice *slice)
     }
     *slice = (struct slice){0};
 }
+
+bool slice_keep(struct slice *kept, struct slice slice)
+{
+    if (slice.blob == NULL) {
+        return slice_copy(kept, slice.bytes);
+    }
+    *kept = slice_share(slice, slice.bytes);
+    return true;
+}

@@ -20,5 +20,8 @@ MUST_USE bool slice_copy(struct slice *slice, struct bytes bytes);
 /* A new reference to `part`, which lies in the same memory as `slice`. */
 struct slice slice_share(struct slice slice, struct bytes part);
 
+/* The same, of all of it, or a copy if it is only lent. False when out of memory. */
+MUST_USE bool slice_keep(struct slice *kept, struct slice slice);
+
 /* Drops the reference and leaves an empty slice. */
 void slice_release(struct slice *slice);

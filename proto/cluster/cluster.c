@@ -81,18 +81,13 @@ static uint64_t step(void *self, struct moment now)
     return MIN(due_ms, enrol_ms);
 }
 
-static bool is_idle(const void *self)
-{
-    (void)self;
-    return true;
-}
 
 struct core cluster_core(struct cluster *cluster)
 {
-    return (struct core){cluster, cluster->links, step, is_idle};
+    return (struct core){cluster, cluster->links, step, NULL};
 }
 
-static bool is_node(const void *self, uint64_t peer)
+bool cluster_is_node(const void *self, uint64_t peer)
 {
     const struct cluster *cluster = self;
     for (size_t i = 0; i < cluster->sites.count; i++) {
@@ -107,7 +102,7 @@ struct links *cluster_links_new(struct cluster *cluster, enum role role, size_t 
 {
     return must_have(links_new(&(struct links_config){.role = role, .outlet = cluster->config.outlet,
         .seed = random_next(&cluster->random), .silence_ms = CLIENT_SILENCE_MS, .peers_max = peers_max,
-        .accept = accept, .core = core, .is_node = is_node, .cluster = cluster}));
+        .accept = accept, .core = core, .is_node = cluster_is_node, .cluster = cluster}));
 }
 
 struct site *cluster_find(const struct cluster *cluster, uint64_t id)
@@ -136,4 +131,9 @@ struct site *cluster_find_disk(const struct cluster *cluster, uint64_t disk)
         }
     }
     return found;
+}
+
+struct site *cluster_controller(const struct cluster *cluster)
+{
+    return cluster_is_alone(cluster) ? cluster->self : cluster_find_alive(cluster, cluster->controller);
 }

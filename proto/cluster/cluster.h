@@ -49,8 +49,9 @@ struct cluster_config {
     struct guard guard;
     struct store store; /* Its `submit` is NULL for a node that is alone. */
 
-    /* Ends a peer's links in every role. */
+    /* Ends a peer's links in every role. Its `host` is the outlet's. */
     void (*end_peer)(void *host, uint64_t peer, const struct error *reason);
+
     void (*notify)(void *host, const char *text); /* For the operator. */
     void *host;
 };
@@ -93,6 +94,9 @@ static inline bool cluster_is_alone(const struct cluster *cluster)
     return cluster->config.store.submit == NULL;
 }
 
+/* Whether the peer is a node that we have dialled, or that has joined us. */
+bool cluster_is_node(const void *self, uint64_t peer);
+
 /* A role's table of links. */
 struct links *cluster_links_new(struct cluster *cluster, enum role role, size_t peers_max,
                                 link_acceptor *accept, void *core);
@@ -101,6 +105,7 @@ struct links *cluster_links_new(struct cluster *cluster, enum role role, size_t 
 struct site *cluster_find(const struct cluster *cluster, uint64_t id);
 struct site *cluster_find_alive(const struct cluster *cluster, uint64_t id);
 struct site *cluster_find_disk(const struct cluster *cluster, uint64_t disk); /* Alive if any is. */
+struct site *cluster_controller(const struct cluster *cluster);
 
 /* Finds a node, or adds one that the mirror may not have yet. */
 struct site *cluster_meet(struct cluster *cluster, const Wire__Node *node);

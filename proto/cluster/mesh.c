@@ -145,7 +145,7 @@ enum status mesh_accept(void *core, struct link *link, const struct message *mes
 
 static void end_peer(struct cluster *cluster, uint64_t peer)
 {
-    cluster->config.end_peer(cluster->config.host, peer, &(struct error){STATUS_UNAVAILABLE, "a node was lost"});
+    cluster->config.end_peer(cluster->config.outlet.host, peer, &(struct error){STATUS_UNAVAILABLE, "a node was lost"});
 }
 
 /* Returns when it next needs looking at. */

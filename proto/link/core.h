@@ -18,11 +18,8 @@ struct core {
      * more to do. */
     uint64_t (*step)(void *self, struct moment now);
 
-    /* Whether it has passed on everything that it was given. */
+    /* Whether it has passed on everything that it was given. NULL if it always has. */
     bool (*is_idle)(const void *self);
 };
 
-struct core_config {
-    struct cluster *cluster;
-    uint64_t seed;
-};
+

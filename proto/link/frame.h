@@ -5,7 +5,7 @@
  *     2  u8  from role    16  u64 number                       the bulk, to the end
  *     3  u8  to role
  *
- * Within a process the bulk is shared rather than copied. */
+ * Within a process the bulk is shared rather than copied, unless it is only lent. */
 #pragma once
 
 #include "proto/base/slice.h"

@@ -17,7 +17,7 @@
 
 struct link;
 
-/* Borrowed for the length of the callback. Share the bulk to keep it. */
+/* Borrowed for the length of the callback. The bulk can be kept with slice_keep. */
 struct message {
     Wire__Message *envelope;
     struct slice bulk;

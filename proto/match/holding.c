@@ -4,21 +4,21 @@
 #include "proto/base/must.h"
 
 bool subscriptions_describe(const struct subscriptions *table, uint64_t subscriber,
-                            const struct bytes *texts, size_t *place, struct buffer *body)
+                            const struct bytes *texts, size_t count_max, size_t *place, struct buffer *body)
 {
     static const struct holding none;
     const struct holding *holding = map_get(&table->holdings, subscriber);
     holding = holding == NULL ? &none : holding;
     size_t entry_count = holding->entries.count;
     Wire__Subscription *items =
-        must_allocate(MIN(entry_count, (size_t)CHUNK_FILTERS_MAX) * sizeof *items);
+        must_allocate(MIN(entry_count, count_max) * sizeof *items);
     Wire__Subscription *pointers[CHUNK_FILTERS_MAX];
     Wire__Holding part =
         *WIRE(Holding, holding, .settled = pointers, .removing_all = holding->removing_all,
               .forgotten_below = holding->forgotten_below);
     size_t count = 0;
     for (size_t text_bytes = 0;
-         *place < entry_count && count < CHUNK_FILTERS_MAX && text_bytes < CHUNK_TEXT_BYTES;
+         *place < entry_count && count < count_max && text_bytes < CHUNK_TEXT_BYTES;
          ++*place) {
         uint32_t slot = holding->entries.items[*place].slot;
         if (slot != NO_SLOT) {
@@ -59,7 +59,9 @@ void holding_restore(struct subscriptions *table, uint64_t subscriber, const Wir
     struct holding *holding = holding_find_or_add(table, subscriber);
     for (size_t i = 0; i < part->n_settled; i++) {
         const Wire__Subscription *held = part->settled[i];
-        holding_add(table, holding, held, held->from - 1, held->until - 1);
+        if (!holding_add(table, holding, held, held->from - 1, held->until - 1)) {
+ continue;
+}
         if (held->until == 0) {
             holding->live++;
             table->live++;

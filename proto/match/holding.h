@@ -42,8 +42,8 @@ struct subscriptions {
 
 struct holding *holding_find_or_add(struct subscriptions *table, uint64_t subscriber);
 
-/* Adds a pending entry. */
-void holding_add(struct subscriptions *table, struct holding *holding,
+/* Adds a pending entry, unless the owner leaves it out. */
+bool holding_add(struct subscriptions *table, struct holding *holding,
                  const Wire__Subscription *added, uint64_t from, uint64_t until);
 
 /* Takes in a HOLDING record. */

@@ -76,18 +76,18 @@ static bool is_live(const struct subscriptions *table, uint32_t slot)
     return slot != NO_SLOT && table->slots.items[slot].until == POSITION_NEVER;
 }
 
-void holding_add(struct subscriptions *table, struct holding *holding,
-                 const Wire__Subscription *added, uint64_t from, uint64_t until)
+bool holding_add(struct subscriptions *table, struct holding *holding, const Wire__Subscription *added, uint64_t from, uint64_t until)
 {
-    uint32_t slot = (uint32_t)table->slots.count;
-    if (table->free_slots.count > 0) {
-        slot = table->free_slots.items[--table->free_slots.count];
-    } else {
-        MUST(slot < NO_SLOT && ARRAY_PUSH(&table->slots, (struct subscription){0}));
+    bool is_reused = table->free_slots.count > 0;
+    uint32_t slot = is_reused ? table->free_slots.items[table->free_slots.count - 1] : (uint32_t)table->slots.count;
+    if (!table->config.added(table->config.owner, slot, bytes_from_wire(added->text))) {
+        return false;
     }
+    table->free_slots.count -= is_reused;
+    MUST(is_reused || (slot < NO_SLOT && ARRAY_PUSH(&table->slots, (struct subscription){0})));
     table->slots.items[slot] = (struct subscription){from, until, holding->subscriber, added->id};
     MUST(ARRAY_PUSH(&holding->entries, (struct entry){added->id, slot}));
-    table->config.added(table->config.owner, slot, bytes_from_wire(added->text));
+    return true;
 }
 
 static void drop(struct subscriptions *table, uint32_t slot)
@@ -207,8 +207,7 @@ void subscriptions_load(struct subscriptions *table, uint64_t subscriber,
                         const Wire__Subscription *subscription)
 {
     struct holding *holding = holding_find_or_add(table, subscriber);
-    holding_add(table, holding, subscription, subscription->from, subscription->until);
-    holding->settled++;
+    holding->settled += holding_add(table, holding, subscription, subscription->from, subscription->until);
 }
 
 static void compact(struct holding *holding)

@@ -1,1 +1,1 @@
-seula_library(sieve index match log_record)
+seula_library(sieve index match cubes log_record)

@@ -18,6 +18,8 @@ struct hit {
 };
 
 struct sieve {
+    const struct cubes *cubes;
+    uint32_t owner;
     struct index *index;
     struct subscriptions *subscriptions;
     struct names names;
@@ -33,13 +35,17 @@ struct gathered {
     size_t count;
 };
 
-static void insert_filter(void *owner, uint32_t slot, struct bytes text)
+static bool insert_filter(void *owner, uint32_t slot, struct bytes text)
 {
     struct sieve *sieve = owner;
     struct filter *filter;
     MUST(filter_parse(text, &LIMITS_CEILING, &filter, NULL) == STATUS_OK);
-    index_insert(sieve->index, slot, filter);
+    bool is_needed = sieve->cubes == NULL || cubes_need(sieve->cubes, sieve->owner, filter);
+    if (is_needed) {
+        index_insert(sieve->index, slot, filter);
+    }
     filter_free(filter);
+    return is_needed;
 }
 
 static void remove_filter(void *owner, uint32_t slot)
@@ -48,9 +54,11 @@ static void remove_filter(void *owner, uint32_t slot)
     index_remove(sieve->index, slot);
 }
 
-struct sieve *sieve_new(uint64_t seed)
+struct sieve *sieve_new(uint64_t seed, const struct cubes *cubes, uint32_t owner)
 {
     struct sieve *sieve = must_allocate(sizeof *sieve);
+    sieve->cubes = cubes;
+    sieve->owner = owner;
     sieve->index = index_new(INDEX_KERNEL_BEST, seed);
     sieve->subscriptions = subscriptions_new(&(struct subscriptions_config){
         .added = insert_filter, .dropped = remove_filter, .owner = sieve});
@@ -147,6 +155,16 @@ static void match(struct sieve *sieve, const struct gathered *gathered, struct r
     MUST(!run->out.failed);
 }
 
+static bool use_names(struct sieve *sieve, struct bytes names, bool may_change)
+{
+    bool is_same = bytes_equal(names, names_encoded(&sieve->names));
+    if (!is_same && may_change) {
+        MUST(names_load(&sieve->names, names, NULL) == STATUS_OK);
+        sieve->names_serial++;
+    }
+    return is_same || may_change;
+}
+
 /* Takes the next record in hand if it is events that can join those gathered so far. */
 static bool open_batch(struct sieve *sieve, struct sifting *sifting, bool may_change_names)
 {
@@ -156,12 +174,8 @@ static bool open_batch(struct sieve *sieve, struct sifting *sifting, bool may_ch
         return false;
     }
     struct batch batch = batch_open(record.body);
-    if (!bytes_equal(batch.names, names_encoded(&sieve->names))) {
-        if (!may_change_names) {
-            return false;
-        }
-        MUST(names_load(&sieve->names, batch.names, NULL) == STATUS_OK);
-        sieve->names_serial++;
+    if (!use_names(sieve, batch.names, may_change_names)) {
+        return false;
     }
     sifting->records = rest;
     sifting->events = batch.events;
@@ -171,12 +185,8 @@ static bool open_batch(struct sieve *sieve, struct sifting *sifting, bool may_ch
     return true;
 }
 
-static void gather(struct sieve *sieve, struct sifting *sifting, uint64_t end,
-                   struct gathered *gathered)
+static void gather_records(struct sieve *sieve, struct sifting *sifting, uint64_t end, size_t count_max, struct gathered *gathered)
 {
-    size_t held = subscriptions_held(sieve->subscriptions);
-    size_t count_max = MIN(PAIRS_AT_ONCE / (held + 1) + 1, (size_t)INDEX_BATCH_MAX);
-    gathered->count = 0;
     while (gathered->count < count_max && sifting->position < end &&
            (sifting->events.size > 0 || open_batch(sieve, sifting, gathered->count == 0))) {
         gathered->events[gathered->count] = event_take(&sifting->events, &sieve->names);
@@ -184,32 +194,51 @@ static void gather(struct sieve *sieve, struct sifting *sifting, uint64_t end,
     }
 }
 
-/* Drops the records below the position, and peeks at the next. */
-static bool peek_record(struct sifting *sifting, struct record *record)
+static void gather_picked(struct sieve *sieve, struct sifting *sifting, size_t count_max, struct gathered *gathered)
 {
-    for (struct bytes rest = sifting->records; record_take(&rest, record);) {
-        if (record_end(record) > sifting->position) {
-            return true;
+    struct run_reader reader = sifting->picked;
+    for (struct run_entry entry; gathered->count < count_max && run_read(&reader, &entry);) {
+        bool is_known = gathered->count > 0 && entry.names_serial == sifting->picked.names_serial;
+        if (!is_known && !use_names(sieve, entry.names, gathered->count == 0)) {
+            return;
         }
-        sifting->records = rest;
+        gathered->events[gathered->count] = event_take(&entry.event, &sieve->names);
+        gathered->positions[gathered->count++] = entry.position;
+        sifting->position = entry.position + 1;
+        sifting->picked = reader;
     }
-    return false;
+    sifting->picked = reader;
 }
 
-bool sieve_sift(struct sieve *sieve, struct sifting *sifting, uint64_t end, struct run_writer *run,
-                struct record *control)
+/* Drops the records that are below the position, or are not events. */
+static void reach_events(struct sifting *sifting, uint64_t end)
 {
-    if (sifting->events.size == 0 && peek_record(sifting, control) &&
-        control->kind != RECORD_EVENTS) {
-        sifting->records = bytes_after(sifting->records, record_size(control));
-        sifting->position = record_end(control);
-        return true;
+    struct record record;
+    for (struct bytes rest = sifting->records;
+         sifting->events.size == 0 && sifting->position < end && record_take(&rest, &record) &&
+         (record.kind != RECORD_EVENTS || record_end(&record) <= sifting->position);) {
+        sifting->records = rest;
+        sifting->position = MAX(sifting->position, record_end(&record));
     }
+}
+
+bool sifting_has_events(struct sifting *sifting, uint64_t end)
+{
+    reach_events(sifting, end);
+    return sifting->position < end && !sifting_is_done(sifting);
+}
+
+void sieve_sift(struct sieve *sieve, struct sifting *sifting, uint64_t end, struct run_writer *run)
+{
+    size_t held = subscriptions_held(sieve->subscriptions);
+    size_t count_max = MIN(PAIRS_AT_ONCE / (held + 1) + 1, (size_t)INDEX_BATCH_MAX);
     struct gathered gathered;
-    gather(sieve, sifting, end, &gathered);
+    gathered.count = 0;
+    reach_events(sifting, end);
+    gather_records(sieve, sifting, end, count_max, &gathered);
+    gather_picked(sieve, sifting, count_max, &gathered);
     sifting->examined += gathered.count;
-    if (gathered.count > 0 && subscriptions_held(sieve->subscriptions) > 0) {
+    if (gathered.count > 0 && held > 0) {
         match(sieve, &gathered, run);
     }
-    return false;
 }

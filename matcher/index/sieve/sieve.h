@@ -4,20 +4,23 @@
 #pragma once
 
 #include "proto/log/record.h"
+#include "proto/cubes/cubes.h"
 #include "proto/match/run.h"
 #include "proto/match/subscriptions.h"
 
 struct sieve;
 
-/* A place in a run of committed records. */
+/* A place in some committed records, or in a run of events that were picked from them. */
 struct sifting {
     struct bytes records;
+    struct run_reader picked;
     uint64_t position;   /* Everything below it is done. Events below it are skipped. */
     struct bytes events; /* What is left of the record in hand. */
     uint64_t examined;   /* Counts events. */
 };
 
-struct sieve *sieve_new(uint64_t seed);
+/* Unless `cubes` is NULL, it holds only the filters that this owner needs, and borrows `cubes`. */
+struct sieve *sieve_new(uint64_t seed, const struct cubes *cubes, uint32_t owner);
 void sieve_free(struct sieve *sieve);
 
 /* What is added here is matched. Its filters must be valid. */
@@ -25,12 +28,12 @@ struct subscriptions *sieve_subscriptions(struct sieve *sieve);
 
 static inline bool sifting_is_done(const struct sifting *sifting)
 {
-    return sifting->records.size == 0 && sifting->events.size == 0;
+    return sifting->records.size == 0 && sifting->events.size == 0 && sifting->picked.cursor.rest.size == 0;
 }
 
-/* Moves on by a short piece of work, never past `end`, which is above the position. If the next
- * record is not events, it steps over that alone, puts it in `control` and returns true.
- *
- * A sieve serves one sifting at a time. */
-bool sieve_sift(struct sieve *sieve, struct sifting *sifting, uint64_t end, struct run_writer *run,
-                struct record *control);
+/* Steps over records that have no events to sift. False if that is all there is below `end`. */
+bool sifting_has_events(struct sifting *sifting, uint64_t end);
+
+/* Moves on by a short piece of work, never past `end`, which is above the position. It steps over
+ * records that are not events. A sieve serves one sifting at a time. */
+void sieve_sift(struct sieve *sieve, struct sifting *sifting, uint64_t end, struct run_writer *run);
