@@ -1,11 +1,12 @@
 /* The broker role: it keeps each stream's log, takes publishes and subscription changes at the
- * door, and passes committed records on to the matcher. */
+ * door, and passes committed records on to matchers. In a cluster it leads some streams, follows
+ * others, and tells clients where to go for the rest. */
 #pragma once
 
 #include "broker/disk.h"
 #include "proto/base/limits.h"
-#include "proto/link/address.h"
-#include "proto/link/core.h"
+
+#include "proto/cluster/cluster.h"
 
 struct broker_settings {
     Wire__Storage storage; /* Of a stream that is made by its first use. */
@@ -20,14 +21,25 @@ struct broker_settings {
     uint64_t subscribers_max;
     uint64_t streams_max;
     uint64_t connections_max;
-    struct address_text address; /* Of this node, for reports. */
+    uint64_t replicas;   /* For a stream that has no such setting of its own. */
+    uint64_t replace_ms; /* How long a broker may be away before its copies are made elsewhere. */
+};
+
+/* What the node's other roles are doing. */
+struct node_facts {
+    uint64_t filters;
+    uint64_t events;
+    uint64_t matching_ns; /* Processor time, less that for loading filters. */
+    uint64_t units;
+    bool has_guests;
 };
 
 struct broker_config {
-    struct core_config core;
+    struct cluster *cluster;
     struct broker_settings settings;
     struct disk disk;
-    void (*notify)(void *host, const char *text); /* For the operator. `host` is the disk's. */
+    struct node_facts (*read_facts)(void *host);
+    void *host;
 };
 
 struct broker;
@@ -42,15 +54,16 @@ struct core broker_core(struct broker *broker);
 /* Takes back a job that is done, and frees it. */
 void broker_finish_job(struct broker *broker, struct disk_job *job);
 
-/* From now on it takes no new clients or events, so that it can become idle. */
-void broker_drain(struct broker *broker);
+/* It hands its streams over where it can, and then takes no new clients or events. Only then is it
+ * ever idle. */
+void broker_leave(struct broker *broker);
 
 struct stored_file {
     struct file_name name;
     struct bytes contents; /* Only some are read, so a host does well to map them. */
 
     /* The answer. The host must sync such a file, after cutting it to `kept_bytes`, or remove it if
-     * that is 0, before the first step. */
+     * that is 0, before the first step, and the file "copy" before any other. */
     bool must_settle;
     size_t kept_bytes;
 };

@@ -20,7 +20,7 @@ static void mark_moved(struct subscriber *subscriber)
     roster_join(&stream->moved, &subscriber->moved_place, subscriber);
 }
 
-static void append_moved(struct stream *stream)
+void cursors_flush(struct stream *stream)
 {
     while (stream->moved.count > 0) {
         uint64_t ids[CHUNK_FILTERS_MAX];
@@ -60,11 +60,9 @@ void cursors_take(struct subscriber *subscriber, const Wire__Cursor *cursor)
     }
 }
 
-void cursors_advance_group(struct broker *broker, const Wire__Advance *advance)
+void cursors_advance_group(struct stream *stream, const Wire__Advance *advance)
 {
-    const struct stream *stream = stream_serving(broker, advance->stream);
-    struct subscriber *group =
-        stream == NULL ? NULL : map_get(&stream->subscribers, advance->subscriber);
+    struct subscriber *group = map_get(&stream->subscribers, advance->subscriber);
     if (group != NULL) {
         cursors_take(group, WIRE(Cursor, cursor, .position = advance->cursor, .has_handled = true));
     }
@@ -73,14 +71,14 @@ void cursors_advance_group(struct broker *broker, const Wire__Advance *advance)
 void cursors_append_now(struct subscriber *subscriber)
 {
     mark_moved(subscriber);
-    append_moved(subscriber->stream);
+    cursors_flush(subscriber->stream);
 }
 
 void cursors_advance(struct stream *stream)
 {
     uint64_t due_ms = stream->broker->draining ? stream->writer.retry_ms : stream->moved_due_ms;
     if (stream->moved.count > 0 && stream_is_time(stream, due_ms)) {
-        append_moved(stream);
+        cursors_flush(stream);
     }
 }
 

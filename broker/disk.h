@@ -1,7 +1,7 @@
 /* The work that a broker asks of a disk. Its host does each job off the loop and hands it back.
  *
  * A job concerns one file in one stream's folder. A stream has at most one job out for its log,
- * and one for its other files. */
+ * and one for its other files, besides those that read or patch. */
 #pragma once
 
 #include "proto/base/array.h"
@@ -22,6 +22,8 @@ struct file_name {
 enum disk_action {
     DISK_APPEND,  /* Writes `pieces` at `offset` and syncs it all. At offset 0 it makes the file. */
     DISK_REPLACE, /* Makes `pieces` the whole file, atomically, and syncs. */
+    DISK_CUT,     /* Cuts the file to `offset` and syncs that. At offset 0 it removes the file. */
+    DISK_PATCH,   /* Writes `pieces` over what the file has at `offset`, and syncs. */
     DISK_READ,    /* Reads `size` bytes from `offset` into one piece. */
     DISK_UNLINK,  /* Removes the file, if it is there, and syncs that. */
     DISK_REMOVE,  /* Removes the whole folder, atomically. */

@@ -1,6 +1,7 @@
 #include "broker/holder.h"
 
 #include "broker/cursors.h"
+#include "broker/pass/seating.h"
 #include "broker/stream.h"
 #include "proto/base/must.h"
 
@@ -13,6 +14,7 @@ struct holder {
     struct claim claim;
     bool is_joined;
     bool is_placed;
+    bool awaits_seat;
     struct change change;
     struct waiter settling; /* For its joining, and then for each change. */
     struct waiter storing;
@@ -64,10 +66,23 @@ static void place(struct holder *holder)
     bool goes_on = holder->claim.is_resuming && !subscriber->is_group;
     uint64_t from = goes_on ? holder->claim.position : subscriber->reported;
     holder->is_placed = true;
+    holder->awaits_seat = true;
     subscriber->changer = NULL;
     subscriber_place(subscriber, from);
-    link_send(holder->link, ENVELOPE(PLACED, Placed, placed, .stream = subscriber->stream->id,
-                                     .token = subscriber->place_token, .from = from));
+}
+
+void holders_tell_seat(struct subscriber *subscriber, const char *address)
+{
+    for (struct holder *holder = roster_first(&subscriber->holders); holder != NULL;
+         holder = roster_after(&holder->place)) {
+        if (holder->awaits_seat) {
+            holder->awaits_seat = false;
+            link_send(holder->link,
+                      ENVELOPE(PLACED, Placed, placed, .feed = subscriber->seat,
+                               .token = subscriber->place_token, .from = subscriber->place_from,
+                               .address = bytes_to_wire(bytes_from_text(address))));
+        }
+    }
 }
 
 /* A rival in any other kind of subscriber has been sent away at the door. */
@@ -186,7 +201,7 @@ static enum status take_chunk(struct holder *holder, const struct message *messa
         link_release(holder->link, message->cost);
         return STATUS_OK;
     }
-    MUST(FIFO_PUSH(&stream->pass.held,
+    MUST(FIFO_PUSH(&stream->held,
                    (struct held_credit){holder->id, stream->log.end.position - 1, message->cost}));
     if (chunk->closes) {
         waiter_begin(&holder->settling, stream);

@@ -21,6 +21,9 @@ void holder_begin(struct subscriber *subscriber, struct link *link, const struct
 /* Tells them why. The subscriber is left as it is. */
 void holders_end(struct subscriber *subscriber, const struct error *reason);
 
+/* Tells those that wait for it where to attach. */
+void holders_tell_seat(struct subscriber *subscriber, const char *address);
+
 /* A chunk could not be written. `reason` is as for a waiter. */
 void holders_lose_change(struct subscriber *subscriber, const struct error *reason);
 

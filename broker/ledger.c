@@ -1,7 +1,9 @@
 #include "broker/ledger.h"
 
+#include "broker/pass/journal.h"
+#include "broker/pass/seating.h"
+#include "broker/portrait.h"
 #include "broker/publisher.h"
-#include "broker/snapshot.h"
 #include "broker/subscriber.h"
 #include "proto/base/must.h"
 #include "proto/event/batch.h"
@@ -94,9 +96,11 @@ static void apply_change(struct subscriber *subscriber, const struct record *rec
 static void apply_to_filters(struct subscriber *subscriber, const struct record *record)
 {
     struct stream *stream = subscriber->stream;
-    snapshot_before_change(subscriber);
+    portraits_before_change(subscriber);
     subscriptions_apply(stream->subscriptions, record);
-    stream->pass.floor_due = record_end(record);
+    if (record->kind != RECORD_HOLDING) {
+        journal_add(stream, record);
+    }
     stream->sweep_due = true;
 }
 

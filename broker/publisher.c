@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "broker/pass.h"
+#include "broker/pass/pass.h"
 #include "broker/stream.h"
 #include "proto/base/must.h"
 #include "proto/event/batch.h"
@@ -278,14 +278,28 @@ void publishers_expire(struct stream *stream)
     }
 }
 
-void publishers_end(struct stream *stream, const struct error *reason)
+void publishers_dismiss(struct stream *stream, const struct error *reason)
 {
+    ARRAY(struct publisher *) unlogged = {0};
     size_t place = 0;
     for (struct publisher *publisher;
          (publisher = map_next(&stream->publishers, &place)) != NULL;) {
         end_link(publisher, reason);
-        roster_leave(&stream->absent_publishers, &publisher->absent_place);
-        free(publisher);
+        mark_absent(publisher);
+        publisher->is_closing = false;
+        publisher->received = publisher->sequence;
+        MUST(publisher->is_logged || ARRAY_PUSH(&unlogged, publisher));
+    }
+    for (size_t i = 0; i < unlogged.count; i++) {
+        publisher_free(unlogged.items[i]);
+    }
+    ARRAY_RELEASE(&unlogged);
+}
+
+void publishers_free(struct stream *stream)
+{
+    while (stream->absent_publishers.count > 0) {
+        publisher_free(roster_take(&stream->absent_publishers));
     }
     map_release(&stream->publishers);
 }

@@ -50,5 +50,8 @@ void publishers_unthrottle(struct stream *stream);
 /* Closes those that have been away too long. */
 void publishers_expire(struct stream *stream);
 
-/* Tells them all, and frees them. It logs nothing. */
-void publishers_end(struct stream *stream, const struct error *reason);
+/* Tells them all, and leaves them as the ledger has them. */
+void publishers_dismiss(struct stream *stream, const struct error *reason);
+
+/* None has a link. */
+void publishers_free(struct stream *stream);

@@ -1,7 +1,8 @@
 #include "broker/reading.h"
 
-#include "broker/commit.h"
+#include "broker/replica/mending.h"
 #include "broker/stream.h"
+#include "broker/writer.h"
 #include "proto/base/must.h"
 
 void reading_begin(struct reading *reading, struct stream *stream, uint64_t position)
@@ -15,11 +16,11 @@ void reading_begin(struct reading *reading, struct stream *stream, uint64_t posi
         reading->done(reading->owner, log_view(log, &place, log->committed), reading->first, NULL);
         return;
     }
-    struct disk_job *job = commit_new_job(stream);
+    struct disk_job *job = writer_new_job(stream);
     job->reading = reading->id = ++stream->broker->reading_count;
     MUST(map_put(&stream->readings, reading->id, reading));
     log_plan_read(log, extent, job);
-    commit_submit(stream->broker, job);
+    writer_submit(stream->broker, job);
 }
 
 void reading_cancel(struct reading *reading, struct stream *stream)
@@ -39,9 +40,11 @@ void reading_finish_job(struct stream *stream, const struct disk_job *job)
         reading->done(reading->owner, job->pieces.items[0], reading->first, NULL);
     } else if (job->position < stream->log.first.position) {
         reading_begin(reading, stream, job->position); /* Retention took the file meanwhile. */
-    } else if (error.status == STATUS_DAMAGED) {
+    } else if (error.status == STATUS_DAMAGED && !reading->is_for_replica) {
         MUST(map_put(&stream->readings, reading->id, reading));
-        stream_stop(stream, &error);
+        if (job->action == DISK_PATCH || !mending_begin(stream, job, &error)) {
+            stream_stop(stream, &error);
+        }
     } else {
         stream_notify(stream, error.message);
         reading->done(reading->owner, (struct slice){0}, reading->first, &error);

@@ -1,8 +1,8 @@
 #include "broker/report.h"
 
 #include <inttypes.h>
-#include <jansson.h>
 
+#include "broker/map_report.h"
 #include "broker/retention.h"
 #include "proto/base/must.h"
 
@@ -63,6 +63,9 @@ static json_t *describe_stream(const struct stream *stream)
     set_count(json, "publishers", stream->linked_publishers);
     set_count(json, "subscribers", stream->subscribers.count);
     set_count(json, "subscriptions", stopped ? 0 : subscriptions_live(stream->subscriptions));
+    if (!stream_is_alone(stream) && stream->is_open) {
+        map_report_add(stream, json, false);
+    }
     return json;
 }
 
@@ -70,8 +73,12 @@ static json_t *describe_streams(const struct broker *broker)
 {
     json_t *list = json_array();
     for (size_t i = 0; i < broker->streams.count; i++) {
-        if (broker->streams.items[i]->state != STREAM_DELETING) {
-            MUST(json_array_append_new(list, describe_stream(broker->streams.items[i])) == 0);
+        const struct stream *stream = broker->streams.items[i];
+        const struct charter *charter = stream_charter(stream);
+        if (stream->is_open ||
+            (stream->state == STREAM_STOPPED &&
+             (charter == NULL || charter->leader == broker->cluster->self->id))) {
+            MUST(json_array_append_new(list, describe_stream(stream)) == 0);
         }
     }
     return list;
@@ -92,25 +99,68 @@ static json_t *describe_limits(const struct broker_settings *settings)
     return json;
 }
 
-char *report_status(const struct broker *broker, const Wire__Sample *sample)
+json_t *report_unled_stream(const struct charter *charter)
 {
-    const struct broker_settings *settings = &broker->config.settings;
-    json_t *node =
-        json_pack("{so ss s[sss] ss}", "id", json_sprintf("%016" PRIx64, broker->node_id),
-                  "address", settings->address.text, "roles", "broker", "matcher", "sequencer",
-                  "state", broker->draining ? "draining" : "serving");
-    set_count(node, "filters", sample->filters);
-    set_count(node, "events", sample->events);
-    json_t *json = json_pack("{ss s[o] so}", "version", SEULA_BUILD_VERSION, "nodes", node,
-                             "streams", describe_streams(broker));
-    set_count(json, "connections", links_peer_count(broker->links));
-    set(json, "limits", describe_limits(settings));
-    return finish(json);
+    bool is_in_memory = charter->settings.storage == WIRE__STORAGE__STORAGE_MEMORY;
+    return json_pack("{ss ss ss}", "name", charter->stream.text, "storage",
+                     is_in_memory ? "memory" : "disk", "state", "leaderless");
 }
 
-char *report_streams(const struct broker *broker)
+json_t *report_site(const struct site *site)
 {
-    return finish(json_pack("{so}", "streams", describe_streams(broker)));
+
+    json_t *roles = json_array();
+    for (enum role role = ROLE_BROKER; role <= ROLE_SEQUENCER; role++) {
+        MUST((site->roles & ROLE_BIT(role)) == 0 ||
+             json_array_append_new(roles, json_string(role_name(role))) == 0);
+    }
+    return json_pack("{so ss so ss si si}", "id", json_sprintf("%016" PRIx64, site->id), "address",
+                     site->address.text, "roles", roles, "state", "unreachable", "filters", 0,
+                     "events", 0);
+}
+
+static const char *describe_state(const struct broker *broker, const struct node_facts *facts)
+{
+    switch (broker->cluster->self->state) {
+    case WIRE__STATE__STATE_SERVING:
+        return "serving";
+    case WIRE__STATE__STATE_DRAINING:
+        return facts->has_guests || broker->streams.count > 0 ? "draining" : "drained";
+    default:
+        return "leaving";
+    }
+}
+
+char *report_own(const struct broker *broker)
+{
+    const struct cluster *cluster = broker->cluster;
+    struct node_facts facts = broker->config.read_facts(broker->config.host);
+    json_t *streams = describe_streams(broker);
+    json_t *node = report_site(cluster->self);
+    set(node, "state", json_string(describe_state(broker, &facts)));
+    set_count(node, "filters", facts.filters);
+    set_count(node, "events", facts.events);
+    set(node, "matching_seconds", json_real((double)facts.matching_ns * 1e-9));
+    set_count(node, "units", facts.units);
+    set_count(node, "leads", json_array_size(streams));
+    set_count(node, "copies", broker->streams.count);
+    set(node, "controller", json_boolean(cluster_controller(cluster) == cluster->self));
+    return finish(json_pack("{so so}", "node", node, "streams", streams));
+}
+
+char *report_census(const struct broker *broker, json_t *nodes, json_t *streams)
+{
+    if (nodes == NULL) {
+        return finish(json_pack("{so}", "streams", streams));
+    }
+    json_t *json =
+        json_pack("{ss so so}", "version", SEULA_BUILD_VERSION, "nodes", nodes, "streams", streams);
+    set_count(json, "connections", broker->greetings.count);
+    if (!cluster_is_alone(broker->cluster)) {
+        set(json, "etcd", json_string(broker->cluster->is_reachable ? "reachable" : "unreachable"));
+    }
+    set(json, "limits", describe_limits(&broker->config.settings));
+    return finish(json);
 }
 
 char *report_stream(const struct stream *stream)
@@ -143,6 +193,9 @@ char *report_stream_in_full(const struct stream *stream, uint64_t since)
         }
     }
     json_t *json = describe_stream(stream);
+    if (!stream_is_alone(stream) && stream->is_open) {
+        map_report_add(stream, json, true);
+    }
     set(json, "attributes", attributes);
     set(json, "attributes_complete", json_boolean(!catalog->is_incomplete));
     return finish(json);

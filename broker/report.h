@@ -1,11 +1,21 @@
 /* The broker's state as JSON. Each result is freed by the caller. */
 #pragma once
 
+#include <jansson.h>
+
 #include "broker/locator.h"
 #include "broker/subscriber.h"
 
-char *report_status(const struct broker *broker, const Wire__Sample *sample);
-char *report_streams(const struct broker *broker);
+/* This node, and the streams that it leads. */
+char *report_own(const struct broker *broker);
+
+/* Takes both lists. Without `nodes` it is only a list of streams. */
+char *report_census(const struct broker *broker, json_t *nodes, json_t *streams);
+
+/* What is known of a node that has not answered, and of a stream whose leader has not. */
+json_t *report_site(const struct site *site);
+json_t *report_unled_stream(const struct charter *charter);
+
 char *report_stream(const struct stream *stream);
 
 /* With the attributes that its events have had from position `since` on. */

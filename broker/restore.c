@@ -2,7 +2,9 @@
  * that. */
 #include <inttypes.h>
 
+#include "broker/door.h"
 #include "broker/ledger.h"
+#include "broker/log/copy_file.h"
 #include "broker/log/recovery.h"
 #include "broker/log/segment.h"
 #include "broker/log/settings_file.h"
@@ -11,8 +13,9 @@
 #include "proto/base/must.h"
 
 struct folder {
-    struct stored_file *settings; /* Either may be NULL. */
+    struct stored_file *settings; /* Any of these may be NULL. */
     struct stored_file *snapshot;
+    struct stored_file *copy;
     ARRAY(struct stored_file *) segments;
 };
 
@@ -29,13 +32,51 @@ static uint64_t first_of(const struct stored_file *segment)
     return first;
 }
 
+/* In a cluster the last records may not have committed, and may yet be cut. So a record reaches
+ * the ledger only once a later one says that it had. */
+struct replay {
+    struct stream *stream;
+    struct log_place applied;
+    FIFO(struct record) doubtful;
+};
+
 static void see(void *owner, const struct record *record, const struct names *names)
 {
-    struct stream *stream = owner;
+    struct replay *replay = owner;
+    struct stream *stream = replay->stream;
     if (record->kind == RECORD_EVENTS) {
         catalog_note(&stream->catalog, record, names);
     }
-    ledger_apply(stream, record);
+    MUST(FIFO_PUSH(&replay->doubtful, *record));
+    uint64_t committed =
+        stream_is_alone(stream) ? record_end(record) : record->position - record->uncommitted;
+    for (; replay->doubtful.count > 0 && FIFO_FIRST(&replay->doubtful).position < committed;
+         FIFO_DROP(&replay->doubtful)) {
+        log_place_pass(&replay->applied, &FIFO_FIRST(&replay->doubtful));
+        ledger_apply(stream, &FIFO_FIRST(&replay->doubtful));
+    }
+}
+
+/* Brings the doubtful records into memory, as written and not committed. */
+static void keep_doubtful(struct replay *replay)
+{
+    struct log *log = &replay->stream->log;
+    size_t count = replay->doubtful.count;
+    bool *begins_segment = must_allocate(count);
+    for (size_t i = 0; i < count; i++) {
+        begins_segment[i] = log_begins_segment(log, FIFO_AT(&replay->doubtful, i).position);
+    }
+    log_cut(log, replay->applied);
+    uint64_t segment_bytes = log->segment_bytes;
+    log->segment_bytes = UINT64_MAX;
+    for (size_t i = 0; i < count; i++) {
+        log->wants_roll = begins_segment[i];
+        log_append(log, &FIFO_AT(&replay->doubtful, i));
+    }
+    log->segment_bytes = segment_bytes;
+    log->written = log->end;
+    log->synced = log->end.position;
+    free(begins_segment);
 }
 
 /* Retention may have removed segments since the snapshot, and may have been stopped from removing
@@ -53,10 +94,10 @@ static size_t agree_on_first_segment(struct log *log, const struct folder *folde
     return leftovers;
 }
 
-static enum status read_segments(struct stream *stream, const struct folder *folder,
+static enum status read_segments(struct replay *replay, const struct folder *folder,
                                  struct error *error)
 {
-    struct log *log = &stream->log;
+    struct log *log = &replay->stream->log;
     size_t count = folder->segments.count;
     size_t leftovers = agree_on_first_segment(log, folder);
     size_t kept_bytes = 0;
@@ -67,7 +108,7 @@ static enum status read_segments(struct stream *stream, const struct folder *fol
         if (extent < log->extents.count && FIFO_AT(&log->extents, extent).segment < segment.first) {
             break;
         }
-        enum status status = recovery_read(log, &segment, &(struct recovery_observer){see, stream},
+        enum status status = recovery_read(log, &segment, &(struct recovery_observer){see, replay},
                                            &kept_bytes, error);
         if (status != STATUS_OK) {
             return status;
@@ -103,7 +144,38 @@ static enum status read_folder(struct stream *stream, const struct folder *folde
     if (status == STATUS_OK && folder->snapshot != NULL) {
         status = snapshot_restore(stream, folder->snapshot->contents, error);
     }
-    return status == STATUS_OK ? read_segments(stream, folder, error) : status;
+    struct replay replay = {.stream = stream, .applied = stream->log.committed};
+    if (status == STATUS_OK && (status = read_segments(&replay, folder, error)) == STATUS_OK) {
+        keep_doubtful(&replay);
+    }
+    FIFO_RELEASE(&replay.doubtful);
+    return status;
+}
+
+/* A torn tail may be damage to records that had committed, so it counts as a loss too. */
+static enum status read_copy(struct stream *stream, const struct folder *folder,
+                             struct error *error)
+{
+    struct copy_file copy;
+    enum status status = copy_file_decode(folder->copy->contents, &copy, error);
+    if (status != STATUS_OK) {
+        return status;
+    }
+    const struct stored_file *last =
+        folder->segments.count == 0 ? NULL : folder->segments.items[folder->segments.count - 1];
+    bool is_torn = last != NULL && last->must_settle &&
+                   (last->kept_bytes < last->contents.size || last->kept_bytes == 0);
+    if (is_torn || stream_is_in_memory(stream) ||
+        stream->settings.sync == WIRE__SYNC__SYNC_SECOND) {
+        settle(folder->copy, COPY_FILE_BYTES_WITHOUT_ID);
+    } else if (copy.id != 0) {
+        stream->replica.id = copy.id;
+        stream->writer.wants_copy_file = false;
+    }
+    stream->replica.is_chartered = copy.disk == stream->broker->cluster->self->disk;
+    stream->log.incarnation =
+        stream->log.end.position == 0 ? copy.incarnation : stream->log.incarnation;
+    return STATUS_OK;
 }
 
 static void sort_files(struct folder *folder, struct stored_file *files, size_t count)
@@ -115,6 +187,8 @@ static void sort_files(struct folder *folder, struct stored_file *files, size_t 
             folder->settings = file;
         } else if (strcmp(name, SNAPSHOT_FILE_NAME) == 0) {
             folder->snapshot = file;
+        } else if (strcmp(name, COPY_FILE_NAME) == 0) {
+            folder->copy = file;
         } else if (strcmp(name, SNAPSHOT_FILE_NAME DRAFT_SUFFIX) == 0) {
             settle(file, 0);
         } else if (segment_name_parse(name, &(uint64_t){0})) {
@@ -131,8 +205,7 @@ static void go_on(struct stream *stream)
                                                .count = UNSYNCED_POSITIONS_MAX,
                                                .owner = OWNER_NONE});
     }
-    stream->opening_end = stream->log.end.position;
-    subscribers_revive(stream);
+    door_open(stream);
 }
 
 static struct stream *empty_stream(struct broker *broker, const char *name)
@@ -159,25 +232,26 @@ void broker_restore(struct broker *broker, const char *name, struct stored_file 
             settle(snapshot, 0);
         }
     }
-    ARRAY_RELEASE(&folder.segments);
+
     /* A log that starts empty is a new one, whatever the header that was cut away had said. */
     if (stream->log.end.position == 0) {
-        stream->log.incarnation = random_next(&broker->random);
+        stream->log.incarnation = random_next(&broker->random) | 1;
     }
-    stream_start(stream);
-    if (status == STATUS_OK) {
-        go_on(stream);
-    } else {
+    stream->writer.wants_copy_file = !stream_is_alone(stream);
+    if (folder.copy != NULL && !stream_is_alone(stream) &&
+        read_copy(stream, &folder, &error) != STATUS_OK) {
+        status = STATUS_DAMAGED;
+    }
+    ARRAY_RELEASE(&folder.segments);
+    if (status != STATUS_OK) {
         stream_stop(stream, &error);
+    } else if (stream_is_alone(stream)) {
+        go_on(stream);
     }
 }
 
 void broker_stop_stream(struct broker *broker, const char *name, const struct error *problem)
 {
     struct stream *stream = stream_find(broker, bytes_from_text(name));
-    if (stream == NULL) {
-        stream = empty_stream(broker, name);
-        stream_start(stream);
-    }
-    stream_stop(stream, problem);
+    stream_stop(stream != NULL ? stream : empty_stream(broker, name), problem);
 }

@@ -1,9 +1,11 @@
 #include "broker/retention.h"
 
-#include "broker/commit.h"
 #include "broker/log/segment.h"
+#include "broker/pass/pass.h"
+#include "broker/replica/lead.h"
 #include "broker/snapshot.h"
 #include "broker/stream.h"
+#include "broker/writer.h"
 #include "proto/base/must.h"
 
 enum {
@@ -85,14 +87,17 @@ static bool drop_what_may_go(struct stream *stream)
     for (size_t part = next_part(stream, 0); part < log->extents.count;) {
         struct log_place end = FIFO_AT(&log->extents, part).first;
         /* The next part must be on disk, so that the log's end can always be found there. */
-        if (end.bytes > stream->pass.done.bytes || end.bytes >= log->committed.bytes) {
+        if (end.bytes > pass_done(stream).bytes || end.bytes >= log->committed.bytes) {
             return false;
         }
         bool is_old = retention_ms(stream) != UINT64_MAX &&
                       has_aged(stream, end.event_ms, retention_ms(stream));
-        bool is_over = in_memory ? log->page_bytes > retention_bytes(stream)
-                                 : log->committed.bytes - end.bytes >= retention_bytes(stream);
-        if (!is_old && !is_over) {
+        uint64_t size = in_memory ? log->page_bytes - 1 : log->committed.bytes - end.bytes;
+        bool is_over = size >= retention_bytes(stream);
+
+        /* A replica that is catching up would have to begin again, so it is given some room. */
+        if ((!is_old && !is_over) ||
+            (size / 2 < retention_bytes(stream) && lead_still_sends(stream, end.position))) {
             return false;
         }
         if (in_memory || end.bytes <= stream->tidier.covered.bytes) {
@@ -110,7 +115,7 @@ static bool drop_what_may_go(struct stream *stream)
 static void submit(struct stream *stream, struct disk_job *job)
 {
     stream->tidier.is_busy = true;
-    commit_submit(stream->broker, job);
+    writer_submit(stream->broker, job);
 }
 
 static void tidy_disk(struct stream *stream, bool needs_snapshot)
@@ -122,7 +127,7 @@ static void tidy_disk(struct stream *stream, bool needs_snapshot)
     }
     /* One at a time and in order, so that a crash leaves no hole among the segments. */
     if (tidier->doomed.count > 0) {
-        struct disk_job *job = commit_new_job(stream);
+        struct disk_job *job = writer_new_job(stream);
         job->action = DISK_UNLINK;
         job->file = segment_name(FIFO_FIRST(&tidier->doomed));
         submit(stream, job);
@@ -132,13 +137,17 @@ static void tidy_disk(struct stream *stream, bool needs_snapshot)
     uint64_t grown = log->committed.bytes - tidier->covered.bytes;
     if (tidier->snapshot == NULL &&
         (needs_snapshot || grown >= MAX(tidier->covered_size, log->segment_bytes))) {
-        snapshot_begin(stream);
+        tidier->snapshot = snapshot_begin(stream);
     }
-    if (tidier->snapshot != NULL && !snapshot_advance(stream)) {
+    if (tidier->snapshot == NULL) {
+        return;
+    }
+    portrait_advance(tidier->snapshot);
+    if (!tidier->snapshot->is_complete) {
         stream_wake(stream);
-    } else if (tidier->snapshot != NULL && tidier->snapshot->place.position <= log->synced) {
-        struct disk_job *job = commit_new_job(stream);
-        snapshot_plan_write(stream, job);
+    } else if (tidier->snapshot->place.position <= log->synced) {
+        struct disk_job *job = writer_new_job(stream);
+        snapshot_plan_write(tidier->snapshot, job);
         submit(stream, job);
     }
 }
@@ -147,11 +156,15 @@ void retention_advance(struct stream *stream)
 {
     stream->log.segment_bytes = MIN(stream->broker->config.settings.segment_bytes,
                                     MAX(retention_bytes(stream) / PARTS, KIB));
-    if (stream->log.extents.count == 0) {
+    uint64_t seed_position = stream->replica.seed_position;
+    if (stream->log.extents.count == 0 || stream->log.committed.position < seed_position) {
         return;
     }
-    roll_if_old(stream);
-    bool needs_snapshot = drop_what_may_go(stream);
+    if (stream->is_open) {
+        roll_if_old(stream);
+    }
+    bool needs_snapshot =
+        drop_what_may_go(stream) || stream->tidier.covered.position < seed_position;
     if (!stream_is_in_memory(stream)) {
         tidy_disk(stream, needs_snapshot);
     }
@@ -177,6 +190,7 @@ void retention_finish_job(struct stream *stream, const struct disk_job *job)
         tidier->covered_size = tidier->snapshot->size;
     }
     if (job->action == DISK_REPLACE) {
-        snapshot_end(stream);
+        portrait_free(tidier->snapshot);
+        tidier->snapshot = NULL;
     }
 }

@@ -17,25 +17,34 @@
 
 struct broker {
     struct broker_config config;
+    struct cluster *cluster;
     struct links *links;
-    struct link *matcher;
-    struct link *sequencer;
     struct random random;
-    uint64_t node_id;
     struct moment now;   /* As of the last step. */
     uint64_t started_ms; /* The first step's. */
     uint64_t due_ms;     /* No stream has anything due before this. */
-    bool draining;
+    uint64_t generation; /* The cluster's, as of the last step. */
+    bool is_leaving;
+    bool draining; /* It takes no more. */
 
     ARRAY(struct stream *) streams; /* By name. */
-    struct map streams_by_id;       /* Those that have been started. */
-    struct roster busy;             /* Streams that may have something to do. */
-    struct roster starved;          /* Streams that wait for the matcher's credit. */
-    struct roster probing;          /* Requests that wait for the matcher's sample. */
-    size_t publishers;              /* That have a link. */
+    struct map streams_by_id;
+    struct roster busy;        /* Streams that may have something to do. */
+    FIFO(struct name) missing; /* Streams whose charters have changed, and that we do not have. */
+
+    struct roster greetings; /* In a cluster. */
+    uint64_t greet_ms;
+    uint64_t brokers_digest; /* Of the list that they were last given. */
+    struct map petitions;
+    uint64_t ticket_count;
+    struct roster censuses;
+    struct roster burials;
+    struct link *controller;
+
+    size_t publishers; /* That have a link. */
     size_t jobs_out;
     uint64_t reading_count;
-    uint64_t backlog_bytes; /* Committed and not yet through the sequencer, in all streams. */
+    uint64_t backlog_bytes; /* Committed and not yet through the sequencers, in all streams. */
     struct names names;     /* Of the batch in hand. */
 };
 
@@ -52,16 +61,17 @@ struct held_credit {
     size_t cost;
 };
 
-struct pass {
-    uint64_t number;
-    bool running;            /* The sequencer has heard of it, so windows may go. */
-    FIFO(struct slice) load; /* The filters that the matcher needs before the first window. */
-    struct log_place sent;
-    struct log_place done;
-    FIFO(struct log_place) ahead; /* Where each window between those two ends. */
-    uint64_t floor_due;           /* Filters have ended up to here. */
-    uint64_t floor_sent;
-    FIFO(struct held_credit) held; /* Bounded by the subscribers' windows. */
+/* The latest committed records that change filters, for lanes that have yet to get them. */
+struct journal {
+    FIFO(struct slice) records;
+    size_t bytes;
+    uint64_t end;  /* Of the latest. */
+    uint64_t base; /* It has every one from this position on. */
+};
+
+struct cut {
+    uint64_t segment;
+    uint64_t offset;
 };
 
 /* The jobs of a stream's log, one at a time. */
@@ -73,18 +83,47 @@ struct writer {
     bool wants_settings_file;
     Wire__Settings wanted;  /* What the file is to hold... */
     Wire__Settings written; /* ...and what the job that is out writes there. */
+    bool wants_copy_file;
+    bool is_saving;        /* The job that is out is for one of those two files. */
+    FIFO(struct cut) cuts; /* They come before any other job. */
+
+    /* An append has failed. It is rolled back once all before it has committed, so that publishers
+     * are told exactly what was stored. */
+    struct error *failure;
+    bool has_failed_events;
 };
 
 /* Snapshots, and the dropping of what retention lets go. */
 struct tidier {
     bool is_busy; /* It has a job out. */
     uint64_t retry_ms;
-    struct snapshot *snapshot; /* In the making, or on its way to the disk. */
+    struct portrait *snapshot; /* In the making, or on its way to the disk. */
     struct log_place covered;  /* By the snapshot on disk. */
     uint64_t covered_size;     /* That snapshot's. */
     FIFO(uint64_t) doomed;     /* Segments that the log has dropped, whose files are to go. */
     uint64_t roll_segment;     /* The one that is to be ended, for its age... */
     uint64_t roll_unix_ms;     /* ...at this time, or 0. */
+};
+
+/* This broker's copy of a stream, in a cluster. */
+struct replica {
+    uint64_t id;
+    bool is_chartered; /* So if the charter goes, the stream was deleted. */
+    bool is_foreign;   /* It came from outside, and the cluster has another stream of its name. */
+
+    uint32_t seen_epoch;
+    uint64_t unled_ms; /* Since when no leader has had a link to it. */
+    uint64_t proposed_revision;
+    uint64_t propose_ms; /* When to ask again. */
+    bool has_wish;
+    Wire__Settings wish; /* What the charter's settings are to be. */
+
+    struct lead *lead;
+    struct following *following;
+    struct roster mendings;
+    uint64_t seed_position; /* Its ledger was given as of here, ahead of its log... */
+    uint32_t seed_epoch;    /* ...by this leader. */
+    struct buffer layout;   /* A packed wire.Layout, or nothing. */
 };
 
 struct stream {
@@ -97,10 +136,14 @@ struct stream {
     bool is_full;          /* The last write of events found no room. */
     bool has_successor;    /* Once deleted it is made again, with the writer's `wanted`. */
     uint64_t due_ms;
+    bool is_open; /* We lead it, and take its clients. */
+    uint64_t opened_ms;
     uint64_t opening_end; /* Clients may know of positions up to here from before a restart. */
 
     struct log log;
-    struct pass pass;
+    struct replica replica;
+    struct pass *pass; /* While it is open. */
+    struct journal journal;
     struct writer writer;
     struct tidier tidier;
     struct catalog catalog;
@@ -110,6 +153,7 @@ struct stream {
     struct roster waiters;
     struct roster surveys;
     struct map readings;
+    struct roster portraits;
 
     struct map publishers;
     struct roster unacknowledged;    /* Publishers with batches that have just committed. */
@@ -122,8 +166,10 @@ struct stream {
     struct map holders;
     uint64_t holder_count; /* Of all that there have been. */
     struct roster absent_subscribers;
-    struct roster moved;   /* Subscribers whose cursors are due to be logged... */
-    uint64_t moved_due_ms; /* ...by this time. */
+    struct roster standbys;        /* Subscribers whose units wait for them, the oldest first. */
+    FIFO(struct held_credit) held; /* Bounded by the subscribers' windows. */
+    struct roster moved;           /* Subscribers whose cursors are due to be logged... */
+    uint64_t moved_due_ms;         /* ...by this time. */
 
     struct subscriptions *subscriptions;
     ARRAY(struct bytes) filters; /* The text of each slot. */
@@ -132,10 +178,24 @@ struct stream {
     bool sweep_due;
 
     struct roster_place busy_place;
-    struct roster_place starved_place;
 };
 
 static inline bool stream_is_in_memory(const struct stream *stream)
 {
     return stream->settings.storage == WIRE__STORAGE__STORAGE_MEMORY;
+}
+
+static inline bool stream_is_alone(const struct stream *stream)
+{
+    return cluster_is_alone(stream->broker->cluster);
+}
+
+static inline const struct charter *stream_charter(const struct stream *stream)
+{
+    return cluster_charter(stream->broker->cluster, bytes_from_text(stream->name));
+}
+
+static inline uint64_t stream_node_timeout_ms(const struct stream *stream)
+{
+    return stream->broker->cluster->config.timeout_ms;
 }

@@ -2,12 +2,16 @@
 
 #include <inttypes.h>
 
-#include "broker/pass.h"
+#include "broker/door.h"
+#include "broker/pass/journal.h"
+#include "broker/portrait.h"
 #include "broker/publisher.h"
 #include "broker/reading.h"
+#include "broker/replica/following.h"
+#include "broker/replica/lead.h"
+#include "broker/replica/mending.h"
 #include "broker/request.h"
-#include "broker/snapshot.h"
-#include "broker/survey.h"
+#include "broker/subscriber.h"
 #include "proto/base/hash.h"
 #include "proto/base/must.h"
 
@@ -34,13 +38,13 @@ struct stream *stream_find(const struct broker *broker, struct bytes name)
     return stream != NULL && bytes_equal(bytes_from_text(stream->name), name) ? stream : NULL;
 }
 
-struct stream *stream_serving(const struct broker *broker, uint64_t id)
+struct stream *stream_find_open(const struct broker *broker, uint64_t id)
 {
     struct stream *stream = map_get(&broker->streams_by_id, id);
-    return stream != NULL && stream->state == STREAM_SERVING ? stream : NULL;
+    return stream != NULL && stream->is_open ? stream : NULL;
 }
 
-static void keep_filter(void *owner, uint32_t slot, struct bytes text)
+static bool keep_filter(void *owner, uint32_t slot, struct bytes text)
 {
     struct stream *stream = owner;
     if (slot == stream->filters.count) {
@@ -51,6 +55,7 @@ static void keep_filter(void *owner, uint32_t slot, struct bytes text)
         stream->filters.items[slot] =
             bytes_of(memcpy(must_have(malloc(text.size)), text.data, text.size), text.size);
     }
+    return true;
 }
 
 static void forget_filter(void *owner, uint32_t slot)
@@ -67,7 +72,9 @@ struct stream *stream_new(struct broker *broker, struct bytes name, Wire__Storag
     stream->broker = broker;
     memcpy(stream->name, name.data, name.size);
     stream->settings = stream->writer.wanted = *WIRE(Settings, settings, .storage = storage);
-    stream->log.incarnation = random_next(&broker->random);
+    stream->id = random_next(&broker->random);
+    stream->replica.id = random_next(&broker->random) | 1;
+    stream->log.incarnation = random_next(&broker->random) | 1;
     stream->log.segment_bytes = broker->config.settings.segment_bytes;
     stream->catalog.paths.seed = random_next(&broker->random);
     stream->subscribers_by_name.seed = random_next(&broker->random);
@@ -81,16 +88,9 @@ struct stream *stream_new(struct broker *broker, struct bytes name, Wire__Storag
         broker->streams.items[i] = broker->streams.items[i - 1];
     }
     broker->streams.items[place] = stream;
-    return stream;
-}
-
-void stream_start(struct stream *stream)
-{
-    /* The name counts too, because a folder that was copied has its original's incarnation. */
-    stream->id = hash_bytes(bytes_from_text(stream->name), stream->log.incarnation);
-    MUST(map_put(&stream->broker->streams_by_id, stream->id, stream));
-    pass_begin(stream);
+    MUST(map_put(&broker->streams_by_id, stream->id, stream));
     stream_wake(stream);
+    return stream;
 }
 
 enum status stream_check(const struct stream *stream, struct error *error)
@@ -106,28 +106,41 @@ enum status stream_check(const struct stream *stream, struct error *error)
     return STATUS_OK;
 }
 
-enum status stream_open(struct broker *broker, struct bytes name, Wire__Storage storage,
+enum status stream_make(struct broker *broker, struct bytes name, const Wire__Settings *settings,
                         struct stream **stream, struct error *error)
 {
-    const struct broker_settings *settings = &broker->config.settings;
+    const struct broker_settings *own = &broker->config.settings;
     enum status status = stream_name_check(name, error);
     if (status != STATUS_OK) {
         return status;
     }
+    if (MAX(broker->streams.count, broker->cluster->charters.count) >= own->streams_max) {
+        return FAIL(error, STATUS_LIMIT,
+                    "stream '%.*s' cannot be made: the server has reached max-streams (%" PRIu64
+                    ")",
+                    BYTES_PRINT(name), own->streams_max);
+    }
+    *stream = stream_new(broker, name,
+                         settings->storage == WIRE__STORAGE__STORAGE_UNSET ? own->storage
+                                                                           : settings->storage);
+    (*stream)->settings = (*stream)->writer.wanted =
+        wire_settings_merge(settings, &(*stream)->settings);
+    return STATUS_OK;
+}
+
+enum status stream_open(struct broker *broker, struct bytes name, Wire__Storage storage,
+                        struct stream **stream, struct error *error)
+{
     *stream = stream_find(broker, name);
     if (*stream != NULL) {
         return stream_check(*stream, error);
     }
-    if (broker->streams.count >= settings->streams_max) {
-        return FAIL(error, STATUS_LIMIT,
-                    "stream '%.*s' cannot be made: the server has reached max-streams (%" PRIu64
-                    ")",
-                    BYTES_PRINT(name), settings->streams_max);
+    enum status status =
+        stream_make(broker, name, WIRE(Settings, settings, .storage = storage), stream, error);
+    if (status == STATUS_OK) {
+        door_open(*stream);
     }
-    *stream = stream_new(broker, name,
-                         storage == WIRE__STORAGE__STORAGE_UNSET ? settings->storage : storage);
-    stream_start(*stream);
-    return STATUS_OK;
+    return status;
 }
 
 enum status stream_refuse_reset(struct bytes name, struct error *error)
@@ -172,13 +185,14 @@ bool stream_is_time(struct stream *stream, uint64_t due_ms)
 bool stream_has_outwaited(struct stream *stream, uint64_t since_ms)
 {
     const struct broker *broker = stream->broker;
-    return stream_is_time(stream,
-                          MAX(since_ms, broker->started_ms) + broker->config.settings.absence_ms);
+    return stream_is_time(stream, MAX(since_ms, MAX(stream->opened_ms, broker->started_ms)) +
+                                      broker->config.settings.absence_ms);
 }
 
 void stream_append(struct stream *stream, struct record *record)
 {
     record->unix_ms = MAX(stream->broker->now.unix_ms, stream->log.end.event_ms);
+    record->epoch = MAX(record->epoch, stream->log.end.epoch);
     log_append(&stream->log, record);
     stream->writer.retry_ms = 0;
     stream_wake(stream);
@@ -187,6 +201,9 @@ void stream_append(struct stream *stream, struct record *record)
 void stream_append_control(struct stream *stream, enum record_kind kind, uint64_t owner,
                            const ProtobufCMessage *body)
 {
+    if (!stream->is_open) {
+        return;
+    }
     struct buffer packed = {0};
     if (body != NULL) {
         wire_pack(&packed, body);
@@ -210,20 +227,26 @@ static void release_subscriptions(struct stream *stream)
 
 static void end_service(struct stream *stream, const struct error *reason)
 {
-    snapshot_end(stream);
-    surveys_fail(stream, reason);
-    publishers_end(stream, reason);
-    subscribers_end(stream, reason);
-    waiters_fail(stream, reason);
+    door_close(stream, reason);
+    lead_end(stream);
+    following_end(stream, reason);
+    mendings_end(stream);
+    portrait_free(stream->tidier.snapshot);
+    stream->tidier.snapshot = NULL;
+    publishers_free(stream);
+    subscribers_free(stream);
     readings_fail(stream, reason);
     requests_fail(&stream->requests, reason);
-    pass_end(stream, reason);
     release_subscriptions(stream);
+    journal_release(&stream->journal);
     repeats_release(&stream->repeats);
+    buffer_release(&stream->replica.layout);
     FIFO_RELEASE(&stream->tidier.doomed);
+    FIFO_RELEASE(&stream->writer.cuts);
+    free(stream->writer.failure);
+    stream->writer.failure = NULL;
     log_release(&stream->log);
-    stream->log.end = stream->log.committed;
-    stream->log.synced = stream->log.end.position;
+    log_cut(&stream->log, stream->log.committed);
 }
 
 void stream_stop(struct stream *stream, const struct error *problem)
@@ -235,8 +258,13 @@ void stream_stop(struct stream *stream, const struct error *problem)
     stream->state = STREAM_STOPPED;
     struct error reason;
     MUST(stream_check(stream, &reason) != STATUS_OK);
-    stream->broker->config.notify(stream->broker->config.disk.host, reason.message);
+    const struct cluster_config *config = &stream->broker->cluster->config;
+    config->notify(config->host, reason.message);
+
+    /* Another replica may take its clients. If none can, they come back and are told. */
+    reason.status = stream_is_alone(stream) ? reason.status : STATUS_UNAVAILABLE;
     end_service(stream, &reason);
+    stream_wake(stream);
 }
 
 void stream_delete(struct stream *stream)
@@ -267,5 +295,6 @@ void stream_notify(const struct stream *stream, const char *text)
 {
     struct error line;
     error_set(&line, STATUS_OK, "stream '%s': %s", stream->name, text);
-    stream->broker->config.notify(stream->broker->config.disk.host, line.message);
+    const struct cluster_config *config = &stream->broker->cluster->config;
+    config->notify(config->host, line.message);
 }

@@ -6,16 +6,19 @@
 /* NULL if there is none. */
 struct stream *stream_find(const struct broker *broker, struct bytes name);
 
-/* The stream with this id if it is serving, or NULL. */
-struct stream *stream_serving(const struct broker *broker, uint64_t id);
+/* The stream with this id if it is open, or NULL. */
+struct stream *stream_find_open(const struct broker *broker, uint64_t id);
 
-/* Adds an empty stream, which must then be started. Its name is valid and new. */
+/* Adds an empty stream, whose door is shut. Its name is valid and new. */
 struct stream *stream_new(struct broker *broker, struct bytes name, Wire__Storage storage);
 
-/* Fixes its id, and begins its pass at the end of its log. */
-void stream_start(struct stream *stream);
+/* The same, unless the name is bad or there are too many. `settings` may leave any unset. */
+MUST_USE enum status stream_make(struct broker *broker, struct bytes name,
+                                 const Wire__Settings *settings, struct stream **stream,
+                                 struct error *error);
 
-/* Finds a stream that can take clients, or makes it with `storage`, which may be unset. */
+/* Finds a stream that can take clients, or makes it with `storage`, which may be unset. In a
+ * cluster the router has found it already. */
 MUST_USE enum status stream_open(struct broker *broker, struct bytes name, Wire__Storage storage,
                                  struct stream **stream, struct error *error);
 
@@ -41,7 +44,7 @@ bool stream_has_outwaited(struct stream *stream, uint64_t since_ms);
 /* Appends a record that is stamped with the time. */
 void stream_append(struct stream *stream, struct record *record);
 
-/* The same, of one that takes one position. `body` may be NULL. */
+/* The same, of one that takes one position, unless the door is shut. `body` may be NULL. */
 void stream_append_control(struct stream *stream, enum record_kind kind, uint64_t owner,
                            const ProtobufCMessage *body);
 

@@ -2,6 +2,7 @@
 
 #include "broker/cursors.h"
 #include "broker/holder.h"
+#include "broker/pass/seating.h"
 #include "broker/stream.h"
 #include "proto/base/must.h"
 
@@ -14,6 +15,16 @@ static uint64_t key_of(const struct stream *stream, struct bytes name)
 struct subscriber *subscriber_find(const struct stream *stream, struct bytes name)
 {
     return map_get(&stream->subscribers_by_name, key_of(stream, name));
+}
+
+static void take_name(struct subscriber *subscriber)
+{
+    struct stream *stream = subscriber->stream;
+    if (subscriber_is_named(subscriber)) {
+        uint64_t key = key_of(stream, name_bytes(&subscriber->name));
+        map_remove(&stream->subscribers_by_name, key);
+        MUST(map_put(&stream->subscribers_by_name, key, subscriber));
+    }
 }
 
 static void give_up_name(struct subscriber *subscriber)
@@ -46,11 +57,7 @@ struct subscriber *subscriber_new(struct stream *stream, uint64_t id, const Wire
                             .reported = facts->cursor,
                             .appended = facts->cursor};
     MUST(map_put(&stream->subscribers, id, subscriber));
-    if (subscriber_is_named(subscriber)) {
-        uint64_t key = key_of(stream, name_bytes(&subscriber->name));
-        map_remove(&stream->subscribers_by_name, key);
-        MUST(map_put(&stream->subscribers_by_name, key, subscriber));
-    }
+    take_name(subscriber);
     return subscriber;
 }
 
@@ -58,6 +65,7 @@ static void leave_rosters(struct subscriber *subscriber)
 {
     roster_leave(&subscriber->stream->absent_subscribers, &subscriber->absent_place);
     roster_leave(&subscriber->stream->moved, &subscriber->moved_place);
+    roster_leave(&subscriber->stream->standbys, &subscriber->standby_place);
 }
 
 void subscriber_free(struct subscriber *subscriber)
@@ -117,35 +125,9 @@ void subscriber_leave(struct subscriber *subscriber, bool for_good)
         cursors_append_now(subscriber);
     }
     /* A group keeps what its members have handled, and a set waits for a member to come back. */
-    if (!subscriber->is_group && !subscriber_is_in_set(subscriber)) {
+    bool is_expected = !for_good && subscriber->standby_place.member != NULL;
+    if (!subscriber->is_group && !subscriber_is_in_set(subscriber) && !is_expected) {
         subscriber_unplace(subscriber);
-    }
-}
-
-void subscriber_place(struct subscriber *subscriber, uint64_t from)
-{
-    struct stream *stream = subscriber->stream;
-    if (!subscriber->is_group || subscriber->place_token == 0) {
-        subscriber->place_token = random_next(&stream->broker->random) | 1;
-    }
-    uint64_t forgotten = subscriptions_of(stream->subscriptions, subscriber->id).forgotten_below;
-    link_send(stream->broker->sequencer,
-              ENVELOPE(PLACE, Place, place, .stream = stream->id, .subscriber = subscriber->id,
-                       .token = subscriber->place_token, .from = from,
-                       .matched_from = subscriber->born_at,
-                       .known_from = MAX(subscriber->start, forgotten),
-                       .is_group = subscriber->is_group,
-                       .key = bytes_to_wire(name_bytes(&subscriber->key)),
-                       .set = bytes_to_wire(name_bytes(&subscriber->set))));
-}
-
-void subscriber_unplace(struct subscriber *subscriber)
-{
-    struct stream *stream = subscriber->stream;
-    if (subscriber->place_token != 0) {
-        subscriber->place_token = 0;
-        link_send(stream->broker->sequencer, ENVELOPE(REMOVE, Remove, remove, .stream = stream->id,
-                                                      .subscriber = subscriber->id));
     }
 }
 
@@ -177,11 +159,9 @@ uint64_t subscriber_digest(struct subscriber *subscriber)
     return subscriber->digest;
 }
 
-void subscriber_evict(struct broker *broker, const Wire__Evict *evict)
+void subscriber_evict(struct stream *stream, const Wire__Evict *evict)
 {
-    struct stream *stream = stream_serving(broker, evict->stream);
-    struct subscriber *subscriber =
-        stream == NULL ? NULL : map_get(&stream->subscribers, evict->subscriber);
+    struct subscriber *subscriber = map_get(&stream->subscribers, evict->subscriber);
     if (subscriber == NULL || subscriber->place_token != evict->token || subscriber->is_closing ||
         subscriber->door_token != subscriber->token) {
         return;
@@ -236,6 +216,8 @@ void subscribers_revive(struct stream *stream)
         }
         if (subscriber_is_in_set(subscriber)) {
             subscriber_place(subscriber, subscriber->cursor);
+        } else {
+            subscriber_expect(subscriber);
         }
     }
 }
@@ -249,14 +231,35 @@ void subscribers_expire(struct stream *stream)
     }
 }
 
-void subscribers_end(struct stream *stream, const struct error *reason)
+void subscribers_dismiss(struct stream *stream, const struct error *reason)
+{
+    ARRAY(struct subscriber *) unlogged = {0};
+    size_t at = 0;
+    for (struct subscriber *subscriber;
+         (subscriber = map_next(&stream->subscribers, &at)) != NULL;) {
+        holders_end(subscriber, reason);
+        leave_rosters(subscriber);
+        subscriber->is_closing = false;
+        subscriber->superseded_token = subscriber->settled_at = subscriber->place_token =
+            subscriber->seat = 0;
+        subscriber->reported = subscriber->appended = subscriber->cursor;
+        if (subscriber->is_logged) {
+            take_name(subscriber);
+        } else {
+            MUST(ARRAY_PUSH(&unlogged, subscriber));
+        }
+    }
+    for (size_t i = 0; i < unlogged.count; i++) {
+        subscriber_free(unlogged.items[i]);
+    }
+    ARRAY_RELEASE(&unlogged);
+}
+
+void subscribers_free(struct stream *stream)
 {
     size_t at = 0;
     for (struct subscriber *subscriber;
          (subscriber = map_next(&stream->subscribers, &at)) != NULL;) {
-        subscriber->is_closing = true;
-        holders_end(subscriber, reason);
-        leave_rosters(subscriber);
         free(subscriber);
     }
     map_release(&stream->subscribers);

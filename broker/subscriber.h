@@ -29,19 +29,22 @@ struct subscriber {
     bool is_closing;
     uint64_t door_token;
     uint64_t superseded_token;
-    uint64_t settled_at; /* The end of its last record, other than of its cursor. */
-    uint64_t reported;   /* Its cursor, as it has said... */
-    uint64_t appended;   /* ...and as the log has it. */
-    uint64_t place_token;
+    uint64_t settled_at;  /* The end of its last record, other than of its cursor. */
+    uint64_t reported;    /* Its cursor, as it has said... */
+    uint64_t appended;    /* ...and as the log has it. */
+    uint64_t place_token; /* 0 unless it is to be on a sequencer... */
+    uint64_t place_from;
+    uint64_t seat; /* ...and the feed that it was given to, or 0. */
+    uint64_t standby_ms;
     struct roster holders;
     struct holder *changer; /* The one that is to give it its filters. */
     uint64_t digest;
     uint64_t digest_number; /* The change that the digest is as of. */
     uint64_t absent_ms;
-    size_t snapshot_at;
+
     struct roster_place absent_place;
     struct roster_place moved_place;
-    struct roster_place snapshot_place;
+    struct roster_place standby_place;
 };
 
 /* It has no holder. Any other of its name must be closing. */
@@ -76,25 +79,24 @@ void subscriber_hand_over(struct subscriber *subscriber, const Wire__Take *take,
 /* Its last holder has gone, for good or perhaps not. */
 void subscriber_leave(struct subscriber *subscriber, bool for_good);
 
-/* Gives it to the sequencer, to be served from `from`, under a new `place_token`. */
-void subscriber_place(struct subscriber *subscriber, uint64_t from);
-void subscriber_unplace(struct subscriber *subscriber);
-
 /* Of its live filters. */
 uint64_t subscriber_digest(struct subscriber *subscriber);
 
-void subscriber_evict(struct broker *broker, const Wire__Evict *evict);
+void subscriber_evict(struct stream *stream, const Wire__Evict *evict);
 
 /* Takes one of a subscriber's records that could not be written. It may be appended again.
  * `reason` is as for a waiter. */
 void subscriber_lose(struct stream *stream, const struct record *record,
                      const struct error *reason);
 
-/* Goes on from a ledger that has just been restored. */
+/* Goes on from the ledger, as the door opens. */
 void subscribers_revive(struct stream *stream);
 
 /* Closes the unnamed ones that have been away too long. */
 void subscribers_expire(struct stream *stream);
 
-/* Tells them all, and frees them. It logs nothing. */
-void subscribers_end(struct stream *stream, const struct error *reason);
+/* Tells them all, and leaves them as the ledger has them. */
+void subscribers_dismiss(struct stream *stream, const struct error *reason);
+
+/* None has a holder. */
+void subscribers_free(struct stream *stream);

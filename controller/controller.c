@@ -67,7 +67,8 @@ static enum status receive(void *owner, const struct message *message, struct er
     return STATUS_OK;
 }
 
-static enum status accept_link(void *core, struct link *link, const struct message *message, struct error *error)
+static enum status accept_link(void *core, struct link *link, const struct message *message,
+                               struct error *error)
 {
     static const struct link_handler handler = {receive, NULL, ended};
     struct controller *controller = core;
@@ -85,7 +86,8 @@ struct controller *controller_new(struct cluster *cluster)
 {
     struct controller *controller = must_allocate(sizeof *controller);
     controller->cluster = cluster;
-    controller->links = cluster_links_new(cluster, ROLE_CONTROLLER, SIZE_MAX, accept_link, controller);
+    controller->links =
+        cluster_links_new(cluster, ROLE_CONTROLLER, SIZE_MAX, accept_link, controller);
     return controller;
 }
 

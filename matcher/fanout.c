@@ -35,7 +35,8 @@ static void ended(void *owner, const struct error *reason)
     outflow->fanout->changed(outflow->fanout->owner, true);
 }
 
-struct fanout *fanout_new(struct matcher *matcher, const Wire__Pass *pass, void (*changed)(void *owner, bool is_broken), void *owner)
+struct fanout *fanout_new(struct matcher *matcher, const Wire__Pass *pass,
+                          void (*changed)(void *owner, bool is_broken), void *owner)
 {
     static const struct link_handler handler = {link_receive_nothing, resume, ended};
     uint64_t nodes[SEATS_MAX];
@@ -49,12 +50,15 @@ struct fanout *fanout_new(struct matcher *matcher, const Wire__Pass *pass, void 
         nodes[i] = pass->seats[i]->node->id;
     }
     struct fanout *fanout = must_allocate(sizeof *fanout + pass->n_seats * sizeof(struct outflow));
-    *fanout = (struct fanout){changed, owner, ring_new(nodes, pass->n_seats), {0}, pass->first, pass->n_seats};
+    *fanout = (struct fanout){changed, owner,       ring_new(nodes, pass->n_seats),
+                              {0},     pass->first, pass->n_seats};
     for (size_t i = 0; i < fanout->count; i++) {
         struct outflow *outflow = &fanout->outflows[i];
         outflow->fanout = fanout;
-        outflow->link = site_open(cluster_meet(matcher->cluster, pass->seats[i]->node), matcher->links, ROLE_SEQUENCER,
-            ENVELOPE(OPEN_SOURCE, OpenSource, open_source, .feed = pass->seats[i]->feed, .pass = pass->pass, .source = pass->source),
+        outflow->link = site_open(
+            cluster_meet(matcher->cluster, pass->seats[i]->node), matcher->links, ROLE_SEQUENCER,
+            ENVELOPE(OPEN_SOURCE, OpenSource, open_source, .feed = pass->seats[i]->feed,
+                     .pass = pass->pass, .source = pass->source),
             &handler, outflow, 0);
     }
     return fanout;
@@ -83,7 +87,8 @@ static uint64_t steered_seats(const struct fanout *fanout, uint64_t subscriber)
 /* Seats are only added, since the one that had the subscriber may not yet know that it has gone. */
 void fanout_steer(struct fanout *fanout, const Wire__Steer *steer)
 {
-    uint64_t seats = steered_seats(fanout, steer->subscriber) | UINT64_C(1) << steer->seat % fanout->count;
+    uint64_t seats = steered_seats(fanout, steer->subscriber) | UINT64_C(1)
+                                                                    << steer->seat % fanout->count;
     fanout_forget(fanout, steer->subscriber);
     MUST(map_put(&fanout->steers, steer->subscriber, (void *)(uintptr_t)seats));
 }
@@ -107,7 +112,8 @@ static void split(struct fanout *fanout, struct run_entry entry)
     uint64_t used = 0;
     struct bytes groups = entry.groups;
     for (struct run_group group; run_read_group(&groups, &group);) {
-        uint64_t seats = steered_seats(fanout, group.subscriber) | UINT64_C(1) << ring_find(fanout->ring, group.subscriber);
+        uint64_t seats = steered_seats(fanout, group.subscriber) |
+                         UINT64_C(1) << ring_find(fanout->ring, group.subscriber);
         for (used |= seats; seats != 0; seats &= seats - 1) {
             buffer_append(&fanout->outflows[__builtin_ctzll(seats)].groups, group.encoded);
         }
@@ -128,9 +134,11 @@ void fanout_send(struct fanout *fanout, struct bytes run, uint64_t end)
     for (struct run_entry entry; fanout->count > 1 && run_read(&reader, &entry);) {
         split(fanout, entry);
     }
-    for (struct outflow *outflow = fanout->outflows; outflow < fanout->outflows + fanout->count; outflow++) {
-        link_send_data(outflow->link, ENVELOPE(PART, Part, part, .first = fanout->first, .end = end),
-                       (struct slice){.bytes = fanout->count > 1 ? buffer_bytes(&outflow->run.out) : run});
+    for (struct outflow *outflow = fanout->outflows; outflow < fanout->outflows + fanout->count;
+         outflow++) {
+        link_send_data(
+            outflow->link, ENVELOPE(PART, Part, part, .first = fanout->first, .end = end),
+            (struct slice){.bytes = fanout->count > 1 ? buffer_bytes(&outflow->run.out) : run});
         buffer_release(&outflow->run.out);
         run_writer_clear(&outflow->run);
     }

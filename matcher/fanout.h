@@ -8,7 +8,8 @@ struct fanout;
 
 /* `changed` is called when credit comes, or when a link has ended, and then must free the fanout.
  * NULL if the pass is malformed. */
-struct fanout *fanout_new(struct matcher *matcher, const Wire__Pass *pass, void (*changed)(void *owner, bool is_broken), void *owner);
+struct fanout *fanout_new(struct matcher *matcher, const Wire__Pass *pass,
+                          void (*changed)(void *owner, bool is_broken), void *owner);
 void fanout_free(struct fanout *fanout);
 
 void fanout_steer(struct fanout *fanout, const Wire__Steer *steer);

@@ -11,13 +11,16 @@
 
 static bool can_work(const struct lane *lane)
 {
-    return lane->sweep_due || (lane->work.count > 0 && (FIFO_FIRST(&lane->work).kind == WORK_FILTERS || fanout_has_credit(lane->fanout)));
+    return lane->sweep_due ||
+           (lane->work.count > 0 &&
+            (FIFO_FIRST(&lane->work).kind == WORK_FILTERS || fanout_has_credit(lane->fanout)));
 }
 
 /* Takes its place at the back of those that have work, or gives it up. */
 static void line_up(struct lane *lane)
 {
-    struct roster *roster = lane->fanout != NULL ? &lane->matcher->serving : &lane->matcher->loading;
+    struct roster *roster =
+        lane->fanout != NULL ? &lane->matcher->serving : &lane->matcher->loading;
     roster = can_work(lane) ? roster : NULL;
     if (lane->roster != NULL && lane->roster != roster) {
         roster_leave(lane->roster, &lane->busy_place);
@@ -88,7 +91,9 @@ static enum status begin_pass(struct lane *lane, const Wire__Pass *pass, struct 
     lane->pass = pass->pass;
     lane->queued_end = lane->sifting.position = pass->first;
     lane->fanout = lane->is_loaded ? fanout_new(lane->matcher, pass, fanout_changed, lane) : NULL;
-    return lane->fanout != NULL ? STATUS_OK : FAIL(error, STATUS_PROTOCOL, "a pass lacks its filters or its ring");
+    return lane->fanout != NULL
+               ? STATUS_OK
+               : FAIL(error, STATUS_PROTOCOL, "a pass lacks its filters or its ring");
 }
 
 static void queue(struct lane *lane, const struct message *message, struct work work)
@@ -98,18 +103,22 @@ static void queue(struct lane *lane, const struct message *message, struct work 
     MUST(FIFO_PUSH(&lane->work, work));
 }
 
-static enum status take_window(struct lane *lane, const struct message *message, struct error *error)
+static enum status take_window(struct lane *lane, const struct message *message,
+                               struct error *error)
 {
     const Wire__Window *window = message->envelope->window;
-    if (lane->fanout != NULL && (window->first != lane->queued_end || window->end < window->first)) {
-        return FAIL(error, STATUS_PROTOCOL, "a window begins at %" PRIu64 ", not at %" PRIu64, window->first, lane->queued_end);
+    if (lane->fanout != NULL &&
+        (window->first != lane->queued_end || window->end < window->first)) {
+        return FAIL(error, STATUS_PROTOCOL, "a window begins at %" PRIu64 ", not at %" PRIu64,
+                    window->first, lane->queued_end);
     }
     lane->sweep_due |= window->floor > lane->floor;
     lane->floor = window->floor;
     lane->queued_end = window->end;
     lane->known_end = MAX(lane->known_end, window->end);
     if (lane->fanout != NULL && window->end > window->first) {
-        queue(lane, message, (struct work){.kind = window->is_run ? WORK_RUN : WORK_RECORDS, .end = window->end});
+        queue(lane, message,
+              (struct work){.kind = window->is_run ? WORK_RUN : WORK_RECORDS, .end = window->end});
     } else {
         link_release(lane->leader, message->cost);
     }
@@ -126,7 +135,10 @@ static enum status receive(void *owner, const struct message *message, struct er
     } else if (envelope->body_case == WIRE__MESSAGE__BODY_FILTERS) {
         lane->is_loaded |= envelope->filters->is_awaited;
         lane->known_end = MAX(lane->known_end, envelope->filters->end);
-        queue(lane, message, (struct work){.kind = WORK_FILTERS, .end = lane->known_end, .is_awaited = envelope->filters->is_awaited});
+        queue(lane, message,
+              (struct work){.kind = WORK_FILTERS,
+                            .end = lane->known_end,
+                            .is_awaited = envelope->filters->is_awaited});
     } else if (envelope->body_case == WIRE__MESSAGE__BODY_PASS) {
         status = begin_pass(lane, envelope->pass, error);
     } else if (envelope->body_case != WIRE__MESSAGE__BODY_STEER) {
@@ -168,13 +180,17 @@ static struct lane *lane_new(struct matcher *matcher, const Wire__OpenLane *open
         return NULL;
     }
     struct lane *lane = must_allocate(sizeof *lane);
-    *lane = (struct lane){.matcher = matcher, .id = open->lane, .cubes = cubes,
-                          .sieve = sieve_new(random_next(&matcher->cluster->random), cubes, open->owner)};
+    *lane = (struct lane){
+        .matcher = matcher,
+        .id = open->lane,
+        .cubes = cubes,
+        .sieve = sieve_new(random_next(&matcher->cluster->random), cubes, open->owner)};
     MUST(map_put(&matcher->lanes, lane->id, lane));
     return lane;
 }
 
-enum status lane_accept(struct matcher *matcher, struct link *link, const Wire__OpenLane *open, struct error *error)
+enum status lane_accept(struct matcher *matcher, struct link *link, const Wire__OpenLane *open,
+                        struct error *error)
 {
     static const struct link_handler handler = {receive, NULL, ended};
     struct lane *lane = map_get(&matcher->lanes, open->lane);

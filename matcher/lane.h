@@ -49,7 +49,8 @@ struct lane {
     struct roster_place orphan_place;
 };
 
-MUST_USE enum status lane_accept(struct matcher *matcher, struct link *link, const Wire__OpenLane *open, struct error *error);
+MUST_USE enum status lane_accept(struct matcher *matcher, struct link *link,
+                                 const Wire__OpenLane *open, struct error *error);
 void lane_free(struct lane *lane);
 
 /* Does a short piece of its work. */

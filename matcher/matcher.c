@@ -9,9 +9,11 @@ enum {
     TURNS_PER_LOAD = 16
 };
 
-static enum status accept_link(void *core, struct link *link, const struct message *message, struct error *error)
+static enum status accept_link(void *core, struct link *link, const struct message *message,
+                               struct error *error)
 {
-    if (link_trusted_role(link) != ROLE_BROKER || message->envelope->body_case != WIRE__MESSAGE__BODY_OPEN_LANE) {
+    if (link_trusted_role(link) != ROLE_BROKER ||
+        message->envelope->body_case != WIRE__MESSAGE__BODY_OPEN_LANE) {
         return link_refuse(message, error);
     }
     return lane_accept(core, link, message->envelope->open_lane, error);
@@ -48,7 +50,8 @@ static bool is_idle(const void *self)
 static uint64_t free_old_orphans(struct matcher *matcher)
 {
     const struct lane *oldest;
-    while ((oldest = roster_first(&matcher->orphans)) != NULL && oldest->orphaned_ms + ORPHAN_MS <= matcher->now_ms) {
+    while ((oldest = roster_first(&matcher->orphans)) != NULL &&
+           oldest->orphaned_ms + ORPHAN_MS <= matcher->now_ms) {
         lane_free(roster_take(&matcher->orphans));
     }
     return oldest == NULL ? DEADLINE_NEVER : oldest->orphaned_ms + ORPHAN_MS;
@@ -59,7 +62,8 @@ static uint64_t step(void *self, struct moment now)
     struct matcher *matcher = self;
     matcher->now_ms = now.steady_ms;
     if (!is_idle(matcher)) {
-        bool loads = matcher->loading.count > 0 && (matcher->serving.count == 0 || ++matcher->turn_count % TURNS_PER_LOAD == 0);
+        bool loads = matcher->loading.count > 0 &&
+                     (matcher->serving.count == 0 || ++matcher->turn_count % TURNS_PER_LOAD == 0);
         lane_work(roster_take(loads ? &matcher->loading : &matcher->serving));
     }
     uint64_t orphan_ms = free_old_orphans(matcher);

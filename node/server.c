@@ -105,7 +105,7 @@ static void take_turn(struct ev_loop *loop, ev_prepare *watcher, int events)
     } while (deadline_ms <= now.steady_ms && read_clock_ns(CLOCK_MONOTONIC) - began_ns < TURN_NS);
 
     if (server->drained_by_ms != DEADLINE_NEVER &&
-        (switchboard_is_idle(server->board) || now.steady_ms >= server->drained_by_ms)) {
+        (switchboard_has_left(server->board) || now.steady_ms >= server->drained_by_ms)) {
         ev_break(loop, EVBREAK_ALL);
     }
     wait_until(server, MIN(deadline_ms, server->drained_by_ms), now.steady_ms);
@@ -118,7 +118,7 @@ static void begin_drain(struct ev_loop *loop, ev_signal *watcher, int events)
     struct server *server = watcher->data;
     bool is_first = server->drained_by_ms == DEADLINE_NEVER;
     server->drained_by_ms = is_first ? read_clock_ns(CLOCK_MONOTONIC) / NS_PER_MS + DRAIN_MS : 0;
-    broker_drain(switchboard_broker(server->board));
+    switchboard_leave(server->board);
 }
 
 /* These two only wake the loop, which then takes a turn. */
@@ -171,16 +171,22 @@ static enum status start(struct server *server, struct settings *settings, struc
     if (status != STATUS_OK) {
         return status;
     }
-    settings->broker.address = address_text(&settings->listen);
+
     uint64_t seed;
     MUST(getrandom(&seed, sizeof seed, 0) == sizeof seed);
     server->workers = workers_new(server->loop, &server->folder, finish_job, server);
-    server->board = switchboard_new(&(struct switchboard_config){.outlet = {send_frame, server},
-                                                                 .seed = seed,
-                                                                 .settings = settings->broker,
-                                                                 .disk = {submit_job, server},
-                                                                 .notify = notify,
-                                                                 .delivery = settings->delivery});
+    server->board = switchboard_new(
+        &(struct switchboard_config){.cluster = {.seed = seed,
+                                                 .address = address_text(&settings->listen),
+                                                 .roles = ROLES_ALL,
+                                                 .timeout_ms = 1000,
+                                                 .outlet = {send_frame, server},
+                                                 .guard = GUARD_OPEN,
+                                                 .notify = notify,
+                                                 .host = server},
+                                     .settings = settings->broker,
+                                     .disk = {submit_job, server},
+                                     .delivery = settings->delivery});
     watch(server);
     return restore_streams(&server->folder, switchboard_broker(server->board), say, error);
 }
@@ -196,11 +202,11 @@ enum status server_run(struct settings *settings, struct error *error)
     status = start(&server, settings, error);
     if (status == STATUS_OK) {
         say("version " SEULA_BUILD_VERSION ", data in %s, listening on %s", settings->data,
-            settings->broker.address.text);
+            address_text(&settings->listen).text);
         ev_run(server.loop, 0);
         struct error reason;
         error_set(&reason, STATUS_UNAVAILABLE, "the server at %s has shut down",
-                  settings->broker.address.text);
+                  address_text(&settings->listen).text);
         switchboard_end_remote(server.board, &reason);
         say("stopped");
     }

@@ -23,12 +23,14 @@ struct source {
 
 static void tell_broker(const struct feed *feed)
 {
-    link_send(feed->broker, ENVELOPE(PROGRESS, Progress, progress, .pass = feed->pass, .next = feed->next));
+    link_send(feed->broker,
+              ENVELOPE(PROGRESS, Progress, progress, .pass = feed->pass, .next = feed->next));
 }
 
 void assembly_end(struct feed *feed)
 {
-    for (struct source *source = feed->sources; source < feed->sources + feed->source_count; source++) {
+    for (struct source *source = feed->sources; source < feed->sources + feed->source_count;
+         source++) {
         link_close(source->link, NULL);
         for (; source->parts.count > 0; FIFO_DROP(&source->parts)) {
             slice_release(&FIFO_FIRST(&source->parts).run);
@@ -90,7 +92,8 @@ static void deal(struct feed *feed, struct run_entry entry, uint64_t end)
 static struct source *find_lowest(const struct feed *feed, uint64_t end)
 {
     struct source *lowest = NULL;
-    for (struct source *source = feed->sources; source < feed->sources + feed->source_count; source++) {
+    for (struct source *source = feed->sources; source < feed->sources + feed->source_count;
+         source++) {
         if (source->parts.count > 0 && source->entry.position < end) {
             lowest = source;
             end = source->entry.position;
@@ -122,7 +125,8 @@ static enum status receive(void *owner, const struct message *message, struct er
 {
     struct source *source = owner;
     const Wire__Part *part = message->envelope->part;
-    if (message->envelope->body_case != WIRE__MESSAGE__BODY_PART || part->first != source->end || part->end < part->first) {
+    if (message->envelope->body_case != WIRE__MESSAGE__BODY_PART || part->first != source->end ||
+        part->end < part->first) {
         return link_refuse(message, error);
     }
     source->end = part->end;
@@ -144,11 +148,13 @@ static void ended(void *owner, const struct error *reason)
     link_send(source->feed->broker, ENVELOPE(BROKEN, Broken, broken, .pass = source->feed->pass));
 }
 
-enum status assembly_accept(struct sequencer *sequencer, struct link *link, const Wire__OpenSource *open, struct error *error)
+enum status assembly_accept(struct sequencer *sequencer, struct link *link,
+                            const Wire__OpenSource *open, struct error *error)
 {
     static const struct link_handler handler = {receive, NULL, ended};
     struct feed *feed = map_get(&sequencer->feeds, open->feed);
-    if (feed == NULL || feed->pass != open->pass || open->source >= feed->source_count || feed->sources[open->source].was_opened) {
+    if (feed == NULL || feed->pass != open->pass || open->source >= feed->source_count ||
+        feed->sources[open->source].was_opened) {
         return FAIL(error, STATUS_UNAVAILABLE, "the pass is over");
     }
     struct source *source = &feed->sources[open->source];

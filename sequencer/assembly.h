@@ -14,4 +14,5 @@
 MUST_USE enum status assembly_begin(struct feed *feed, const Wire__Pass *pass, struct error *error);
 void assembly_end(struct feed *feed);
 
-MUST_USE enum status assembly_accept(struct sequencer *sequencer, struct link *link, const Wire__OpenSource *open, struct error *error);
+MUST_USE enum status assembly_accept(struct sequencer *sequencer, struct link *link,
+                                     const Wire__OpenSource *open, struct error *error);

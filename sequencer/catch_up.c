@@ -81,8 +81,7 @@ static Wire__Ticket take_ticket(struct unit *unit)
     struct sequencer *sequencer = sequencer_of(unit);
     unit->catch_up->ticket = ++sequencer->ticket_count;
     roster_leave(&sequencer->laggards, &unit->catch_up->laggard_place);
-    return *WIRE(Ticket, ticket,  .subscriber = unit->id,
-                 .number = unit->catch_up->ticket);
+    return *WIRE(Ticket, ticket, .subscriber = unit->id, .number = unit->catch_up->ticket);
 }
 
 /* False for an answer that the unit no longer waits for. */

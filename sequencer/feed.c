@@ -33,7 +33,8 @@ static void remove_unit(struct unit *unit)
 static void place_unit(struct feed *feed, const Wire__Place *place)
 {
     struct unit *unit = map_get(&feed->units, place->subscriber);
-    if (unit != NULL && (place->is_group || (place->set.len == 0 && pipeline_take_over(unit, place)))) {
+    if (unit != NULL &&
+        (place->is_group || (place->set.len == 0 && pipeline_take_over(unit, place)))) {
         return;
     }
     remove_unit(unit);
@@ -62,7 +63,9 @@ static enum status receive(void *owner, const struct message *message, struct er
         return assembly_begin(feed, envelope->pass, error);
     case WIRE__MESSAGE__BODY_PLACE:
         place_unit(feed, envelope->place);
-        link_send(feed->broker, ENVELOPE(SEATED, Seated, seated, .subscriber = envelope->place->subscriber, .token = envelope->place->token));
+        link_send(feed->broker,
+                  ENVELOPE(SEATED, Seated, seated, .subscriber = envelope->place->subscriber,
+                           .token = envelope->place->token));
         return STATUS_OK;
     case WIRE__MESSAGE__BODY_REMOVE:
         remove_unit(map_get(&feed->units, envelope->remove->subscriber));
@@ -78,7 +81,8 @@ static enum status receive(void *owner, const struct message *message, struct er
         }
         return STATUS_OK;
     case WIRE__MESSAGE__BODY_BURIED:
-        if (envelope->buried->bury != NULL && (unit = map_get(&feed->units, envelope->buried->bury->subscriber)) != NULL) {
+        if (envelope->buried->bury != NULL &&
+            (unit = map_get(&feed->units, envelope->buried->bury->subscriber)) != NULL) {
             group_take_burial(unit, envelope->buried);
         }
         return STATUS_OK;
@@ -92,14 +96,16 @@ static void ended(void *owner, const struct error *reason)
     feed_free(owner, reason);
 }
 
-enum status feed_accept(struct sequencer *sequencer, struct link *link, const Wire__OpenFeed *open, struct error *error)
+enum status feed_accept(struct sequencer *sequencer, struct link *link, const Wire__OpenFeed *open,
+                        struct error *error)
 {
     static const struct link_handler handler = {receive, NULL, ended};
     if (map_get(&sequencer->feeds, open->feed) != NULL) {
         return FAIL(error, STATUS_PROTOCOL, "the feed is open already");
     }
     struct feed *feed = must_allocate(sizeof *feed);
-    *feed = (struct feed){.sequencer = sequencer, .id = open->feed, .broker = link, .next = open->next};
+    *feed =
+        (struct feed){.sequencer = sequencer, .id = open->feed, .broker = link, .next = open->next};
     feed->sets.seed = random_next(&sequencer->random);
     MUST(map_put(&sequencer->feeds, feed->id, feed));
     link_adopt(link, &handler, feed, 0);

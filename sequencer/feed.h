@@ -4,7 +4,8 @@
 
 #include "sequencer/state.h"
 
-MUST_USE enum status feed_accept(struct sequencer *sequencer, struct link *link, const Wire__OpenFeed *open, struct error *error);
+MUST_USE enum status feed_accept(struct sequencer *sequencer, struct link *link,
+                                 const Wire__OpenFeed *open, struct error *error);
 
 /* Frees it and its units, and tells them unless `reason` is NULL. */
 void feed_free(struct feed *feed, const struct error *reason);

@@ -6,7 +6,7 @@
 #include "sequencer/unit.h"
 
 enum {
-    BURY_AGAIN_MS = 5000
+    BURY_AGAIN_MS = 1000
 };
 
 static void task_free(struct vertex *vertex)
@@ -32,10 +32,10 @@ static void bury(const struct group *group, const struct task *task)
     buffer_append_sized(&encoded, entry->names);
     buffer_append(&encoded, entry->event);
     MUST(!encoded.failed && slice_copy(&batch, buffer_bytes(&encoded)));
-    link_send_bulk(group->unit->feed->broker,
-                   ENVELOPE(BURY, Bury, bury, 
-                            .subscriber = group->unit->id, .position = entry->position),
-                   batch);
+    link_send_bulk(
+        group->unit->feed->broker,
+        ENVELOPE(BURY, Bury, bury, .subscriber = group->unit->id, .position = entry->position),
+        batch);
     slice_release(&batch);
     buffer_release(&encoded);
 }
@@ -96,8 +96,8 @@ static void tell_broker(struct group *group)
     if (group->has_finished) {
         group->has_finished = false;
         link_send(group->unit->feed->broker,
-                  ENVELOPE(ADVANCE, Advance, advance, 
-                           .subscriber = group->unit->id, .cursor = group_cursor(group)));
+                  ENVELOPE(ADVANCE, Advance, advance, .subscriber = group->unit->id,
+                           .cursor = group_cursor(group)));
     }
 }
 

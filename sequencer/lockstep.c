@@ -207,8 +207,8 @@ static void time_silence(struct member *member)
     const struct unit *unit = member->unit;
     member->silent_ms = member->silent_ms == 0 ? sequencer->now_ms : member->silent_ms;
     if (sequencer->now_ms - member->silent_ms >= sequencer->config.settings.ack_timeout_ms) {
-        link_send(unit->feed->broker, ENVELOPE(EVICT, Evict, evict,
-                                              .subscriber = unit->id, .token = unit->token));
+        link_send(unit->feed->broker,
+                  ENVELOPE(EVICT, Evict, evict, .subscriber = unit->id, .token = unit->token));
     }
     chore_ask(&sequencer->next_tick, &member->set->ticking);
 }

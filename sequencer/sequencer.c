@@ -11,7 +11,8 @@ enum {
 };
 
 /* The token shows that the stream's leader has let the client subscribe. */
-static enum status attach_to_unit(struct sequencer *sequencer, struct link *link, const Wire__Attach *attach, struct error *error)
+static enum status attach_to_unit(struct sequencer *sequencer, struct link *link,
+                                  const Wire__Attach *attach, struct error *error)
 {
     const struct feed *feed = map_get(&sequencer->feeds, attach->feed);
     struct unit *unit = feed == NULL ? NULL : map_get(&feed->units, attach->subscriber);
@@ -21,7 +22,8 @@ static enum status attach_to_unit(struct sequencer *sequencer, struct link *link
     return unit->taker->attach(unit->self, link, attach, error);
 }
 
-static enum status accept_link(void *core, struct link *link, const struct message *message, struct error *error)
+static enum status accept_link(void *core, struct link *link, const struct message *message,
+                               struct error *error)
 {
     const Wire__Message *envelope = message->envelope;
     enum role role = link_trusted_role(link);
@@ -44,9 +46,8 @@ struct sequencer *sequencer_new(const struct sequencer_config *config)
     sequencer->graphs.bytes_max = config->settings.node_queue_bytes;
     sequencer->report_ms = sequencer->tick_ms = DEADLINE_NEVER;
     sequencer->random.state = random_next(&config->cluster->random);
-    sequencer->links =
-        cluster_links_new(config->cluster, ROLE_SEQUENCER,
-                       config->connections_max, accept_link, sequencer);
+    sequencer->links = cluster_links_new(config->cluster, ROLE_SEQUENCER, config->connections_max,
+                                         accept_link, sequencer);
     return sequencer;
 }
 

@@ -1,7 +1,7 @@
 /* A log's extents in a snapshot, so that a start need not read what they cover.
  *
  *     body  = place (varint(segment) varint(offset) place)*
- *     place = the five varints of a struct log_place
+ *     place = the six varints of a struct log_place
  *
  * Each extent lies between the place before it and the one after. */
 #include "broker/log/log.h"
@@ -9,8 +9,8 @@
 
 static void write_place(struct buffer *body, struct log_place place)
 {
-    const uint64_t fields[] = {place.position, place.bytes, place.events, place.events_end,
-                               place.event_ms};
+    const uint64_t fields[] = {place.position,   place.bytes,    place.events,
+                               place.events_end, place.event_ms, place.epoch};
     for (size_t i = 0; i < COUNT_OF(fields); i++) {
         buffer_append_varint(body, fields[i]);
     }
@@ -18,11 +18,12 @@ static void write_place(struct buffer *body, struct log_place place)
 
 static struct log_place read_place(struct cursor *cursor)
 {
-    uint64_t fields[5];
+    uint64_t fields[6];
     for (size_t i = 0; i < COUNT_OF(fields); i++) {
         fields[i] = cursor_varint(cursor);
     }
-    return (struct log_place){fields[0], fields[1], fields[2], fields[3], fields[4]};
+    return (struct log_place){fields[0], fields[1], fields[2],
+                              fields[3], fields[4], (uint32_t)fields[5]};
 }
 
 void log_write_extents(const struct log *log, struct buffer *body)
@@ -49,7 +50,20 @@ bool log_read_extents(struct log *log, struct bytes body)
         MUST(FIFO_PUSH(&log->extents, extent));
     }
     log->evicted = log->extents.count;
-    log->committed = log->end;
+    log->committed = log->written = log->end;
     log->synced = log->end.position;
     return !cursor.failed;
+}
+
+Wire__LogPlace log_place_to_wire(struct log_place place)
+{
+    return *WIRE(LogPlace, log_place, .position = place.position, .bytes = place.bytes,
+                 .events = place.events, .events_end = place.events_end, .event_ms = place.event_ms,
+                 .epoch = place.epoch);
+}
+
+struct log_place log_place_from_wire(const Wire__LogPlace *place)
+{
+    return (struct log_place){place->position,   place->bytes,    place->events,
+                              place->events_end, place->event_ms, place->epoch};
 }

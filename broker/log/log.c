@@ -61,6 +61,7 @@ void log_append(struct log *log, struct record *record)
 {
     record->position = log->end.position;
     record->unsynced = (uint32_t)MIN(log->end.position - log->synced, UINT32_MAX);
+    record->uncommitted = (uint32_t)MIN(log->end.position - log->committed.position, UINT32_MAX);
     struct extent *extent = extent_with_room(log, record_size(record));
     /* Other holders of the page see only the records before this one. */
     record_encode(record, log->incarnation, (uint8_t *)extent->page.bytes.data + extent->size);
@@ -78,7 +79,7 @@ void log_restore(struct log *log, const struct record *record, uint64_t segment,
     }
     FIFO_LAST(&log->extents).size += record_size(record);
     log_place_pass(&log->end, record);
-    log->committed = log->end;
+    log->committed = log->written = log->end;
     log->synced = log->end.position;
 }
 
@@ -137,7 +138,7 @@ static uint64_t segment_at(const struct log *log, struct log_place place)
 
 struct log_place log_plan_write(const struct log *log, struct disk_job *job)
 {
-    struct log_place place = log->committed;
+    struct log_place place = log->written;
     const struct extent *extent = &FIFO_AT(&log->extents, log_find(log, place.position));
     job->action = DISK_APPEND;
     job->file = segment_name(extent->segment);
@@ -153,30 +154,39 @@ struct log_place log_plan_write(const struct log *log, struct disk_job *job)
         struct slice records = log_view(log, &place, log->end);
         MUST(ARRAY_PUSH(&job->pieces, slice_share(records, records.bytes)));
     }
-    job->has_events = place.events > log->committed.events;
+    job->has_events = place.events > log->written.events;
     return place;
 }
 
 void log_plan_sync(const struct log *log, struct disk_job *job)
 {
-    const struct extent *extent =
-        &FIFO_AT(&log->extents, log_find(log, log->committed.position - 1));
+    const struct extent *extent = &FIFO_AT(&log->extents, log_find(log, log->written.position - 1));
     job->action = DISK_APPEND;
     job->file = segment_name(extent->segment);
-    job->offset = extent->offset + (log->committed.bytes - extent->first.bytes);
+    job->offset = extent->offset + (log->written.bytes - extent->first.bytes);
 }
 
-void log_roll_back(struct log *log)
+void log_cut(struct log *log, struct log_place place)
 {
     struct extent *last = last_extent(log);
-    for (; last != NULL && last->first.bytes >= log->committed.bytes; last = last_extent(log)) {
+    for (; last != NULL && last->first.bytes >= place.bytes; last = last_extent(log)) {
         free_page(log, last);
         log->extents.count--;
     }
     if (last != NULL) {
-        last->size = log->committed.bytes - last->first.bytes;
+        last->size = place.bytes - last->first.bytes;
     }
-    log->end = log->committed;
+    log->evicted = MIN(log->evicted, log->extents.count);
+    log->end = place;
+    log->written = place.bytes < log->written.bytes ? place : log->written;
+    log->committed = place.bytes < log->committed.bytes ? place : log->committed;
+    log->synced = MIN(log->synced, place.position);
+}
+
+void log_begin_at(struct log *log, struct log_place place)
+{
+    log->first = log->committed = log->written = log->end = place;
+    log->synced = place.position;
 }
 
 void log_plan_read(const struct log *log, size_t extent, struct disk_job *job)

@@ -106,7 +106,7 @@ static enum status attach(struct subscription_set *set, const Wire__Placed *plac
         inbox->position = inbox->received = set->receipts.cursor = placed->from;
     }
     struct link *link = links_open(set->session->links, set->session->peer, ROLE_SEQUENCER,
-                                   ENVELOPE(ATTACH, Attach, attach, .stream = placed->stream,
+                                   ENVELOPE(ATTACH, Attach, attach, .feed = placed->feed,
                                             .subscriber = set->id, .token = placed->token,
                                             .cursor = receipts_cursor(&set->receipts, inbox),
                                             .until = inbox->until));

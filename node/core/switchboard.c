@@ -53,7 +53,8 @@ static struct node_facts read_facts(void *host)
                                .events = matcher_events_examined(board->matcher),
                                .matching_ns = board->matching_ns,
                                .units = sequencer_unit_count(board->sequencer),
-                               .has_guests = matcher_has_guests(board->matcher) || sequencer_has_guests(board->sequencer)};
+                               .has_guests = matcher_has_guests(board->matcher) ||
+                                             sequencer_has_guests(board->sequencer)};
 }
 
 struct switchboard *switchboard_new(const struct switchboard_config *config)
@@ -64,9 +65,11 @@ struct switchboard *switchboard_new(const struct switchboard_config *config)
     cluster.outlet = (struct outlet){send_frame, board};
     cluster.end_peer = end_peer;
     board->cluster = cluster_new(&cluster);
-    board->broker = broker_new(&(struct broker_config){board->cluster, config->settings, config->disk, read_facts, board});
+    board->broker = broker_new(
+        &(struct broker_config){board->cluster, config->settings, config->disk, read_facts, board});
     board->matcher = matcher_new(board->cluster);
-    board->sequencer = sequencer_new(&(struct sequencer_config){board->cluster, config->settings.connections_max, config->delivery});
+    board->sequencer = sequencer_new(&(struct sequencer_config){
+        board->cluster, config->settings.connections_max, config->delivery});
     board->controller = controller_new(board->cluster);
 
     board->cores[ROLE_MESH] = cluster_core(board->cluster);
@@ -138,7 +141,7 @@ enum status switchboard_receive(struct switchboard *board, uint64_t peer, struct
         switchboard_end_peer(board, peer, error);
         return status;
     }
-    
+
     links_receive(board->cores[frame.to].links, peer, &frame);
     return STATUS_OK;
 }
@@ -174,7 +177,8 @@ static uint64_t step_core(struct switchboard *board, enum role role, struct mome
 
 uint64_t switchboard_step(struct switchboard *board, struct moment now)
 {
-    static const enum role order[] = {ROLE_MESH, ROLE_BROKER, ROLE_MATCHER, ROLE_SEQUENCER, ROLE_CONTROLLER};
+    static const enum role order[] = {ROLE_MESH, ROLE_BROKER, ROLE_MATCHER, ROLE_SEQUENCER,
+                                      ROLE_CONTROLLER};
     uint64_t deadline_ms = DEADLINE_NEVER;
     bool has_news = false;
     for (size_t i = 0; i < COUNT_OF(order); i++) {
@@ -199,5 +203,6 @@ bool switchboard_has_left(const struct switchboard *board)
         const struct core *core = &board->cores[role];
         has_left &= core->is_idle == NULL || core->is_idle(core->self);
     }
-    return has_left && !matcher_has_guests(board->matcher) && !sequencer_has_guests(board->sequencer);
+    return has_left && !matcher_has_guests(board->matcher) &&
+           !sequencer_has_guests(board->sequencer);
 }

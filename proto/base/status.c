@@ -27,6 +27,7 @@ const char *status_name(enum status status)
         [STATUS_RESET] = "reset",
         [STATUS_EXPIRED] = "expired",
         [STATUS_SUPERSEDED] = "superseded",
+        [STATUS_DENIED] = "denied",
     };
     return (unsigned)status < STATUS_COUNT ? names[status] : "unknown";
 }

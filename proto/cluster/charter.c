@@ -11,13 +11,15 @@ void charter_encode(const struct charter *charter, struct buffer *out)
         members[i] = *WIRE(Member, member, .disk = copy->disk, .copy = copy->id);
         pointers[i] = &members[i];
     }
-    wire_pack(out, &WIRE(Charter, charter, .incarnation = charter->incarnation, .epoch = charter->epoch,
-                         .leader = charter->leader, .leader_disk = charter->leader_disk,
-                         .may_have_lost = charter->may_have_lost,
-                         .settings = (Wire__Settings *)&charter->settings,
-                         .n_replicas = charter->replica_count, .replicas = (uint64_t *)charter->replicas,
-                         .n_in_sync = charter->in_sync_count, .in_sync = pointers,
-                         .minimum = charter->minimum)->base);
+    wire_pack(out,
+              &WIRE(Charter, charter, .incarnation = charter->incarnation, .epoch = charter->epoch,
+                    .leader = charter->leader, .leader_disk = charter->leader_disk,
+                    .may_have_lost = charter->may_have_lost,
+                    .settings = (Wire__Settings *)&charter->settings,
+                    .n_replicas = charter->replica_count, .replicas = (uint64_t *)charter->replicas,
+                    .n_in_sync = charter->in_sync_count, .in_sync = pointers,
+                    .minimum = charter->minimum)
+                   ->base);
     MUST(!out->failed);
 }
 
@@ -29,16 +31,21 @@ bool charter_decode(struct bytes encoded, struct charter *charter)
                     read->settings->base.n_unknown_fields == 0 &&
                     MAX(read->n_replicas, read->n_in_sync) <= MEMBERS_MAX;
     if (is_sound) {
-        *charter = (struct charter){.stream = charter->stream, .revision = charter->revision,
-                                    .incarnation = read->incarnation, .epoch = read->epoch,
-                                    .leader = read->leader, .leader_disk = read->leader_disk,
-                                    .may_have_lost = read->may_have_lost, .settings = *read->settings,
+        *charter = (struct charter){.stream = charter->stream,
+                                    .revision = charter->revision,
+                                    .incarnation = read->incarnation,
+                                    .epoch = read->epoch,
+                                    .leader = read->leader,
+                                    .leader_disk = read->leader_disk,
+                                    .may_have_lost = read->may_have_lost,
+                                    .settings = *read->settings,
                                     .minimum = read->minimum};
         for (size_t i = 0; i < read->n_replicas; i++) {
             charter_add_replica(charter, read->replicas[i]);
         }
         for (size_t i = 0; i < read->n_in_sync; i++) {
-            charter_add_in_sync(charter, (struct copy){read->in_sync[i]->disk, read->in_sync[i]->copy});
+            charter_add_in_sync(charter,
+                                (struct copy){read->in_sync[i]->disk, read->in_sync[i]->copy});
         }
     }
     arena_release(&arena);

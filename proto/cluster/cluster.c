@@ -15,8 +15,10 @@ struct site *cluster_meet(struct cluster *cluster, const Wire__Node *node)
     struct site *site = cluster_find(cluster, node->id);
     if (site == NULL) {
         site = must_allocate(sizeof *site);
-        *site = (struct site){.cluster = cluster, .id = node->id, .disk = node->disk, .roles = node->roles};
-        snprintf(site->address.text, sizeof site->address.text, "%.*s", BYTES_PRINT(bytes_from_wire(node->address)));
+        *site = (struct site){
+            .cluster = cluster, .id = node->id, .disk = node->disk, .roles = node->roles};
+        snprintf(site->address.text, sizeof site->address.text, "%.*s",
+                 BYTES_PRINT(bytes_from_wire(node->address)));
         MUST(ARRAY_PUSH(&cluster->sites, site));
         cluster->generation++;
     }
@@ -35,11 +37,19 @@ struct cluster *cluster_new(const struct cluster_config *config)
     cluster->config = *config;
     cluster->random.state = config->seed;
     cluster->charters.seed = random_next(&cluster->random);
-    cluster->links = must_have(links_new(&(struct links_config){.role = ROLE_MESH, .outlet = config->outlet,
-        .seed = random_next(&cluster->random), .tick_ms = config->timeout_ms / PULSES_PER_TIMEOUT,
-        .silence_ms = config->timeout_ms, .peers_max = SIZE_MAX, .accept = mesh_accept, .core = cluster}));
-    cluster->self = cluster_meet(cluster, WIRE(Node, node, .id = random_next(&cluster->random) | 1,
-        .disk = config->disk, .roles = config->roles, .address = bytes_to_wire(bytes_from_text(config->address.text))));
+    cluster->links = must_have(
+        links_new(&(struct links_config){.role = ROLE_MESH,
+                                         .outlet = config->outlet,
+                                         .seed = random_next(&cluster->random),
+                                         .tick_ms = config->timeout_ms / PULSES_PER_TIMEOUT,
+                                         .silence_ms = config->timeout_ms,
+                                         .peers_max = SIZE_MAX,
+                                         .accept = mesh_accept,
+                                         .core = cluster}));
+    cluster->self = cluster_meet(
+        cluster, WIRE(Node, node, .id = random_next(&cluster->random) | 1, .disk = config->disk,
+                      .roles = config->roles,
+                      .address = bytes_to_wire(bytes_from_text(config->address.text))));
     cluster->self->is_alive = true;
     return cluster;
 }
@@ -81,7 +91,6 @@ static uint64_t step(void *self, struct moment now)
     return MIN(due_ms, enrol_ms);
 }
 
-
 struct core cluster_core(struct cluster *cluster)
 {
     return (struct core){cluster, cluster->links, step, NULL};
@@ -98,11 +107,18 @@ bool cluster_is_node(const void *self, uint64_t peer)
     return map_get(&cluster->callers, peer) != NULL;
 }
 
-struct links *cluster_links_new(struct cluster *cluster, enum role role, size_t peers_max, link_acceptor *accept, void *core)
+struct links *cluster_links_new(struct cluster *cluster, enum role role, size_t peers_max,
+                                link_acceptor *accept, void *core)
 {
-    return must_have(links_new(&(struct links_config){.role = role, .outlet = cluster->config.outlet,
-        .seed = random_next(&cluster->random), .silence_ms = CLIENT_SILENCE_MS, .peers_max = peers_max,
-        .accept = accept, .core = core, .is_node = cluster_is_node, .cluster = cluster}));
+    return must_have(links_new(&(struct links_config){.role = role,
+                                                      .outlet = cluster->config.outlet,
+                                                      .seed = random_next(&cluster->random),
+                                                      .silence_ms = CLIENT_SILENCE_MS,
+                                                      .peers_max = peers_max,
+                                                      .accept = accept,
+                                                      .core = core,
+                                                      .is_node = cluster_is_node,
+                                                      .cluster = cluster}));
 }
 
 struct site *cluster_find(const struct cluster *cluster, uint64_t id)
@@ -135,5 +151,6 @@ struct site *cluster_find_disk(const struct cluster *cluster, uint64_t disk)
 
 struct site *cluster_controller(const struct cluster *cluster)
 {
-    return cluster_is_alone(cluster) ? cluster->self : cluster_find_alive(cluster, cluster->controller);
+    return cluster_is_alone(cluster) ? cluster->self
+                                     : cluster_find_alive(cluster, cluster->controller);
 }

@@ -34,7 +34,6 @@ struct site {
     bool is_dialled;
     struct link *pulse;
     uint64_t due_ms; /* To dial it again, or for it to settle. */
-    
 };
 
 struct cluster_config {
@@ -113,12 +112,23 @@ Wire__Node site_describe(const struct site *site);
 
 static inline bool site_serves(const struct site *site, enum role role)
 {
-    return site->is_alive && site->state == WIRE__STATE__STATE_SERVING && (site->roles & ROLE_BIT(role)) != 0;
+    return site->is_alive && site->state == WIRE__STATE__STATE_SERVING &&
+           (site->roles & ROLE_BIT(role)) != 0;
+}
+
+/* Whether it is a broker to send clients to. A node that is no broker goes by etcd alone. */
+static inline bool cluster_lists_broker(const struct cluster *cluster, const struct site *site)
+{
+    if ((cluster->self->roles & ROLE_BIT(ROLE_BROKER)) != 0) {
+        return site_serves(site, ROLE_BROKER);
+    }
+    return site->is_registered && (site->roles & ROLE_BIT(ROLE_BROKER)) != 0;
 }
 
 /* Opens and adopts a link to a role of any node, this one included. It ends if that one is gone. */
-struct link *site_open(struct site *site, struct links *links, enum role to, const Wire__Message *envelope,
-                       const struct link_handler *handler, void *owner, size_t window_bytes);
+struct link *site_open(struct site *site, struct links *links, enum role to,
+                       const Wire__Message *envelope, const struct link_handler *handler,
+                       void *owner, size_t window_bytes);
 
 /* Tells the other nodes. */
 void cluster_set_state(struct cluster *cluster, Wire__State state);
@@ -131,4 +141,5 @@ const struct charter *cluster_charter(const struct cluster *cluster, struct byte
 
 /* Asks for a stream's charter to be put, deleted or checked, if its revision is `charter`'s. The
  * mirror shows the result, sooner or later. */
-void cluster_propose(struct cluster *cluster, enum store_action action, const struct charter *charter, uint64_t ticket);
+void cluster_propose(struct cluster *cluster, enum store_action action,
+                     const struct charter *charter, uint64_t ticket);

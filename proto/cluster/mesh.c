@@ -59,13 +59,15 @@ static void dial(struct site *site)
     struct cluster *cluster = site->cluster;
     site->peer = cluster->config.dialler.dial(cluster->config.dialler.host, site->address.text);
     site->is_dialled = true;
-    site->pulse = must_have(links_open(cluster->links, site->peer, ROLE_MESH,
-                                       ENVELOPE(JOIN, Join, join, .from = cluster->self->id, .to = site->id)));
+    site->pulse = must_have(
+        links_open(cluster->links, site->peer, ROLE_MESH,
+                   ENVELOPE(JOIN, Join, join, .from = cluster->self->id, .to = site->id)));
     link_adopt(site->pulse, &handler, site, 0);
 }
 
-struct link *site_open(struct site *site, struct links *links, enum role to, const Wire__Message *envelope,
-                       const struct link_handler *handler, void *owner, size_t window_bytes)
+struct link *site_open(struct site *site, struct links *links, enum role to,
+                       const Wire__Message *envelope, const struct link_handler *handler,
+                       void *owner, size_t window_bytes)
 {
     if (site != site->cluster->self && !site->is_dialled) {
         dial(site);
@@ -120,16 +122,19 @@ static void caller_ended(void *owner, const struct error *reason)
     free(caller);
 }
 
-enum status mesh_accept(void *core, struct link *link, const struct message *message, struct error *error)
+enum status mesh_accept(void *core, struct link *link, const struct message *message,
+                        struct error *error)
 {
     static const struct link_handler handler = {receive_order, NULL, caller_ended};
     struct cluster *cluster = core;
     const struct guard *guard = &cluster->config.guard;
     uint64_t peer = link_peer(link);
-    if (message->envelope->body_case != WIRE__MESSAGE__BODY_JOIN || map_get(&cluster->callers, peer) != NULL) {
+    if (message->envelope->body_case != WIRE__MESSAGE__BODY_JOIN ||
+        map_get(&cluster->callers, peer) != NULL) {
         return link_refuse(message, error);
     }
-    if (cluster_is_alone(cluster) || !guard->permits(guard->host, peer, RIGHT_NODE, (struct bytes){0})) {
+    if (cluster_is_alone(cluster) ||
+        !guard->permits(guard->host, peer, RIGHT_NODE, (struct bytes){0})) {
         return FAIL(error, STATUS_DENIED, "only a node of this cluster may join it");
     }
     if (message->envelope->join->to != cluster->self->id) {
@@ -145,7 +150,8 @@ enum status mesh_accept(void *core, struct link *link, const struct message *mes
 
 static void end_peer(struct cluster *cluster, uint64_t peer)
 {
-    cluster->config.end_peer(cluster->config.outlet.host, peer, &(struct error){STATUS_UNAVAILABLE, "a node was lost"});
+    cluster->config.end_peer(cluster->config.outlet.host, peer,
+                             &(struct error){STATUS_UNAVAILABLE, "a node was lost"});
 }
 
 /* Returns when it next needs looking at. */
@@ -158,7 +164,8 @@ static uint64_t tend(struct site *site)
         site->is_dialled = false;
     }
     bool is_broker = (cluster->self->roles & ROLE_BIT(ROLE_BROKER)) != 0;
-    bool is_waiting = site->is_alive ? !site->is_settled : is_broker && site->is_registered && !site->is_dialled;
+    bool is_waiting =
+        site->is_alive ? !site->is_settled : is_broker && site->is_registered && !site->is_dialled;
     if (!is_waiting || cluster->now_ms < site->due_ms) {
         return is_waiting ? site->due_ms : DEADLINE_NEVER;
     }
@@ -184,8 +191,8 @@ uint64_t mesh_step(struct cluster *cluster)
     uint64_t due_ms = DEADLINE_NEVER;
     size_t kept = 0;
     for (size_t i = 0; i < cluster->sites.count; i++) {
- struct site *site = cluster->sites.items[i];
- uint64_t site_ms = site->due_ms == 0 && site == cluster->self ? DEADLINE_NEVER : tend(site);
+        struct site *site = cluster->sites.items[i];
+        uint64_t site_ms = site->due_ms == 0 && site == cluster->self ? DEADLINE_NEVER : tend(site);
         due_ms = MIN(due_ms, site_ms);
     }
     for (size_t i = 0; i < cluster->sites.count; i++) {

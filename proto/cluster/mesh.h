@@ -3,7 +3,8 @@
 
 #include "proto/cluster/cluster.h"
 
-enum status mesh_accept(void *core, struct link *link, const struct message *message, struct error *error);
+enum status mesh_accept(void *core, struct link *link, const struct message *message,
+                        struct error *error);
 
 /* Each returns when to call it again. */
 uint64_t mesh_step(struct cluster *cluster);

@@ -37,7 +37,8 @@ static const char *after(const char *key, const char *prefix)
 
 /* One that cannot be read must not pass for one that was deleted, so it has no leader and no
  * incarnation, and nobody acts on it. */
-static void put_charter(struct cluster *cluster, const char *stream, struct bytes message, uint64_t revision)
+static void put_charter(struct cluster *cluster, const char *stream, struct bytes message,
+                        uint64_t revision)
 {
     uint64_t key = key_of(cluster, bytes_from_text(stream));
     struct charter *charter = map_get(&cluster->charters, key);
@@ -47,10 +48,12 @@ static void put_charter(struct cluster *cluster, const char *stream, struct byte
     }
     map_remove(&cluster->unread, key);
     if (charter->revision != revision) {
-        *charter = (struct charter){.stream = name_of_bytes(bytes_from_text(stream)), .revision = revision};
+        *charter = (struct charter){.stream = name_of_bytes(bytes_from_text(stream)),
+                                    .revision = revision};
         if (!charter_decode(message, charter)) {
             struct error line;
-            error_set(&line, STATUS_OK, "what etcd holds of stream '%s' is from a later version of seulad", stream);
+            error_set(&line, STATUS_OK,
+                      "what etcd holds of stream '%s' is from a later version of seulad", stream);
             cluster->config.notify(cluster->config.host, line.message);
         }
         cluster->observer.charter_changed(cluster->observer.owner, stream);
@@ -60,7 +63,8 @@ static void put_charter(struct cluster *cluster, const char *stream, struct byte
 static void put(void *owner, const char *key, struct bytes value, uint64_t revision)
 {
     struct cluster *cluster = owner;
-    struct bytes message = value.size > 0 && value.data[0] == VERSION ? bytes_after(value, 1) : (struct bytes){0};
+    struct bytes message =
+        value.size > 0 && value.data[0] == VERSION ? bytes_after(value, 1) : (struct bytes){0};
     const char *stream = after(key, STREAMS);
     if (stream != NULL) {
         if (stream_name_check(bytes_from_text(stream), NULL) == STATUS_OK) {
@@ -91,7 +95,9 @@ static void remove_charter(struct cluster *cluster, uint64_t key)
 static void remove_key(void *owner, const char *key)
 {
     struct cluster *cluster = owner;
-    struct site *site = after(key, NODES) == NULL ? NULL : cluster_find(cluster, strtoull(after(key, NODES), NULL, 16));
+    struct site *site = after(key, NODES) == NULL
+                            ? NULL
+                            : cluster_find(cluster, strtoull(after(key, NODES), NULL, 16));
     if (site != NULL) {
         site->is_registered = false;
     } else if (after(key, STREAMS) != NULL) {
@@ -141,10 +147,12 @@ static void set_reach(void *owner, bool is_reachable)
 
 struct store_listener cluster_listener(struct cluster *cluster)
 {
-    return (struct store_listener){begin_reading, put, remove_key, end_reading, answer, set_reach, cluster};
+    return (struct store_listener){begin_reading, put,       remove_key, end_reading,
+                                   answer,        set_reach, cluster};
 }
 
-void cluster_propose(struct cluster *cluster, enum store_action action, const struct charter *charter, uint64_t ticket)
+void cluster_propose(struct cluster *cluster, enum store_action action,
+                     const struct charter *charter, uint64_t ticket)
 {
     char key[sizeof STREAMS + STREAM_NAME_BYTES_MAX];
     snprintf(key, sizeof key, STREAMS "%s", charter->stream.text);
@@ -153,8 +161,9 @@ void cluster_propose(struct cluster *cluster, enum store_action action, const st
         buffer_append_u8(&value, VERSION);
         charter_encode(charter, &value);
     }
-    cluster->config.store.submit(cluster->config.store.host,
-                                 &(struct store_change){action, key, charter->revision, buffer_bytes(&value), ticket});
+    cluster->config.store.submit(
+        cluster->config.store.host,
+        &(struct store_change){action, key, charter->revision, buffer_bytes(&value), ticket});
     buffer_release(&value);
 }
 
@@ -165,8 +174,9 @@ static void claim(struct cluster *cluster, const char *key)
     buffer_append_u8(&value, VERSION);
     wire_pack(&value, &node.base);
     MUST(!value.failed);
-    cluster->config.store.submit(cluster->config.store.host,
-                                 &(struct store_change){STORE_PUT_LEASED, key, 0, buffer_bytes(&value), 0});
+    cluster->config.store.submit(
+        cluster->config.store.host,
+        &(struct store_change){STORE_PUT_LEASED, key, 0, buffer_bytes(&value), 0});
     buffer_release(&value);
 }
 

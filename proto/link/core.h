@@ -21,5 +21,3 @@ struct core {
     /* Whether it has passed on everything that it was given. NULL if it always has. */
     bool (*is_idle)(const void *self);
 };
-
-

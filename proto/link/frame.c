@@ -1,5 +1,12 @@
 #include "proto/link/frame.h"
 
+const char *role_name(enum role role)
+{
+    static const char *const names[ROLE_COUNT] = {"client",    "broker",     "matcher",
+                                                  "sequencer", "controller", "mesh"};
+    return names[role];
+}
+
 void frame_encode(const struct frame *frame, uint8_t *to)
 {
     to[0] = PROTOCOL_VERSION;

@@ -25,6 +25,9 @@ enum role {
     ROLE_COUNT,
 };
 
+/* "broker", say. */
+const char *role_name(enum role role);
+
 enum frame_kind {
     FRAME_OPEN,    /* A link's first message. */
     FRAME_CONTROL, /* A message that needs no credit. */

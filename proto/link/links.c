@@ -88,7 +88,8 @@ static struct peer *find_or_add_peer(struct links *links, uint64_t id)
     }
     const struct links_config *config = &links->config;
     peer->id = id;
-    peer->is_node = id == PEER_SELF || (config->is_node != NULL && config->is_node(config->cluster, id));
+    peer->is_node =
+        id == PEER_SELF || (config->is_node != NULL && config->is_node(config->cluster, id));
     peer->by_id.seed = random_next(&links->random);
     return peer;
 }
@@ -277,9 +278,11 @@ static void tick(struct links *links)
     for (size_t left = links->remote.count; left > 0 && links->remote.count > 0; left--) {
         struct link *link = roster_take(&links->remote);
         roster_join(&links->remote, &link->table_place, link);
-        if (!link->peer->is_node && ++link->silent_ticks * links->config.tick_ms > links->config.silence_ms) {
+        if (!link->peer->is_node &&
+            ++link->silent_ticks * links->config.tick_ms > links->config.silence_ms) {
             struct error reason;
-            error_set(&reason, STATUS_UNAVAILABLE, "the connection was silent for %g s", (double)links->config.silence_ms / 1000);
+            error_set(&reason, STATUS_UNAVAILABLE, "the connection was silent for %g s",
+                      (double)links->config.silence_ms / 1000);
             end_link(link, &reason);
             continue;
         }

@@ -15,3 +15,16 @@ struct guard {
     bool (*permits)(void *host, uint64_t peer, enum right right, struct bytes stream);
     void *host;
 };
+
+static inline bool guard_permits_all(void *host, uint64_t peer, enum right right,
+                                     struct bytes stream)
+{
+    (void)host;
+    (void)peer;
+    (void)right;
+    (void)stream;
+    return true;
+}
+
+/* For a node that has no keys. */
+#define GUARD_OPEN ((struct guard){guard_permits_all, NULL})

@@ -18,6 +18,7 @@ void record_encode(const struct record *record, uint64_t incarnation, uint8_t *t
     store_u32(to + 48, record->epoch);
     store_u32(to + 52, record->unsynced);
     to[56] = (uint8_t)record->kind;
+    store_u32(to + 57, record->uncommitted);
     if (record->body.size > 0) {
         memcpy(to + RECORD_HEADER_BYTES, record->body.data, record->body.size);
     }
@@ -39,6 +40,7 @@ bool record_take(struct bytes *records, struct record *record)
         .count = load_u32(from + 44),
         .epoch = load_u32(from + 48),
         .unsynced = load_u32(from + 52),
+        .uncommitted = load_u32(from + 57),
         .kind = (enum record_kind)from[56],
         .body = bytes_of(from + RECORD_HEADER_BYTES, load_u32(from + 40)),
     };

@@ -2,7 +2,8 @@
  *
  *      0  u64 checksum    24  u64 owner       40  u32 size of the body    52  u32 unsynced
  *      8  u64 position    32  u64 sequence    44  u32 count               56  u8  kind
- *     16  u64 unix_ms                         48  u32 epoch               57  the body
+ *     16  u64 unix_ms                         48  u32 epoch               57  u32 uncommitted
+ *                                                                         61  the body
  *
  * The checksum is XXH3 of all that follows it, seeded with the stream's incarnation, so that a
  * record of another log, even inside a payload, is never taken for one of this. */
@@ -12,7 +13,7 @@
 #include "proto/base/status.h"
 
 enum {
-    RECORD_HEADER_BYTES = 57
+    RECORD_HEADER_BYTES = 61
 };
 
 /* A body that is named for a message of proto/wire is that message. */
@@ -26,7 +27,7 @@ enum record_kind {
     RECORD_TAKE,    /* Take */
     RECORD_CURSORS, /* Cursors */
     RECORD_REPEATS, /* Stands for a batch whose every event was a repeat. */
-    RECORD_SKIP,    /* Only takes positions. */
+    RECORD_SKIP,    /* Only takes positions. A leader begins its epoch with one. */
 
     /* These are in snapshots, and take no positions. */
     RECORD_HOLDING = 32, /* Holding */
@@ -44,10 +45,11 @@ struct record {
     uint64_t position;
     uint32_t count; /* The positions that it takes: one for each event, or mostly one. */
     uint64_t unix_ms;
-    uint64_t owner;    /* A publisher or subscriber, whose id is the position of its OPEN. */
-    uint64_t sequence; /* Numbers the owner's batches or changes. */
-    uint32_t epoch;    /* Of the leader that wrote it. */
-    uint32_t unsynced; /* How many positions before it were not yet synced when it was made. */
+    uint64_t owner;       /* A publisher or subscriber, whose id is the position of its OPEN. */
+    uint64_t sequence;    /* Numbers the owner's batches or changes. */
+    uint32_t epoch;       /* Of the leader that wrote it. */
+    uint32_t unsynced;    /* How many positions before it were not yet synced when it was made... */
+    uint32_t uncommitted; /* ...and not yet committed. Each replica gives its own for both. */
     struct bytes body;
 };
 

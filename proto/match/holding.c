@@ -4,22 +4,21 @@
 #include "proto/base/must.h"
 
 bool subscriptions_describe(const struct subscriptions *table, uint64_t subscriber,
-                            const struct bytes *texts, size_t count_max, size_t *place, struct buffer *body)
+                            const struct bytes *texts, size_t count_max, size_t *place,
+                            struct buffer *body)
 {
     static const struct holding none;
     const struct holding *holding = map_get(&table->holdings, subscriber);
     holding = holding == NULL ? &none : holding;
     size_t entry_count = holding->entries.count;
-    Wire__Subscription *items =
-        must_allocate(MIN(entry_count, count_max) * sizeof *items);
+    Wire__Subscription *items = must_allocate(MIN(entry_count, count_max) * sizeof *items);
     Wire__Subscription *pointers[CHUNK_FILTERS_MAX];
     Wire__Holding part =
         *WIRE(Holding, holding, .settled = pointers, .removing_all = holding->removing_all,
               .forgotten_below = holding->forgotten_below);
     size_t count = 0;
     for (size_t text_bytes = 0;
-         *place < entry_count && count < count_max && text_bytes < CHUNK_TEXT_BYTES;
-         ++*place) {
+         *place < entry_count && count < count_max && text_bytes < CHUNK_TEXT_BYTES; ++*place) {
         uint32_t slot = holding->entries.items[*place].slot;
         if (slot != NO_SLOT) {
             const struct subscription *held = &table->slots.items[slot];
@@ -60,8 +59,8 @@ void holding_restore(struct subscriptions *table, uint64_t subscriber, const Wir
     for (size_t i = 0; i < part->n_settled; i++) {
         const Wire__Subscription *held = part->settled[i];
         if (!holding_add(table, holding, held, held->from - 1, held->until - 1)) {
- continue;
-}
+            continue;
+        }
         if (held->until == 0) {
             holding->live++;
             table->live++;

@@ -76,10 +76,12 @@ static bool is_live(const struct subscriptions *table, uint32_t slot)
     return slot != NO_SLOT && table->slots.items[slot].until == POSITION_NEVER;
 }
 
-bool holding_add(struct subscriptions *table, struct holding *holding, const Wire__Subscription *added, uint64_t from, uint64_t until)
+bool holding_add(struct subscriptions *table, struct holding *holding,
+                 const Wire__Subscription *added, uint64_t from, uint64_t until)
 {
     bool is_reused = table->free_slots.count > 0;
-    uint32_t slot = is_reused ? table->free_slots.items[table->free_slots.count - 1] : (uint32_t)table->slots.count;
+    uint32_t slot = is_reused ? table->free_slots.items[table->free_slots.count - 1]
+                              : (uint32_t)table->slots.count;
     if (!table->config.added(table->config.owner, slot, bytes_from_wire(added->text))) {
         return false;
     }
@@ -207,7 +209,8 @@ void subscriptions_load(struct subscriptions *table, uint64_t subscriber,
                         const Wire__Subscription *subscription)
 {
     struct holding *holding = holding_find_or_add(table, subscriber);
-    holding->settled += holding_add(table, holding, subscription, subscription->from, subscription->until);
+    holding->settled +=
+        holding_add(table, holding, subscription, subscription->from, subscription->until);
 }
 
 static void compact(struct holding *holding)

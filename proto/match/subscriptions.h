@@ -46,9 +46,11 @@ void subscriptions_apply(struct subscriptions *table, const struct record *recor
 void subscriptions_set_cursor(struct subscriptions *table, uint64_t subscriber, uint64_t cursor);
 
 /* Appends the body of the subscriber's next HOLDING record, from `*place`, which starts at 0. True
- * after the last. `texts` is by slot, and `count_max` at most CHUNK_FILTERS_MAX. The subscriber's filters must not change meanwhile. */
+ * after the last. `texts` is by slot, and `count_max` at most CHUNK_FILTERS_MAX. The subscriber's
+ * filters must not change meanwhile. */
 bool subscriptions_describe(const struct subscriptions *table, uint64_t subscriber,
-                            const struct bytes *texts, size_t count_max, size_t *place, struct buffer *body);
+                            const struct bytes *texts, size_t count_max, size_t *place,
+                            struct buffer *body);
 
 /* Adds one as another table has it, to be matched but never changed. Ids must rise. */
 void subscriptions_load(struct subscriptions *table, uint64_t subscriber,

@@ -45,6 +45,14 @@ void wire_read_failure(const Wire__Failure *failure, struct error *error)
               BYTES_PRINT(bytes_from_wire(failure->message)));
 }
 
+Wire__Settings wire_settings_merge(const Wire__Settings *given, const Wire__Settings *held)
+{
+#define MERGED(field) .field = given->field != 0 ? given->field : held->field
+    return *WIRE(Settings, settings, MERGED(storage), MERGED(sync), MERGED(retain_ms),
+                 MERGED(retain_bytes), MERGED(replicas), MERGED(matchers), MERGED(sequencers));
+#undef MERGED
+}
+
 enum status wire_parse_storage(const char *text, Wire__Storage *storage, struct error *error)
 {
     if (strcasecmp(text, "disk") == 0) {

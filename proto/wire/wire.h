@@ -74,6 +74,9 @@ static inline bool wire_settings_equal(const Wire__Settings *left, const Wire__S
            left->sequencers == right->sequencers;
 }
 
+/* `given` over `held`. */
+Wire__Settings wire_settings_merge(const Wire__Settings *given, const Wire__Settings *held);
+
 /* Reads "disk" or "memory". */
 MUST_USE enum status wire_parse_storage(const char *text, Wire__Storage *storage,
                                         struct error *error);

@@ -84,8 +84,16 @@ void memory_disk_run(struct memory_disk *disk, struct disk_job *job)
         read_file(disk, job);
     } else if (job->action == DISK_READ) {
         error_set(&job->error, STATUS_DAMAGED, "%s is missing", job->file.text);
-    } else if (job->action == DISK_UNLINK && is_there) {
+    } else if (is_there &&
+               (job->action == DISK_UNLINK || (job->action == DISK_CUT && job->offset == 0))) {
         remove_file(disk, place);
+    } else if (is_there && job->action == DISK_CUT) {
+        MUST(job->offset <= disk->files.items[place].contents.size);
+        disk->files.items[place].contents.size = job->offset;
+    } else if (is_there && job->action == DISK_PATCH) {
+        MUST(job->offset + job->size <= disk->files.items[place].contents.size);
+        memcpy(disk->files.items[place].contents.data + job->offset,
+               job->pieces.items[0].bytes.data, job->size);
     }
     while (job->action == DISK_REMOVE && place < disk->files.count &&
            strcmp(disk->files.items[place].folder, job->folder) == 0) {

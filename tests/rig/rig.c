@@ -48,8 +48,13 @@ struct rig *rig_new(uint64_t seed)
     struct rig *rig = must_allocate(sizeof *rig);
     rig->now = (struct moment){1000, 1700000000000};
     rig->config = (struct switchboard_config){
-        .outlet = {send_to_client, rig},
-        .seed = seed,
+        .cluster = {.seed = seed,
+                    .roles = ROLES_ALL,
+                    .timeout_ms = 1000,
+                    .outlet = {send_to_client, rig},
+                    .guard = GUARD_OPEN,
+                    .notify = notify,
+                    .host = rig},
         .settings = {.storage = WIRE__STORAGE__STORAGE_DISK,
                      .retain_ms = UINT64_MAX,
                      .retain_bytes = UINT64_MAX,
@@ -61,9 +66,9 @@ struct rig *rig_new(uint64_t seed)
                      .limits = LIMITS_DEFAULT,
                      .subscriptions_max = 10000000,
                      .streams_max = 1000,
-                     .connections_max = 20000},
+                     .connections_max = 20000,
+                     .replicas = 3},
         .disk = {submit, rig},
-        .notify = notify,
         .delivery = SEQUENCER_SETTINGS_DEFAULT,
     };
     return rig;
@@ -106,7 +111,7 @@ void rig_start(struct rig *rig)
         links_end_remote(rig->clients.items[i]->session.links, &reason);
     }
     kill_server(rig);
-    rig->config.seed++;
+    rig->config.cluster.seed++;
     rig->board = switchboard_new(&rig->config);
     memory_disk_restore(&rig->disk, switchboard_broker(rig->board));
 }

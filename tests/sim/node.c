@@ -86,7 +86,7 @@ static void take_turn(void *owner)
     struct stage *stage = node->stage;
     uint64_t due_ms = step(node);
     if (node->drained_by_ms != 0 &&
-        (switchboard_is_idle(node->board) || stage->now_ms >= node->drained_by_ms)) {
+        (switchboard_has_left(node->board) || stage->now_ms >= node->drained_by_ms)) {
         switchboard_end_remote(node->board,
                                &(struct error){STATUS_UNAVAILABLE, "the server has shut down"});
         stage_count(stage, HAPPENED_SERVER_DRAINED);
@@ -104,7 +104,7 @@ static void take_turn(void *owner)
 static void start(void *owner)
 {
     struct node *node = owner;
-    node->config.seed = random_next(&node->stage->random);
+    node->config.cluster.seed = random_next(&node->stage->random);
     node->board = switchboard_new(&node->config);
     node->stepped_ms = 0;
     node->endpoint.is_listening = true;
@@ -117,7 +117,12 @@ static void start(void *owner)
 static struct switchboard_config configure(struct node *node, const struct settings *settings)
 {
     return (struct switchboard_config){
-        .outlet = {send_frame, node},
+        .cluster = {.roles = ROLES_ALL,
+                    .timeout_ms = 1000,
+                    .outlet = {send_frame, node},
+                    .guard = GUARD_OPEN,
+                    .notify = notify,
+                    .host = node},
         .settings = {.storage = WIRE__STORAGE__STORAGE_DISK,
                      .retain_ms = UINT64_MAX,
                      .retain_bytes = UINT64_MAX,
@@ -131,7 +136,6 @@ static struct switchboard_config configure(struct node *node, const struct setti
                      .streams_max = 1000,
                      .connections_max = 100000},
         .disk = {submit, node},
-        .notify = notify,
         .delivery = {.unit_queue_bytes = settings->unit_queue_bytes,
                      .node_queue_bytes = settings->node_queue_bytes,
                      .ack_timeout_ms = settings->ack_timeout_ms,
@@ -194,7 +198,7 @@ void node_stop(struct node *node, uint64_t down_ms)
     if (node->board != NULL && node->drained_by_ms == 0) {
         node->endpoint.stalled_until_ms = 0;
         node->drained_by_ms = node->stage->now_ms + NODE_DRAIN_MS;
-        broker_drain(switchboard_broker(node->board));
+        switchboard_leave(node->board);
         wake(node);
     }
 }

@@ -51,14 +51,14 @@ static void transcribe_message(struct buffer *text, const ProtobufCMessage *mess
 
 void transcribe_frame(struct buffer *text, struct bytes encoded)
 {
-    static const char *const roles[ROLE_COUNT] = {"client", "broker", "matcher", "sequencer"};
+
     static const char *const kinds[FRAME_KIND_COUNT] = {"open", "control", "data", "credit",
                                                         "close"};
     struct frame frame;
     struct arena arena = {0};
     MUST(frame_decode((struct slice){.bytes = encoded}, &frame, NULL) == STATUS_OK);
-    buffer_print(text, "%s to %s, %04" PRIx64 "/%" PRIu64 " %s:", roles[frame.from],
-                 roles[frame.to], frame.link >> 48, frame.number, kinds[frame.kind]);
+    buffer_print(text, "%s to %s, %04" PRIx64 "/%" PRIu64 " %s:", role_name(frame.from),
+                 role_name(frame.to), frame.link >> 48, frame.number, kinds[frame.kind]);
     transcribe_message(text,
                        must_have(wire_unpack(&wire__message__descriptor, frame.envelope, &arena)));
     if (frame.bulk.bytes.size > 0) {

@@ -185,7 +185,8 @@ static bool open_batch(struct sieve *sieve, struct sifting *sifting, bool may_ch
     return true;
 }
 
-static void gather_records(struct sieve *sieve, struct sifting *sifting, uint64_t end, size_t count_max, struct gathered *gathered)
+static void gather_records(struct sieve *sieve, struct sifting *sifting, uint64_t end,
+                           size_t count_max, struct gathered *gathered)
 {
     while (gathered->count < count_max && sifting->position < end &&
            (sifting->events.size > 0 || open_batch(sieve, sifting, gathered->count == 0))) {
@@ -194,7 +195,8 @@ static void gather_records(struct sieve *sieve, struct sifting *sifting, uint64_
     }
 }
 
-static void gather_picked(struct sieve *sieve, struct sifting *sifting, size_t count_max, struct gathered *gathered)
+static void gather_picked(struct sieve *sieve, struct sifting *sifting, size_t count_max,
+                          struct gathered *gathered)
 {
     struct run_reader reader = sifting->picked;
     for (struct run_entry entry; gathered->count < count_max && run_read(&reader, &entry);) {

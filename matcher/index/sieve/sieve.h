@@ -3,8 +3,8 @@
  * Matchers and the sequencer's catch-up both use it, so they cannot disagree. */
 #pragma once
 
-#include "proto/log/record.h"
 #include "proto/cubes/cubes.h"
+#include "proto/log/record.h"
 #include "proto/match/run.h"
 #include "proto/match/subscriptions.h"
 
@@ -28,7 +28,8 @@ struct subscriptions *sieve_subscriptions(struct sieve *sieve);
 
 static inline bool sifting_is_done(const struct sifting *sifting)
 {
-    return sifting->records.size == 0 && sifting->events.size == 0 && sifting->picked.cursor.rest.size == 0;
+    return sifting->records.size == 0 && sifting->events.size == 0 &&
+           sifting->picked.cursor.rest.size == 0;
 }
 
 /* Steps over records that have no events to sift. False if that is all there is below `end`. */

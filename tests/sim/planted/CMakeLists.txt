@@ -16,7 +16,7 @@ function(plant name rule file old new)
     sim_test(planted_${name} planted-${name} --find ${rule} --seeds 1-300)
 endfunction()
 
-plant(acknowledged-before-sync durability broker/commit.c
+plant(acknowledged-before-sync durability broker/writer.c
       "stream->settings.sync == WIRE__SYNC__SYNC_SECOND && !must_sync"
       "!must_sync")
 plant(cursor-off-by-one cursor broker/cursors.c

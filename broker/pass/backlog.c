@@ -1,25 +1,28 @@
-#include "broker/backlog.h"
+#include "broker/pass/backlog.h"
 
 #include "broker/holder.h"
+#include "broker/pass/seat.h"
+#include "broker/pass/seating.h"
 #include "broker/reading.h"
 #include "broker/stream.h"
 #include "proto/base/must.h"
 
 struct errand {
-    struct broker *broker;
+    struct stream *stream;
+    uint64_t feed;
     Wire__Ticket ticket;
     struct reading reading;
 };
 
-static struct subscriber *find_subscriber(const struct broker *broker, const Wire__Ticket *ticket)
+static struct subscriber *find_subscriber(const struct seat *seat, const Wire__Ticket *ticket)
 {
-    const struct stream *stream = stream_serving(broker, ticket->stream);
-    return stream == NULL ? NULL : map_get(&stream->subscribers, ticket->subscriber);
+    return seat == NULL || ticket == NULL ? NULL
+                                          : map_get(&seat->stream->subscribers, ticket->subscriber);
 }
 
-void backlog_load(struct broker *broker, const Wire__Load *load)
+void backlog_load(const struct seat *seat, const Wire__Load *load)
 {
-    const struct subscriber *subscriber = find_subscriber(broker, load->ticket);
+    const struct subscriber *subscriber = find_subscriber(seat, load->ticket);
     if (subscriber == NULL) {
         return;
     }
@@ -38,7 +41,7 @@ void backlog_load(struct broker *broker, const Wire__Load *load)
         pointers[count] = &items[count];
         text_bytes += text.size;
     }
-    link_send(broker->sequencer,
+    link_send(seat->link,
               ENVELOPE(LOADED, Loaded, loaded, .ticket = load->ticket, .n_subscriptions = count,
                        .subscriptions = pointers, .as_of = stream->log.committed.position));
     free(items);
@@ -48,9 +51,10 @@ static void send_records(void *owner, struct slice records, struct log_place fir
                          const struct error *failure)
 {
     struct errand *errand = owner;
-    struct subscriber *subscriber = find_subscriber(errand->broker, &errand->ticket);
+    const struct seat *seat = seat_find(errand->stream, errand->feed);
+    struct subscriber *subscriber = find_subscriber(seat, &errand->ticket);
     if (subscriber != NULL && failure == NULL) {
-        link_send_bulk(errand->broker->sequencer,
+        link_send_bulk(seat->link,
                        ENVELOPE(RECORDS, Records, records, .ticket = &errand->ticket,
                                 .first = first.position, .lost_below = first.events_end,
                                 .changed_at = subscriber->changed_at),
@@ -65,12 +69,13 @@ static void send_records(void *owner, struct slice records, struct log_place fir
     free(errand);
 }
 
-void backlog_read(struct broker *broker, const Wire__Read *read)
+void backlog_read(const struct seat *seat, const Wire__Read *read)
 {
-    const struct subscriber *subscriber = find_subscriber(broker, read->ticket);
-    if (subscriber != NULL) {
+    const struct subscriber *subscriber = find_subscriber(seat, read->ticket);
+    if (subscriber != NULL && read->position < seat->stream->log.committed.position) {
         struct errand *errand = must_allocate(sizeof *errand);
-        *errand = (struct errand){broker, *read->ticket, {.done = send_records, .owner = errand}};
+        *errand = (struct errand){
+            seat->stream, seat->feed, *read->ticket, {.done = send_records, .owner = errand}};
         reading_begin(&errand->reading, subscriber->stream, read->position);
     }
 }

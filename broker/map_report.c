@@ -1,0 +1,104 @@
+#include "broker/map_report.h"
+
+#include "broker/pass/state.h"
+#include "broker/replica/amendment.h"
+#include "broker/replica/follower.h"
+#include "broker/replica/lead.h"
+#include "proto/base/must.h"
+
+static void add(json_t *list, json_t *item)
+{
+    MUST(json_array_append_new(list, item) == 0);
+}
+
+static const char *address_of(const struct stream *stream, uint64_t node)
+{
+    const struct site *site = cluster_find(stream->broker->cluster, node);
+    return site == NULL ? "" : site->address.text;
+}
+
+static json_t *describe_copies(const struct stream *stream, const struct charter *charter)
+{
+    const struct lead *lead = stream->replica.lead;
+    json_t *list = json_pack("[{ss ss si}]", "node", stream->broker->cluster->self->address.text,
+                             "state", "leader", "behind", 0);
+    for (size_t i = 0; i < lead->follower_count; i++) {
+        const struct follower *follower = lead->followers[i];
+        bool is_in_sync =
+            charter_has_in_sync(charter, (struct copy){follower->disk, follower->copy});
+        const char *state = !follower->is_alive ? "away" : is_in_sync ? "in-sync" : "catching-up";
+        uint64_t committed = stream->log.committed.position;
+        add(list, json_pack("{ss ss sI}", "node", follower->address.text, "state", state, "behind",
+                            (json_int_t)(committed - MIN(committed, follower->held))));
+    }
+    return list;
+}
+
+static json_t *describe_matchers(const struct stream *stream, const struct layout *layout)
+{
+    json_t *list = json_array();
+    for (uint32_t i = 0; layout != NULL && i < layout->count; i++) {
+        const struct track *track = layout->tracks[i];
+        const char *state = track->stage == TRACK_READY  ? "serving"
+                            : track->stage == TRACK_LOST ? "lost"
+                                                         : "loading";
+        add(list, json_pack("{ss ss sI}", "node", address_of(stream, track->node), "state", state,
+                            "events", (json_int_t)track->events));
+    }
+    return list;
+}
+
+static json_t *describe_cubes(const struct stream *stream, const struct layout *layout)
+{
+    json_t *list = json_array();
+    for (uint32_t cube = 0; layout != NULL && cube < cubes_count(layout->cubes); cube++) {
+        json_t *owners = json_array();
+        for (uint64_t bits = cubes_owners_of(layout->cubes, cube); bits != 0; bits &= bits - 1) {
+            add(owners,
+                json_string(address_of(stream, layout->tracks[__builtin_ctzll(bits)]->node)));
+        }
+        struct buffer bounds = {0};
+        cubes_describe(layout->cubes, cube, &bounds);
+        add(list, json_pack("{so sI ss}", "owners", owners, "events",
+                            (json_int_t)layout->cube_events[cube], "bounds", buffer_text(&bounds)));
+        buffer_release(&bounds);
+    }
+    return list;
+}
+
+static json_t *describe_sequencers(const struct stream *stream)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < stream->pass->seat_count; i++) {
+        add(list, json_pack("{ss}", "node", address_of(stream, stream->pass->seats[i]->node)));
+    }
+    return list;
+}
+
+static json_t *describe_width(uint64_t width)
+{
+    return width == 0 || width == UINT64_MAX ? json_string("auto")
+                                             : json_integer((json_int_t)width);
+}
+
+void map_report_add(const struct stream *stream, json_t *json, bool has_lists)
+{
+    const struct charter *charter = stream_charter(stream);
+    const struct layout *layout = stream->pass->layout;
+    if (charter == NULL) {
+        return;
+    }
+    json_t *more =
+        has_lists ? json_pack("{so so so so}", "copies", describe_copies(stream, charter),
+                              "matchers", describe_matchers(stream, layout), "sequencers",
+                              describe_sequencers(stream), "cubes", describe_cubes(stream, layout))
+                  : json_pack("{ss sI sI sI so so sb}", "leader",
+                              stream->broker->cluster->self->address.text, "epoch",
+                              (json_int_t)charter->epoch, "replicas",
+                              (json_int_t)amendment_replicas(stream->broker, &charter->settings),
+                              "in_sync", (json_int_t)charter->in_sync_count, "scale_matchers",
+                              describe_width(charter->settings.matchers), "scale_sequencers",
+                              describe_width(charter->settings.sequencers), "moving",
+                              !pass_is_settled(stream));
+    MUST(json_object_update_new(json, more) == 0);
+}

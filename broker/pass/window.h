@@ -1,0 +1,11 @@
+/* Sends a pass's next window. One matcher gets the log's own records, which in one process are not
+ * even copied. Several each get a run of the events in their cubes, even if that is empty. */
+#pragma once
+
+#include "broker/pass/state.h"
+
+/* Every track has credit, and something has committed that was not sent. */
+void window_send(struct stream *stream);
+
+/* With no window to carry the floor, the matchers would keep ended filters for ever. */
+void window_send_floor(struct stream *stream);

@@ -1,0 +1,287 @@
+#include "broker/replica/steward.h"
+
+#include "broker/replica/amendment.h"
+#include "broker/replica/following.h"
+#include "broker/replica/lead.h"
+#include "broker/request.h"
+#include "broker/stream.h"
+#include "broker/writer.h"
+
+enum {
+    PROPOSE_AGAIN_MS = 300
+};
+
+static const struct site *self_of(const struct stream *stream)
+{
+    return stream->broker->cluster->self;
+}
+
+static struct copy own_copy(const struct stream *stream)
+{
+    return (struct copy){self_of(stream)->disk, stream->replica.id};
+}
+
+void steward_propose(struct stream *stream, const struct charter *wanted)
+{
+    struct replica *replica = &stream->replica;
+    if (replica->proposed_revision != wanted->revision ||
+        stream_is_time(stream, replica->propose_ms)) {
+        replica->proposed_revision = wanted->revision;
+        replica->propose_ms = stream->broker->now.steady_ms + PROPOSE_AGAIN_MS;
+        stream_is_time(stream, replica->propose_ms);
+        cluster_propose(stream->broker->cluster, STORE_PUT, wanted, 0);
+    }
+}
+
+struct stream *steward_make_copy(struct broker *broker, const struct charter *charter)
+{
+    struct stream *stream =
+        stream_new(broker, name_bytes(&charter->stream), charter->settings.storage);
+    stream->settings = stream->writer.wanted = charter->settings;
+    stream->log.incarnation = charter->incarnation;
+    stream->replica.is_chartered = stream->writer.wants_settings_file =
+        stream->writer.wants_copy_file = true;
+    return stream;
+}
+
+void steward_find_missing(struct broker *broker, const char *name)
+{
+    const struct charter *charter = cluster_charter(broker->cluster, bytes_from_text(name));
+    if (charter != NULL && charter_find_in_sync(charter, broker->cluster->self->disk) != NULL &&
+        stream_find(broker, bytes_from_text(name)) == NULL) {
+        stream_stop(steward_make_copy(broker, charter),
+                    &(struct error){STATUS_DAMAGED, "its folder is missing"});
+    }
+}
+
+static void remove_copy(struct stream *stream, const char *cause)
+{
+    struct error notice;
+    error_set(&notice, STATUS_OK, "removing our copy: %s", cause);
+    if (stream->log.end.position > 0) {
+        stream_notify(stream, notice.message);
+    }
+    lead_end(stream);
+    following_end(stream, NULL);
+    stream_delete(stream);
+}
+
+void steward_discard(struct stream *stream, const char *cause)
+{
+    const struct charter *charter = stream_charter(stream);
+    if (charter == NULL || !stream->replica.is_chartered) {
+        return;
+    }
+    if (charter_find_in_sync(charter, self_of(stream)->disk) == NULL) {
+        remove_copy(stream, cause);
+    } else if (charter_has_in_sync(charter, own_copy(stream))) {
+        stream->replica.id = random_next(&stream->broker->random) | 1;
+        stream->writer.wants_copy_file = true;
+        stream_wake(stream);
+    }
+}
+
+static void make_us_leader(const struct stream *stream, struct charter *charter)
+{
+    charter->epoch++;
+    charter->leader = self_of(stream)->id;
+    charter->leader_disk = self_of(stream)->disk;
+    charter->may_have_lost = false;
+}
+
+static void adopt(struct stream *stream)
+{
+    if (stream->state != STREAM_SERVING || !writer_has_saved(&stream->writer)) {
+        return;
+    }
+    struct charter charter = {.stream = name_of_bytes(bytes_from_text(stream->name)),
+                              .incarnation = stream->log.incarnation,
+                              .epoch = stream->log.end.epoch,
+                              .settings = stream->settings,
+                              .minimum = 1};
+    make_us_leader(stream, &charter);
+    charter.may_have_lost = stream->settings.sync == WIRE__SYNC__SYNC_SECOND;
+    charter_add_replica(&charter, self_of(stream)->disk);
+    charter_add_in_sync(&charter, own_copy(stream));
+    steward_propose(stream, &charter);
+}
+
+/* A stopped copy may not have been able to read whose it is. */
+static void meet_charter(struct stream *stream, const struct charter *charter)
+{
+    bool is_listed = charter_find_in_sync(charter, self_of(stream)->disk) != NULL;
+    if (stream->replica.is_foreign) {
+        return;
+    }
+    if (is_listed &&
+        (stream->state == STREAM_STOPPED || charter->incarnation == stream->log.incarnation)) {
+        stream->replica.is_chartered = stream->writer.wants_copy_file = true;
+    } else if (stream->state == STREAM_SERVING && stream->log.end.position == 0) {
+        remove_copy(stream, "another broker has made the stream");
+    } else {
+        stream->replica.is_foreign = true;
+        stream_stop(stream, &(struct error){STATUS_CONFLICT,
+                                            "the cluster has a stream of that name, and this "
+                                            "folder is no copy of it; move the folder away"});
+    }
+}
+
+/* False if the copy is not one of this charter's. */
+static bool reconcile(struct stream *stream, const struct charter *charter)
+{
+    struct log *log = &stream->log;
+    if (!stream->replica.is_chartered) {
+        meet_charter(stream, charter);
+    }
+    if (!stream->replica.is_chartered) {
+        return false;
+    }
+    if (charter->incarnation != log->incarnation && log->end.position == 0 &&
+        charter_has_in_sync(charter, own_copy(stream))) {
+        log->incarnation = charter->incarnation;
+        stream->writer.wants_copy_file = true;
+    }
+    if (charter->incarnation != log->incarnation && stream->state == STREAM_SERVING) {
+        remove_copy(stream, "the stream has begun afresh");
+    } else if (!charter_has_replica(charter, self_of(stream)->disk)) {
+        remove_copy(stream, "it has moved to other brokers");
+    } else if (!wire_settings_equal(&charter->settings, &stream->writer.wanted)) {
+        stream->writer.wanted = charter->settings;
+        stream->writer.wants_settings_file = true;
+    }
+    return stream->state != STREAM_DELETING;
+}
+
+static void withdraw(struct stream *stream, const struct charter *charter)
+{
+    struct charter wanted = *charter;
+    if (charter->in_sync_count > 1) {
+        charter_drop_in_sync(&wanted, self_of(stream)->disk);
+        wanted.leader = charter->leader_disk == self_of(stream)->disk ? 0 : charter->leader;
+    } else if (stream->state == STREAM_STOPPED) {
+        /* Clients then come here, and are told why. */
+        if (charter->leader == self_of(stream)->id) {
+            return;
+        }
+        make_us_leader(stream, &wanted);
+    } else if (writer_has_saved(&stream->writer)) {
+        make_us_leader(stream, &wanted);
+        charter_add_in_sync(&wanted, own_copy(stream));
+        wanted.may_have_lost = true;
+        if (stream_is_in_memory(stream) && stream->log.end.position == 0) {
+            wanted.incarnation = random_mix(stream->replica.id) | 1;
+        }
+    } else {
+        return;
+    }
+    steward_propose(stream, &wanted);
+}
+
+/* They take turns, so that the first seldom has to win a race. A leader that answers gets longer,
+ * since it may only have yet to hear of its election. */
+static uint64_t election_wait_ms(const struct stream *stream, const struct charter *charter)
+{
+    uint64_t timeout_ms = stream_node_timeout_ms(stream);
+    uint64_t wait_ms = cluster_find_alive(stream->broker->cluster, charter->leader) != NULL
+                           ? 2 * timeout_ms
+                           : timeout_ms / 4;
+    for (size_t i = 0; i < charter->in_sync_count; i++) {
+        uint64_t disk = charter->in_sync[i].disk;
+        bool goes_first = amendment_score(stream->name, disk) >
+                          amendment_score(stream->name, self_of(stream)->disk);
+        wait_ms += goes_first && disk != charter->leader_disk ? timeout_ms / 8 : 0;
+    }
+    wait_ms += self_of(stream)->state == WIRE__STATE__STATE_SERVING ? 0 : timeout_ms;
+    return charter->in_sync_count == 1 ? 0 : wait_ms;
+}
+
+static void stand(struct stream *stream, const struct charter *charter)
+{
+    if (stream->replica.following != NULL || stream->broker->draining ||
+        !stream_is_time(stream, stream->replica.unled_ms + election_wait_ms(stream, charter))) {
+        return;
+    }
+    struct charter wanted = *charter;
+    if (charter->leader_disk != self_of(stream)->disk &&
+        charter->in_sync_count > charter->minimum) {
+        charter_drop_in_sync(&wanted, charter->leader_disk);
+    }
+    make_us_leader(stream, &wanted);
+    steward_propose(stream, &wanted);
+}
+
+static void lead(struct stream *stream, const struct charter *charter)
+{
+    struct replica *replica = &stream->replica;
+    if (replica->lead == NULL) {
+        lead_begin(stream, charter);
+    }
+    lead_follow_charter(stream, charter);
+    replica->has_wish &= !wire_settings_equal(&charter->settings, &replica->wish);
+    if (!replica->has_wish && writer_has_saved(&stream->writer)) {
+        requests_answer(&stream->requests, stream);
+    }
+    amendment_advance(stream, charter);
+}
+
+static void obey(struct stream *stream, const struct charter *charter)
+{
+    struct replica *replica = &stream->replica;
+    bool is_trusted =
+        stream->state == STREAM_SERVING && charter_has_in_sync(charter, own_copy(stream));
+    bool leads = is_trusted && charter->leader == self_of(stream)->id;
+    if (replica->seen_epoch != charter->epoch) {
+        replica->seen_epoch = charter->epoch;
+        replica->unled_ms = stream->broker->now.steady_ms;
+    }
+    if (replica->lead != NULL && (!leads || replica->lead->epoch != charter->epoch)) {
+        lead_end(stream);
+    }
+    if (replica->following != NULL &&
+        (following_epoch(stream) != charter->epoch || stream->broker->draining)) {
+        following_end(stream, NULL);
+    }
+    if (leads) {
+        lead(stream, charter);
+    } else if (is_trusted) {
+        stand(stream, charter);
+    } else if (charter_find_in_sync(charter, self_of(stream)->disk) != NULL) {
+        withdraw(stream, charter);
+    }
+}
+
+void steward_advance(struct stream *stream)
+{
+    if (stream->state == STREAM_DELETING || !stream->broker->cluster->has_read) {
+        return;
+    }
+    const struct charter *charter = stream_charter(stream);
+    if (charter == NULL && stream->replica.is_chartered) {
+        stream_delete(stream);
+    } else if (charter == NULL) {
+        adopt(stream);
+    } else if (charter->incarnation == 0) {
+        lead_end(stream);
+    } else if (reconcile(stream, charter)) {
+        obey(stream, charter);
+    }
+}
+
+bool steward_may_leave(const struct stream *stream)
+{
+    const struct cluster *cluster = stream->broker->cluster;
+    const struct charter *charter = stream_charter(stream);
+    if (charter == NULL || !cluster->is_reachable ||
+        !charter_has_in_sync(charter, own_copy(stream))) {
+        return true;
+    }
+    bool has_successor = false;
+    for (size_t i = 0; i < charter->replica_count; i++) {
+        const struct site *site = cluster_find_disk(cluster, charter->replicas[i]);
+        bool is_new = charter_find_in_sync(charter, charter->replicas[i]) == NULL;
+        has_successor |= site != NULL && site_serves(site, ROLE_BROKER) &&
+                         (is_new || charter->leader == self_of(stream)->id ||
+                          charter->in_sync_count > charter->minimum);
+    }
+    return !has_successor;
+}

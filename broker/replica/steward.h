@@ -1,0 +1,29 @@
+/* Makes this broker's copy of a stream do what the charter says, and asks for the charter to change
+ * where the copy has cause: to be made, to elect it, or to take it out.
+ *
+ * A stream is made on disk first and then *adopted* by the cluster, which is also how the streams
+ * of a one-machine folder come in. A copy that is in sync and has had no link from a leader for a
+ * while elects itself. One that may have lost writes has a new id, and takes its old one out of the
+ * in-sync set; if that was the last, nothing better is to be had, and it leads. */
+#pragma once
+
+#include "broker/state.h"
+
+void steward_advance(struct stream *stream);
+
+/* Asks for the charter to be `wanted`, unless it has only just asked of this revision. */
+void steward_propose(struct stream *stream, const struct charter *wanted);
+
+/* Adds an empty copy of a stream that the cluster has. */
+struct stream *steward_make_copy(struct broker *broker, const struct charter *charter);
+
+/* Adds a stopped one, if the charter has us in sync and we have no such stream. */
+void steward_find_missing(struct broker *broker, const char *name);
+
+/* Removes the copy, so that it can be made again. One that is in sync only loses its id, for now.
+ */
+void steward_discard(struct stream *stream, const char *cause);
+
+/* Whether the broker can stop without holding the stream up, or nothing would be gained by waiting.
+ */
+bool steward_may_leave(const struct stream *stream);
