@@ -34,7 +34,8 @@ struct cube_route {
     uint32_t owner;
 };
 
-/* Call it before routing events that have another table of names than the last. */
+/* Call it before routing events that have another table of names than the last, or one that has
+ * grown. It costs one comparison if the contents are the same. */
 void cubes_use_names(struct cubes *cubes, const struct names *names);
 
 /* The same event and position always give the same answer. */

@@ -8,7 +8,7 @@ enum {
     CUBES_PER_OWNER_MAX = CUBES_MAX / OWNERS_MAX,
     /* Work is counted, not timed, so that a plan can be replayed. An event is one, as are 8 bytes
      * of filter. */
-    WORK_PER_STEP = 100000
+    WORK_PER_STEP = 40000
 };
 
 /* A cut that is worth less leaves its cube shared, which is even whatever the events do. */

@@ -19,9 +19,13 @@ struct hpartition;
 struct hpartition *hpartition_new(uint32_t owner_count, const struct cubes *previous);
 void hpartition_free(struct hpartition *hpartition);
 
-/* Every filter comes before the first event. Each is borrowed, and valid. */
+/* Every filter comes before the first event. Each is borrowed, and valid. Give events in the
+ * stream's order, so that an attribute that drifts is not cut. The first event also chooses the
+ * attributes to try, which takes about as long as a step. */
 void hpartition_add_filter(struct hpartition *hpartition, struct bytes text);
 void hpartition_add_event(struct hpartition *hpartition, const struct event *event);
 
-/* NULL until it is done. The caller frees the result. */
+/* NULL until it is done. The caller frees the result. With under 16 events for each owner, or no
+ * filter that compares an attribute, that is the previous map if it has as many owners, and
+ * otherwise one shared cube. */
 struct cubes *hpartition_step(struct hpartition *hpartition);

@@ -2,10 +2,8 @@
 
 #include <math.h>
 
-/* The part of an event's cost that is taken to follow its heat. The truth depends on how many
- * filters there are beyond the sample, so cuts that spread the heat evenly are preferred too. */
-#define HEAT_WEIGHT 0.15
-#define UNEVEN_HEAT_PENALTY 2.0
+/* Costs are only estimates, so a cut is safer if its two sides' events cost alike. */
+#define UNLIKE_COST_PENALTY 20.0
 
 /* A cut within an owner's stretch gives that owner the filters of a second cube. */
 #define INSIDE_OWNER_FACTOR 0.7
@@ -16,7 +14,7 @@
 #define EDGE_SLACK 0.02
 #define KEEP_SLACK 0.1
 
-/* Sums over some events. The load of the whole survey is its count of events. */
+/* Sums over some events. */
 struct tally {
     uint32_t count;
     uint32_t early_count; /* Those from the first half of the survey. */
@@ -28,7 +26,7 @@ struct scan {
     const struct cube *cube;
     const uint64_t *keys;
     const uint16_t *order;
-    double events_per_owner;
+    uint32_t owner_count;
     struct tally all;
 };
 
@@ -36,9 +34,8 @@ static void count_next(const struct scan *scan, struct tally *tally)
 {
     const struct survey *survey = scan->survey;
     uint16_t event = scan->order[tally->count++];
-    double heat = survey->mean_heat > 0 ? survey->heat[event] / survey->mean_heat : 1;
     tally->early_count += event < survey->event_count / 2;
-    tally->load += 1 - HEAT_WEIGHT + HEAT_WEIGHT * heat;
+    tally->load += survey->loads[event];
 }
 
 static uint64_t next_key(const struct scan *scan, const struct tally *tally)
@@ -76,14 +73,15 @@ static struct tally tally_near(const struct scan *scan, double load)
 /* The chance error in one owner's load. */
 static double noise(const struct scan *scan)
 {
-    return 1 / sqrt(scan->events_per_owner);
+    return sqrt((double)scan->owner_count / scan->survey->event_count);
 }
 
+/* A wide stretch is allowed less excess for each owner, as the cuts within it add their own. */
 static bool can_bear(const struct scan *scan, uint32_t width, double load)
 {
     double owners = (double)width / OWNER_WIDTH;
-    return load / scan->events_per_owner <=
-           owners + MAX(KEEP_SLACK, 3 * noise(scan)) * sqrt(owners);
+    return load / scan->survey->total_load * scan->owner_count <=
+           owners + MAX(KEEP_SLACK, 3 * noise(scan)) * pow(owners, 0.75);
 }
 
 static bool is_still_even(const struct scan *scan, const struct cube_cut *old, struct tally low)
@@ -171,7 +169,7 @@ struct proposal proposal_make(const struct survey *survey, const struct cubes *c
                         .cube = &cubes->cubes.items[piece->cube],
                         .keys = survey->columns[axis].keys,
                         .order = survey->columns[axis].order + piece->first,
-                        .events_per_owner = (double)survey->event_count / cubes->owner_count};
+                        .owner_count = cubes->owner_count};
     while (scan.all.count < piece->count) {
         count_next(&scan, &scan.all);
     }
@@ -192,11 +190,11 @@ struct proposal proposal_make(const struct survey *survey, const struct cubes *c
 
     struct box box = box_in_survey(survey, cubes, scan.cube);
     double low_share = low.load / scan.all.load;
-    double uneven_heat = fabs(low_share - (double)low.count / piece->count) / HEAT_WEIGHT;
+    double unlikeness = fabs(low_share - (double)low.count / piece->count);
     proposal.worth = deal_filters(&scan, piece, &box, low_share, &proposal) *
                          (proposal.middle % OWNER_WIDTH != 0 ? INSIDE_OWNER_FACTOR : 1) *
                          (old != NULL ? OLD_AXIS_FACTOR : 1) /
-                         (1 + UNEVEN_HEAT_PENALTY * uneven_heat) -
+                         (1 + UNLIKE_COST_PENALTY * unlikeness * unlikeness) -
                      2 * drift(low, scan.all);
     return proposal;
 }

@@ -8,9 +8,15 @@
 enum {
     /* It bounds the time of one pass over the filters, and so of a step. */
     FILTER_BYTES_MAX = 160 * HPARTITION_FILTERS_MAX,
-    /* A filter that reaches over one event in this many says little of where filters crowd. */
-    NARROW_ONE_IN = 5
+    /* A filter that reaches over one distinct key in this many says little of where filters crowd.
+     */
+    NARROW_ONE_IN = 5,
+    /* Crowds are counted in this many equal bands of events. Finer ones would be mostly chance. */
+    BAND_COUNT = 8
 };
+
+/* How far an event's cost follows the crowd of filters round it, since part of it is fixed. */
+#define CROWD_WEIGHT 0.8
 
 void survey_release(struct survey *survey)
 {
@@ -99,7 +105,7 @@ void survey_add_event(struct survey *survey, const struct event *event, const st
         survey->columns[i].keys[survey->event_count] = keys[i];
         survey->columns[i].order[survey->event_count] = (uint16_t)survey->event_count;
     }
-    survey->event_count++;
+    survey->loads[survey->event_count++] = 1;
 }
 
 static int compare_events(const void *left, const void *right, void *keys)
@@ -123,7 +129,49 @@ static uint32_t count_below(const struct survey_column *column, uint32_t count, 
     return low;
 }
 
-/* Whole matches are too rare to count in a sample, so heat is taken one axis at a time. Each axis
+/* The narrow filters along one axis. */
+struct crowds {
+    /* By place in the column's order, and one more: the distinct keys before it. */
+    uint16_t key_counts[HPARTITION_EVENTS_MAX + 1];
+    double filter_count;
+    double pairs[BAND_COUNT]; /* Of an event in the band and a filter that reaches it. */
+    double mean_pairs;
+    double chance_variance; /* Summed over the bands. */
+};
+
+static void join_crowds(struct crowds *crowds, const struct survey_column *column, uint32_t count,
+                        struct key_range reach)
+{
+    uint32_t start = count_below(column, count, reach.low);
+    uint32_t end = reach.high == UINT64_MAX ? count : count_below(column, count, reach.high + 1);
+    const uint16_t *key_counts = crowds->key_counts;
+    if (start >= end || key_counts[end] - key_counts[start] > key_counts[count] / NARROW_ONE_IN) {
+        return;
+    }
+    crowds->filter_count++;
+    for (uint32_t band = 0; band < BAND_COUNT; band++) {
+        double from = MAX(start, (double)count * band / BAND_COUNT);
+        double to = MIN(end, (double)count * (band + 1) / BAND_COUNT);
+        double pairs = MAX(to - from, 0);
+        crowds->pairs[band] += pairs;
+        crowds->mean_pairs += pairs / BAND_COUNT;
+        crowds->chance_variance += pairs * pairs;
+    }
+}
+
+/* How much of the difference between bands is clearly more than chance, from 0 to 1. */
+static double credibility(const struct crowds *crowds)
+{
+    double variance = 0;
+    for (uint32_t band = 0; band < BAND_COUNT; band++) {
+        double excess = crowds->pairs[band] - crowds->mean_pairs;
+        variance += excess * excess;
+    }
+    double doubt = 1.25 * crowds->chance_variance;
+    return variance > doubt ? 1 - doubt / variance : 0;
+}
+
+/* Whole matches are too rare to count in a sample, so the axes are taken to be independent. Each
  * has a say in proportion to its narrow filters. */
 void survey_study(struct survey *survey, uint32_t axis)
 {
@@ -131,29 +179,25 @@ void survey_study(struct survey *survey, uint32_t axis)
     uint32_t count = survey->event_count;
     qsort_r(column->order, count, sizeof *column->order, compare_events, column->keys);
 
-    int32_t *changes = must_allocate((count + 1) * sizeof *changes);
-    double narrow_count = 0;
-    double pair_count = 0;
+    const struct box everywhere = {0};
+    struct crowds crowds = {0};
+    for (uint32_t i = 0; i < count; i++) {
+        bool is_new =
+            i == 0 || column->keys[column->order[i]] != column->keys[column->order[i - 1]];
+        crowds.key_counts[i + 1] = (uint16_t)(crowds.key_counts[i] + is_new);
+    }
     for (uint32_t i = 0; i < survey->filter_count; i++) {
-        struct key_range reach =
-            reach_of(survey->filters[i], &survey->axes, &(struct box){0}, axis);
-        uint32_t start = count_below(column, count, reach.low);
-        uint32_t end =
-            reach.high == UINT64_MAX ? count : count_below(column, count, reach.high + 1);
-        if (start < end && end - start <= count / NARROW_ONE_IN) {
-            changes[start]++;
-            changes[end]--;
-            narrow_count++;
-            pair_count += end - start;
-        }
+        join_crowds(&crowds, column, count,
+                    reach_of(survey->filters[i], &survey->axes, &everywhere, axis));
     }
-    int32_t crowd = 0;
-    for (uint32_t i = 0; i < count && pair_count > 0; i++) {
-        crowd += changes[i];
-        survey->heat[column->order[i]] += (float)(narrow_count * crowd * count / pair_count);
+    double say = CROWD_WEIGHT * credibility(&crowds) * crowds.filter_count / survey->filter_count;
+    survey->total_load = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        double crowd = crowds.pairs[i * BAND_COUNT / count] / MAX(crowds.mean_pairs, 1);
+        float *load = &survey->loads[column->order[i]];
+        *load *= (float)(1 - say + say * crowd);
+        survey->total_load += *load;
     }
-    survey->mean_heat += narrow_count;
-    free(changes);
 }
 
 void survey_divide(struct survey *survey, uint32_t first, uint32_t count, uint32_t axis,

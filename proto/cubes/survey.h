@@ -19,9 +19,8 @@ struct survey {
     struct axes axes;
     struct survey_column *columns; /* By axis, from the first event on. */
     uint32_t event_count;
-    /* How many filters crowd round each event, on a scale whose mean is `mean_heat`. */
-    float heat[HPARTITION_EVENTS_MAX];
-    double mean_heat;
+    float loads[HPARTITION_EVENTS_MAX]; /* What each event is thought to cost, in no unit. */
+    double total_load;
 };
 
 void survey_release(struct survey *survey);
@@ -31,7 +30,7 @@ void survey_add_filter(struct survey *survey, struct bytes text);
 void survey_add_event(struct survey *survey, const struct event *event,
                       const struct axes *favoured);
 
-/* Sorts a column, and adds its part of the heat. Once for each, after the last event. */
+/* Sorts a column, and weighs the events along it. Once for each, after the last event. */
 void survey_study(struct survey *survey, uint32_t axis);
 
 /* Moves the events that are below `key` on `axis` to the front of this part of every column's
