@@ -240,8 +240,12 @@ static void disown(struct links *links, uint64_t peer, const struct frame *frame
     links->config.outlet.send(links->config.outlet.host, peer, &close);
 }
 
-void links_receive(struct links *links, uint64_t peer_id, const struct frame *frame)
+void links_receive(struct links *links, uint64_t peer_id, const struct frame *sent)
 {
+    /* A role's link to itself has both ends in one table, so their ids differ by a bit. */
+    struct frame received = *sent;
+    received.link ^= peer_id == PEER_SELF && sent->from == sent->to;
+    const struct frame *frame = &received;
     struct peer *peer = map_get(&links->peers, peer_id);
     struct link *link = peer == NULL ? NULL : map_get(&peer->by_id, frame->link);
     if (link == NULL && frame->kind == FRAME_OPEN && links->config.accept != NULL) {

@@ -40,7 +40,7 @@ void links_mute(struct links *links);
 struct link *links_open(struct links *links, uint64_t peer, enum role to,
                         const Wire__Message *envelope);
 
-void links_receive(struct links *links, uint64_t peer, const struct frame *frame);
+void links_receive(struct links *links, uint64_t peer, const struct frame *sent);
 
 /* Ends every link to `peer`, and tells it so in case it can still hear. */
 void links_end_peer(struct links *links, uint64_t peer, const struct error *reason);

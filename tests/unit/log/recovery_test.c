@@ -53,7 +53,7 @@ static void append_events(struct sample *sample, uint32_t count, struct bytes pa
 static void sync_group(struct sample *sample)
 {
     struct disk_job *job = must_allocate(sizeof *job);
-    sample->log.committed = log_plan_write(&sample->log, job);
+    sample->log.committed = sample->log.written = log_plan_write(&sample->log, job);
     sample->log.synced = sample->log.committed.position;
     assert_int_equal(job->offset, sample->file.size);
     for (size_t i = 0; i < job->pieces.count; i++) {

@@ -179,7 +179,9 @@ static void run_trial(uint64_t seed)
         skip_to_next_match(&trial, reader);
         assert_int_equal(reader->next_n, trial.scene->published);
     }
-    assert_true(switchboard_is_idle(trial.scene->rig->board));
+    switchboard_leave(trial.scene->rig->board);
+    rig_settle(trial.scene->rig);
+    assert_true(switchboard_has_left(trial.scene->rig->board));
     ARRAY_RELEASE(&trial.values);
     scene_free(trial.scene);
 }

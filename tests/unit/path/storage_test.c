@@ -251,14 +251,14 @@ SCENE_TEST(a_drain_passes_on_what_it_has_and_takes_no_more)
     assert_ok(scene_offer(scene, publisher, 0));
     assert_true(rig_step(rig, RIG_TO_SERVER));
 
-    broker_drain(switchboard_broker(rig->board));
-    assert_false(switchboard_is_idle(rig->board));
+    switchboard_leave(rig->board);
+    assert_false(switchboard_has_left(rig->board));
     assert_ok(scene_offer(scene, publisher, 0));
 
     scene_expect(scene, subscriber, 0, 1, 1, 1);
     scene_expect_status(scene, subscriber, STATUS_TIMEOUT);
     assert_int_equal(publisher->acknowledged, 1);
-    assert_true(switchboard_is_idle(rig->board));
+    assert_true(switchboard_has_left(rig->board));
 }
 
 int main(void)
