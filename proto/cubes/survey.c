@@ -12,11 +12,11 @@ enum {
      */
     NARROW_ONE_IN = 5,
     /* Crowds are counted in this many equal bands of events. Finer ones would be mostly chance. */
-    BAND_COUNT = 8
+    BAND_COUNT = 16
 };
 
 /* How far an event's cost follows the crowd of filters round it, since part of it is fixed. */
-#define CROWD_WEIGHT 0.8
+#define CROWD_WEIGHT 0.9
 
 void survey_release(struct survey *survey)
 {
@@ -75,7 +75,7 @@ static void choose_axes(struct survey *survey, const struct axes *favoured)
     for (uint32_t i = 0; i < survey->filter_count; i++) {
         vote(&ballot, survey->filters[i], favoured);
     }
-    for (uint32_t round = 0; round < AXES_MAX; round++) {
+    for (uint32_t round = 0; round < AXES_MAX && interner_count(&ballot.paths) > 0; round++) {
         uint32_t best = 0;
         for (uint32_t i = 0; i < 2 * interner_count(&ballot.paths); i++) {
             best = ballot.votes[i] > ballot.votes[best] ? i : best;
@@ -159,7 +159,7 @@ static void join_crowds(struct crowds *crowds, const struct survey_column *colum
     }
 }
 
-/* How much of the difference between bands is clearly more than chance, from 0 to 1. */
+/* How much of the difference between bands is more than chance, from 0 to 1. */
 static double credibility(const struct crowds *crowds)
 {
     double variance = 0;
@@ -167,8 +167,7 @@ static double credibility(const struct crowds *crowds)
         double excess = crowds->pairs[band] - crowds->mean_pairs;
         variance += excess * excess;
     }
-    double doubt = 1.25 * crowds->chance_variance;
-    return variance > doubt ? 1 - doubt / variance : 0;
+    return variance > crowds->chance_variance ? 1 - crowds->chance_variance / variance : 0;
 }
 
 /* Whole matches are too rare to count in a sample, so the axes are taken to be independent. Each
