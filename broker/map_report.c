@@ -24,8 +24,7 @@ static json_t *describe_copies(const struct stream *stream, const struct charter
                              "state", "leader", "behind", 0);
     for (size_t i = 0; i < lead->follower_count; i++) {
         const struct follower *follower = lead->followers[i];
-        bool is_in_sync =
-            charter_has_in_sync(charter, (struct copy){follower->disk, follower->copy});
+        bool is_in_sync = charter_has_in_sync(charter, follower->disk, follower->copy);
         const char *state = !follower->is_alive ? "away" : is_in_sync ? "in-sync" : "catching-up";
         uint64_t committed = stream->log.committed.position;
         add(list, json_pack("{ss ss sI}", "node", follower->address.text, "state", state, "behind",

@@ -222,6 +222,7 @@ static void finish_removal(struct stream *stream, const struct disk_job *job)
     }
     requests_move(&stream->requests, &requests);
     stream_free(stream);
+    MUST(FIFO_PUSH(&broker->missing, name_of_bytes(bytes_from_text(job->folder))));
     if (has_successor) {
         stream = stream_new(broker, bytes_from_text(job->folder), wanted.storage);
         door_open(stream);

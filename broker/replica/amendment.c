@@ -39,22 +39,16 @@ static bool serves(const struct stream *stream, uint64_t disk)
 
 static bool is_healthy_member(const struct charter *charter, const struct follower *follower)
 {
-    return charter_has_in_sync(charter, (struct copy){follower->disk, follower->copy}) &&
+    return charter_has_in_sync(charter, follower->disk, follower->copy) &&
            !follower_is_failing(follower);
 }
 
 /* A broker that restarts should find its copies, unless it has come back with another disk. */
 static bool is_expected_back(struct stream *stream, const struct follower *follower)
 {
-    const struct cluster *cluster = stream->broker->cluster;
-    for (size_t i = 0; i < cluster->sites.count; i++) {
-        const struct site *site = cluster->sites.items[i];
-        if (site->is_alive && site->disk != follower->disk &&
-            strcmp(site->address.text, follower->address.text) == 0) {
-            return false;
-        }
-    }
-    return !stream_is_time(stream, follower->alive_ms + stream->broker->config.settings.replace_ms);
+    return !cluster_has_lost_disk(stream->broker->cluster, follower->disk,
+                                  address_hash(&follower->address)) &&
+           !stream_is_time(stream, follower->alive_ms + stream->broker->config.settings.replace_ms);
 }
 
 static void choose_disks(struct stream *stream, const struct charter *charter,
@@ -89,9 +83,11 @@ static void add_joiners(struct stream *stream, struct charter *next)
     uint64_t committed = stream->log.committed.position;
     for (size_t i = 0; i < lead->follower_count; i++) {
         struct follower *follower = lead->followers[i];
-        struct copy copy = {follower->disk, follower->copy};
+        struct copy copy = {.disk = follower->disk,
+                            .id = follower->copy,
+                            .address = address_hash(&follower->address)};
         bool is_wanted = serves(stream, follower->disk) || next->in_sync_count < next->minimum;
-        follower->is_joining = !charter_has_in_sync(next, copy) && is_wanted &&
+        follower->is_joining = !charter_has_in_sync(next, copy.disk, copy.id) && is_wanted &&
                                follower->stage == FOLLOWER_FED && !follower_is_failing(follower) &&
                                follower->held > 0 && follower->sent.position >= committed;
         if (follower->is_joining && follower->held >= MAX(committed, lead->epoch_end) &&
@@ -118,7 +114,8 @@ static void drop_members(struct stream *stream, const struct ranking *wanted, st
             const struct copy *member = charter_find_in_sync(next, follower->disk);
             bool is_failing =
                 follower_is_failing(follower) ||
-                (member != NULL && follower->copy != 0 && member->id != follower->copy);
+                (member != NULL &&
+                 (member->id == 0 || (follower->copy != 0 && member->id != follower->copy)));
             bool is_surplus = (site != NULL && site->state == WIRE__STATE__STATE_LEAVING) ||
                               (has_moved && ranking_find(wanted, follower->disk) == wanted->count);
             if (round == 0 ? is_failing : is_surplus) {

@@ -58,8 +58,7 @@ static void start_again(struct follower *follower)
 static void disagree(struct follower *follower)
 {
     const struct charter *charter = stream_charter(follower->stream);
-    if (charter != NULL &&
-        charter_has_in_sync(charter, (struct copy){follower->disk, follower->copy})) {
+    if (charter != NULL && charter_has_in_sync(charter, follower->disk, follower->copy)) {
         follower->shows_our_loss = true;
         link_close(follower->link, NULL);
         forget_link(follower);

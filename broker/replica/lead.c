@@ -113,7 +113,9 @@ uint64_t lead_commit_point(const struct stream *stream)
         const struct copy *member = charter_find_in_sync(charter, follower->disk);
         if (member != NULL || follower->is_joining || follower->was_proposed) {
             position =
-                MIN(position, member == NULL || member->id == follower->copy ? follower->held : 0);
+                MIN(position, member == NULL || (member->id != 0 && member->id == follower->copy)
+                                  ? follower->held
+                                  : 0);
         }
     }
     return position;

@@ -18,7 +18,14 @@ static const struct site *self_of(const struct stream *stream)
 
 static struct copy own_copy(const struct stream *stream)
 {
-    return (struct copy){self_of(stream)->disk, stream->replica.id};
+    return (struct copy){.disk = self_of(stream)->disk,
+                         .id = stream->replica.id,
+                         .address = address_hash(&self_of(stream)->address)};
+}
+
+static bool is_in_sync(const struct stream *stream, const struct charter *charter)
+{
+    return charter_has_in_sync(charter, self_of(stream)->disk, stream->replica.id);
 }
 
 void steward_propose(struct stream *stream, const struct charter *wanted)
@@ -49,8 +56,10 @@ void steward_find_missing(struct broker *broker, const char *name)
     const struct charter *charter = cluster_charter(broker->cluster, bytes_from_text(name));
     if (charter != NULL && charter_find_in_sync(charter, broker->cluster->self->disk) != NULL &&
         stream_find(broker, bytes_from_text(name)) == NULL) {
-        stream_stop(steward_make_copy(broker, charter),
-                    &(struct error){STATUS_DAMAGED, "its folder is missing"});
+        struct stream *stream = steward_make_copy(broker, charter);
+        if (!stream_is_in_memory(stream)) {
+            stream_stop(stream, &(struct error){STATUS_DAMAGED, "its folder is missing"});
+        }
     }
 }
 
@@ -74,10 +83,10 @@ void steward_discard(struct stream *stream, const char *cause)
     }
     if (charter_find_in_sync(charter, self_of(stream)->disk) == NULL) {
         remove_copy(stream, cause);
-    } else if (charter_has_in_sync(charter, own_copy(stream))) {
-        stream->replica.id = random_next(&stream->broker->random) | 1;
-        stream->writer.wants_copy_file = true;
-        stream_wake(stream);
+    } else if (stream->state == STREAM_SERVING) {
+        struct error problem;
+        error_set(&problem, STATUS_DAMAGED, "%s", cause);
+        stream_stop(stream, &problem);
     }
 }
 
@@ -137,7 +146,7 @@ static bool reconcile(struct stream *stream, const struct charter *charter)
         return false;
     }
     if (charter->incarnation != log->incarnation && log->end.position == 0 &&
-        charter_has_in_sync(charter, own_copy(stream))) {
+        is_in_sync(stream, charter)) {
         log->incarnation = charter->incarnation;
         stream->writer.wants_copy_file = true;
     }
@@ -152,29 +161,63 @@ static bool reconcile(struct stream *stream, const struct charter *charter)
     return stream->state != STREAM_DELETING;
 }
 
-static void withdraw(struct stream *stream, const struct charter *charter)
+static bool is_better(const struct copy *one, const struct copy *other)
 {
-    struct charter wanted = *charter;
-    if (charter->in_sync_count > 1) {
-        charter_drop_in_sync(&wanted, self_of(stream)->disk);
-        wanted.leader = charter->leader_disk == self_of(stream)->disk ? 0 : charter->leader;
-    } else if (stream->state == STREAM_STOPPED) {
-        /* Clients then come here, and are told why. */
-        if (charter->leader == self_of(stream)->id) {
+    return one->id != 0 ||
+           (one->epoch != other->epoch ? one->epoch > other->epoch : one->end > other->end);
+}
+
+/* Says where our log ends, or leads if no copy in sync can be any better. */
+static void own_to_loss(struct stream *stream, struct charter *wanted)
+{
+    struct copy own = own_copy(stream);
+    own.id = 0;
+    own.epoch = stream->log.written.epoch;
+    own.end = stream->log.written.position;
+    charter_add_in_sync(wanted, own);
+    for (size_t i = 0; i < wanted->in_sync_count; i++) {
+        if (is_better(&wanted->in_sync[i], &own)) {
             return;
         }
-        make_us_leader(stream, &wanted);
-    } else if (writer_has_saved(&stream->writer)) {
-        make_us_leader(stream, &wanted);
-        charter_add_in_sync(&wanted, own_copy(stream));
-        wanted.may_have_lost = true;
-        if (stream_is_in_memory(stream) && stream->log.end.position == 0) {
-            wanted.incarnation = random_mix(stream->replica.id) | 1;
-        }
-    } else {
-        return;
     }
-    steward_propose(stream, &wanted);
+    make_us_leader(stream, wanted);
+    wanted->in_sync_count = 0;
+    charter_add_in_sync(wanted, own_copy(stream));
+    wanted->may_have_lost = true;
+    wanted->incarnation =
+        stream_is_in_memory(stream) ? random_mix(stream->replica.id) | 1 : wanted->incarnation;
+}
+
+/* The charter has us in sync, and our copy is not the one that it means. */
+static void withdraw(struct stream *stream, const struct charter *charter)
+{
+    const struct site *self = self_of(stream);
+    struct charter wanted = *charter;
+    for (size_t i = 0; i < charter->in_sync_count; i++) {
+        if (cluster_has_lost_disk(self->cluster, charter->in_sync[i].disk,
+                                  charter->in_sync[i].address)) {
+            charter_drop_in_sync(&wanted, charter->in_sync[i].disk);
+        }
+    }
+    wanted.leader = charter->leader_disk == self->disk ? 0 : charter->leader;
+    if (stream->state == STREAM_STOPPED && wanted.in_sync_count > 1) {
+        charter_drop_in_sync(&wanted, self->disk);
+    } else if (stream->state == STREAM_STOPPED) {
+        /* Clients then come here, and are told why. */
+        wanted.leader = self->id;
+        wanted.leader_disk = self->disk;
+    } else if (stream->replica.following != NULL || !writer_has_saved(&stream->writer) ||
+               stream->writer.is_busy) {
+        return;
+    } else if (stream_is_in_memory(stream) && stream->log.end.position > 0) {
+        remove_copy(stream, "its leader was lost before it had caught up");
+        return;
+    } else {
+        own_to_loss(stream, &wanted);
+    }
+    if (!charter_equals(&wanted, charter)) {
+        steward_propose(stream, &wanted);
+    }
 }
 
 /* They take turns, so that the first seldom has to win a race. A leader that answers gets longer,
@@ -227,8 +270,7 @@ static void lead(struct stream *stream, const struct charter *charter)
 static void obey(struct stream *stream, const struct charter *charter)
 {
     struct replica *replica = &stream->replica;
-    bool is_trusted =
-        stream->state == STREAM_SERVING && charter_has_in_sync(charter, own_copy(stream));
+    bool is_trusted = stream->state == STREAM_SERVING && is_in_sync(stream, charter);
     bool leads = is_trusted && charter->leader == self_of(stream)->id;
     if (replica->seen_epoch != charter->epoch) {
         replica->seen_epoch = charter->epoch;
@@ -271,8 +313,7 @@ bool steward_may_leave(const struct stream *stream)
 {
     const struct cluster *cluster = stream->broker->cluster;
     const struct charter *charter = stream_charter(stream);
-    if (charter == NULL || !cluster->is_reachable ||
-        !charter_has_in_sync(charter, own_copy(stream))) {
+    if (charter == NULL || !cluster->is_reachable || !is_in_sync(stream, charter)) {
         return true;
     }
     bool has_successor = false;

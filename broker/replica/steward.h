@@ -3,8 +3,8 @@
  *
  * A stream is made on disk first and then *adopted* by the cluster, which is also how the streams
  * of a one-machine folder come in. A copy that is in sync and has had no link from a leader for a
- * while elects itself. One that may have lost writes has a new id, and takes its old one out of the
- * in-sync set; if that was the last, nothing better is to be had, and it leads. */
+ * while elects itself. One that may have lost writes has a new id, and cannot. If every copy in
+ * sync is like that, nothing better is to be had, and the longest leads. */
 #pragma once
 
 #include "broker/state.h"
@@ -17,10 +17,10 @@ void steward_propose(struct stream *stream, const struct charter *wanted);
 /* Adds an empty copy of a stream that the cluster has. */
 struct stream *steward_make_copy(struct broker *broker, const struct charter *charter);
 
-/* Adds a stopped one, if the charter has us in sync and we have no such stream. */
+/* Adds one if the charter has us in sync and we have no such stream. On disk, it is stopped. */
 void steward_find_missing(struct broker *broker, const char *name);
 
-/* Removes the copy, so that it can be made again. One that is in sync only loses its id, for now.
+/* Removes the copy, so that it can be made again. One that is in sync only stops, for now.
  */
 void steward_discard(struct stream *stream, const char *cause);
 

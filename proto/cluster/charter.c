@@ -8,7 +8,8 @@ void charter_encode(const struct charter *charter, struct buffer *out)
     Wire__Member *pointers[MEMBERS_MAX];
     for (size_t i = 0; i < charter->in_sync_count; i++) {
         const struct copy *copy = &charter->in_sync[i];
-        members[i] = *WIRE(Member, member, .disk = copy->disk, .copy = copy->id);
+        members[i] = *WIRE(Member, member, .disk = copy->disk, .copy = copy->id,
+                           .epoch = copy->epoch, .end = copy->end, .address = copy->address);
         pointers[i] = &members[i];
     }
     wire_pack(out,
@@ -44,8 +45,9 @@ bool charter_decode(struct bytes encoded, struct charter *charter)
             charter_add_replica(charter, read->replicas[i]);
         }
         for (size_t i = 0; i < read->n_in_sync; i++) {
-            charter_add_in_sync(charter,
-                                (struct copy){read->in_sync[i]->disk, read->in_sync[i]->copy});
+            const Wire__Member *one = read->in_sync[i];
+            charter_add_in_sync(
+                charter, (struct copy){one->disk, one->copy, one->epoch, one->end, one->address});
         }
     }
     arena_release(&arena);
@@ -63,7 +65,10 @@ bool charter_equals(const struct charter *left, const struct charter *right)
         is_same = charter_has_replica(right, left->replicas[i]);
     }
     for (size_t i = 0; i < left->in_sync_count && is_same; i++) {
-        is_same = charter_has_in_sync(right, left->in_sync[i]);
+        const struct copy *one = &left->in_sync[i];
+        const struct copy *other = charter_find_in_sync(right, one->disk);
+        is_same = other != NULL && one->id == other->id && one->epoch == other->epoch &&
+                  one->end == other->end;
     }
     return is_same;
 }

@@ -9,9 +9,13 @@ enum {
     MEMBERS_MAX = 3 * REPLICAS_MAX /* While copies move, the old and the new both count. */
 };
 
+/* The fields are those of a wire.Member. */
 struct copy {
     uint64_t disk;
     uint64_t id;
+    uint32_t epoch;
+    uint64_t end;
+    uint64_t address;
 };
 
 /* The fields are those of a wire.Charter. */
@@ -45,10 +49,10 @@ bool charter_has_replica(const struct charter *charter, uint64_t disk);
 /* NULL if that disk has no copy in sync. */
 const struct copy *charter_find_in_sync(const struct charter *charter, uint64_t disk);
 
-static inline bool charter_has_in_sync(const struct charter *charter, struct copy copy)
+static inline bool charter_has_in_sync(const struct charter *charter, uint64_t disk, uint64_t id)
 {
-    const struct copy *found = charter_find_in_sync(charter, copy.disk);
-    return found != NULL && found->id == copy.id;
+    const struct copy *found = charter_find_in_sync(charter, disk);
+    return found != NULL && found->id == id && id != 0;
 }
 
 /* These three do nothing where there is nothing to do, or no room. The second replaces any other

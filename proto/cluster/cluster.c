@@ -154,3 +154,16 @@ struct site *cluster_controller(const struct cluster *cluster)
     return cluster_is_alone(cluster) ? cluster->self
                                      : cluster_find_alive(cluster, cluster->controller);
 }
+
+bool cluster_has_lost_disk(const struct cluster *cluster, uint64_t disk, uint64_t address)
+{
+    bool is_taken = false;
+    for (size_t i = 0; i < cluster->sites.count; i++) {
+        const struct site *site = cluster->sites.items[i];
+        if (site->is_alive && site->disk == disk) {
+            return false;
+        }
+        is_taken |= site->is_alive && address_hash(&site->address) == address;
+    }
+    return is_taken;
+}

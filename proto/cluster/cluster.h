@@ -106,6 +106,14 @@ struct site *cluster_find_alive(const struct cluster *cluster, uint64_t id);
 struct site *cluster_find_disk(const struct cluster *cluster, uint64_t disk); /* Alive if any is. */
 struct site *cluster_controller(const struct cluster *cluster);
 
+/* Whether a broker has come back without its disk: another has the address with this hash. */
+bool cluster_has_lost_disk(const struct cluster *cluster, uint64_t disk, uint64_t address);
+
+static inline uint64_t address_hash(const struct address_text *address)
+{
+    return hash_bytes(bytes_from_text(address->text), 0);
+}
+
 /* Finds a node, or adds one that the mirror may not have yet. */
 struct site *cluster_meet(struct cluster *cluster, const Wire__Node *node);
 Wire__Node site_describe(const struct site *site);

@@ -163,9 +163,10 @@ static uint64_t tend(struct site *site)
         cluster->config.dialler.hang_up(cluster->config.dialler.host, site->peer);
         site->is_dialled = false;
     }
-    bool is_broker = (cluster->self->roles & ROLE_BIT(ROLE_BROKER)) != 0;
+    bool is_sought = (cluster->self->roles & ROLE_BIT(ROLE_BROKER)) != 0 &&
+                     strcmp(site->address.text, cluster->self->address.text) != 0;
     bool is_waiting =
-        site->is_alive ? !site->is_settled : is_broker && site->is_registered && !site->is_dialled;
+        site->is_alive ? !site->is_settled : is_sought && site->is_registered && !site->is_dialled;
     if (!is_waiting || cluster->now_ms < site->due_ms) {
         return is_waiting ? site->due_ms : DEADLINE_NEVER;
     }
