@@ -62,7 +62,7 @@ static void set(struct command *command)
 {
     const char *name = words_take(&command->rest);
     struct error error;
-    if (command->world->node != NULL) {
+    if (command->world->node_count > 0) {
         COMMAND_REFUSE(command, "settings must come first");
     } else if (settings_set(&command->world->settings, name, words_take(&command->rest), &error) !=
                STATUS_OK) {
@@ -91,7 +91,7 @@ static const struct verb *find_verb(const char *name)
         {"set", set},       {"wait", wait_a_while},     {"await", await},
         {"finish", finish}, {"expect", command_expect}, {NULL, NULL},
     };
-    const struct verb *const tables[] = {own_verbs, client_verbs, fault_verbs};
+    const struct verb *const tables[] = {own_verbs, client_verbs, fault_verbs, cluster_verbs};
     for (size_t i = 0; i < COUNT_OF(tables); i++) {
         for (const struct verb *verb = tables[i]; verb->name != NULL; verb++) {
             if (strcmp(verb->name, name) == 0) {

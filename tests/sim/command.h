@@ -23,6 +23,7 @@ struct verb {
 /* Each ends with a NULL name. */
 extern const struct verb client_verbs[];
 extern const struct verb fault_verbs[];
+extern const struct verb cluster_verbs[];
 
 void command_expect(struct command *command);
 
@@ -40,3 +41,16 @@ struct process *command_find(struct command *command, const char *label);
 
 /* The same, of the next word, and the process must not have ended. */
 struct process *command_take_process(struct command *command);
+
+uint64_t command_take_duration(struct command *command);
+
+/* A bit for each node that the next word stands for. Where that is a duration, it is every node. */
+unsigned command_take_nodes(struct command *command);
+
+#define FOR_EACH_NODE(name, world, bits)                                                           \
+    for (struct node **at = (world)->nodes, *(name); at < (world)->nodes + (world)->node_count; at++) \
+        if (((bits) >> (at - (world)->nodes) & 1) != 0 && ((name) = *at) != NULL)
+
+/* Tells the checker of a fault. The label "-" is that of any node. */
+void command_declare(struct command *command, const char *label, const char *kind, uint64_t duration_ms);
+void command_extend(const struct command *command, uint64_t *until_ms, uint64_t duration_ms);

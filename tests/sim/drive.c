@@ -36,6 +36,12 @@ static void count_job(struct drive *drive, const struct disk_job *job)
         stage_count(drive->stage, HAPPENED_WRITE_REFUSED);
     } else if (job->action == DISK_READ) {
         stage_count(drive->stage, HAPPENED_LOG_READ);
+    } else if (job->action == DISK_CUT) {
+        stage_count(drive->stage, HAPPENED_LOG_CUT);
+    } else if (job->action == DISK_PATCH) {
+        stage_count(drive->stage, HAPPENED_SEGMENT_MENDED);
+    } else if (job->action == DISK_REMOVE) {
+        stage_count(drive->stage, HAPPENED_COPY_REMOVED);
     } else if (job->action == DISK_UNLINK) {
         stage_count(drive->stage, HAPPENED_SEGMENT_REMOVED);
     } else if (strcmp(job->file.text, SNAPSHOT_FILE_NAME) == 0) {
@@ -137,7 +143,7 @@ void drive_abandon_jobs(struct drive *drive)
 {
     for (size_t i = 0; i < drive->jobs.count; i++) {
         const struct running_job *running = &drive->jobs.items[i];
-        if (!running->is_written && running->job->pieces.count > 0 &&
+        if (!running->is_written && running->job->pieces.count > 0 && running->job->action != DISK_PATCH &&
             stage_one_in(drive->stage, 2)) {
             write_part(drive, running->job);
         }
@@ -194,4 +200,18 @@ void drive_restore(struct drive *drive, struct broker *broker)
     }
     memory_disk_restore(&drive->cache, broker);
     drive->dirty.count = 0;
+}
+
+void drive_rot(struct drive *drive)
+{
+    if (drive->cache.files.count == 0) {
+        return;
+    }
+    struct memory_file *file = &drive->cache.files.items[stage_between(drive->stage, 0, drive->cache.files.count - 1)];
+    if (file->contents.size > 0) {
+        size_t place = stage_between(drive->stage, 0, file->contents.size - 1);
+        file->contents.data[place] ^= (uint8_t)stage_between(drive->stage, 1, UINT8_MAX);
+        stage_count(drive->stage, HAPPENED_DISK_ROTTED);
+        stage_note(drive->stage, "#", "byte %zu of %s/%s is damaged", place, file->folder, file->name.text);
+    }
 }

@@ -45,3 +45,6 @@ void drive_abandon_jobs(struct drive *drive);
 void drive_lose_power(struct drive *drive);
 
 void drive_restore(struct drive *drive, struct broker *broker);
+
+/* Changes one byte of one file. */
+void drive_rot(struct drive *drive);

@@ -10,72 +10,86 @@ enum {
     RETRY_MS = 1000
 };
 
-static uint64_t take_duration(struct command *command)
+uint64_t command_take_duration(struct command *command)
 {
     return command_parse_duration(command, words_take(&command->rest));
 }
 
-static void declare(struct world *world, const char *label, const char *kind, uint64_t duration_ms)
+void command_declare(struct command *command, const char *label, const char *kind, uint64_t duration_ms)
 {
+    struct world *world = command->world;
     stage_note(&world->stage, label, "fault %s %" PRIu64, kind, duration_ms);
     world->healed_ms = MAX(world->healed_ms, world->stage.now_ms + duration_ms);
 }
 
-static void extend(const struct world *world, uint64_t *until_ms, uint64_t duration_ms)
+void command_extend(const struct command *command, uint64_t *until_ms, uint64_t duration_ms)
 {
-    *until_ms = MAX(*until_ms, world->stage.now_ms + duration_ms);
+    *until_ms = MAX(*until_ms, command->world->stage.now_ms + duration_ms);
 }
 
-static void declare_outage(struct world *world, const char *kind, uint64_t duration_ms)
+static void end_nodes(struct command *command, const char *kind, void (*end)(struct node *, uint64_t))
 {
-    declare(world, "-", kind, duration_ms);
+    struct world *world = command->world;
+    unsigned nodes = command_take_nodes(command);
+    uint64_t down_ms = command_take_duration(command);
+    command_declare(command, "-", kind, MAX(down_ms, end == node_stop ? (uint64_t)NODE_DRAIN_MS : 0));
     if (world->settings.is_memory) {
         stage_count(&world->stage, HAPPENED_MEMORY_RESTARTED);
+    }
+    FOR_EACH_NODE (node, world, nodes) {
+        end(node, down_ms);
     }
 }
 
 static void crash(struct command *command)
 {
-    uint64_t down_ms = take_duration(command);
-    declare_outage(command->world, "crash", down_ms);
-    node_kill(command->world->node, down_ms);
+    end_nodes(command, "crash", node_kill);
 }
 
 static void cut_power(struct command *command)
 {
-    uint64_t down_ms = take_duration(command);
-    declare_outage(command->world, "power", down_ms);
-    node_cut_power(command->world->node, down_ms);
+    end_nodes(command, "power", node_cut_power);
 }
 
 static void stop(struct command *command)
 {
-    uint64_t down_ms = take_duration(command);
-    declare_outage(command->world, "crash", MAX(down_ms, (uint64_t)NODE_DRAIN_MS));
-    node_stop(command->world->node, down_ms);
+    end_nodes(command, "crash", node_stop);
 }
 
 static void freeze(struct command *command)
 {
-    struct world *world = command->world;
-    uint64_t duration_ms = take_duration(command);
-    declare(world, "-", "stall", duration_ms);
-    stage_count(&world->stage, HAPPENED_PROCESS_STALLED);
-    extend(world, &world->node->endpoint.stalled_until_ms, duration_ms);
+    unsigned nodes = command_take_nodes(command);
+    uint64_t duration_ms = command_take_duration(command);
+    command_declare(command, "-", "stall", duration_ms);
+    stage_count(&command->world->stage, HAPPENED_PROCESS_STALLED);
+    FOR_EACH_NODE (node, command->world, nodes) {
+        command_extend(command, &node->endpoint.stalled_until_ms, duration_ms);
+    }
+}
+
+static void fill_disks(struct command *command, bool refuses_all)
+{
+    unsigned nodes = command_take_nodes(command);
+    uint64_t duration_ms = command_take_duration(command);
+    command_declare(command, "-", "full", duration_ms + (refuses_all ? RETRY_MS : 0));
+
+    /* A follower's full disk holds the stream up, where a leader's has it refuse. */
+    if (command->world->etcd != NULL) {
+        command_declare(command, "-", "stall", duration_ms + RETRY_MS);
+    }
+    FOR_EACH_NODE (node, command->world, nodes) {
+        command_extend(command, refuses_all ? &node->drive.jammed_until_ms : &node->drive.full_until_ms, duration_ms);
+    }
 }
 
 static void fill(struct command *command)
 {
-    uint64_t duration_ms = take_duration(command);
-    declare(command->world, "-", "full", duration_ms);
-    extend(command->world, &command->world->node->drive.full_until_ms, duration_ms);
+    fill_disks(command, false);
 }
 
 static void jam(struct command *command)
 {
-    uint64_t duration_ms = take_duration(command);
-    declare(command->world, "-", "full", duration_ms + RETRY_MS);
-    extend(command->world, &command->world->node->drive.jammed_until_ms, duration_ms);
+    fill_disks(command, true);
 }
 
 /* The server takes it to be there until a frame for it cannot be sent. */
@@ -83,7 +97,7 @@ static void kill_process(struct command *command)
 {
     struct process *process = command_take_process(command);
     if (process != NULL) {
-        declare(command->world, process->label.text, "link", PING_MS + NETWORK_STRAGGLE_MS);
+        command_declare(command, process->label.text, "link", PING_MS + NETWORK_STRAGGLE_MS);
         process_kill(process);
     }
 }
@@ -91,21 +105,21 @@ static void kill_process(struct command *command)
 static void stall(struct command *command)
 {
     struct process *process = command_take_process(command);
-    uint64_t duration_ms = take_duration(command);
+    uint64_t duration_ms = command_take_duration(command);
     if (process != NULL) {
-        declare(command->world, process->label.text, "stall", duration_ms);
+        command_declare(command, process->label.text, "stall", duration_ms);
         stage_count(process->stage, HAPPENED_PROCESS_STALLED);
-        extend(command->world, &process->endpoint.stalled_until_ms, duration_ms);
+        command_extend(command, &process->endpoint.stalled_until_ms, duration_ms);
     }
 }
 
 static void cut(struct command *command)
 {
     struct process *process = command_take_process(command);
-    uint64_t duration_ms = take_duration(command);
+    uint64_t duration_ms = command_take_duration(command);
     if (process != NULL) {
-        declare(command->world, process->label.text, "link", duration_ms + NETWORK_STRAGGLE_MS);
-        extend(command->world, &process->endpoint.cut_until_ms, duration_ms);
+        command_declare(command, process->label.text, "link", duration_ms + NETWORK_STRAGGLE_MS);
+        command_extend(command, &process->endpoint.cut_until_ms, duration_ms);
         network_break(process->network, process->endpoint.latest, duration_ms);
     }
 }
@@ -113,9 +127,9 @@ static void cut(struct command *command)
 static void lag(struct command *command)
 {
     struct process *process = command_take_process(command);
-    uint64_t duration_ms = take_duration(command);
+    uint64_t duration_ms = command_take_duration(command);
     if (process != NULL) {
-        declare(command->world, process->label.text, "link", duration_ms);
+        command_declare(command, process->label.text, "link", duration_ms);
         network_hold(process->network, process->endpoint.latest, duration_ms);
     }
 }
@@ -125,7 +139,7 @@ static void garble(struct command *command)
 {
     struct process *process = command_take_process(command);
     if (process != NULL) {
-        declare(command->world, process->label.text, "link", 2 * PING_MS);
+        command_declare(command, process->label.text, "link", 2 * PING_MS);
         network_garble(process->network, process->endpoint.latest);
     }
 }

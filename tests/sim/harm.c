@@ -3,8 +3,8 @@
 
 static void harm_server(struct improviser *improviser, const char *verb)
 {
-    command_run(improviser->world, "%s %" PRIu64 "ms", verb,
-                stage_up_to(improviser->stage, improviser->harm_ms));
+    struct name nodes = improviser_pick_nodes(improviser);
+    command_run(improviser->world, "%s %s %" PRIu64 "ms", verb, nodes.text, stage_up_to(improviser->stage, improviser->harm_ms));
 }
 
 static bool is_alive(struct process *process)

@@ -38,6 +38,11 @@ static void choose_settings(struct world *world)
         {"reconnect-timeout", {"5s", "1h", "1h"}},
         {"network-delay", {"0ms", "1ms", "5ms", "20ms"}},
         {"disk-delay", {"0ms", "1ms", "5ms", "20ms"}},
+        {"nodes", {"bms,bms,bms", "bms,bms,bms", "b,b,b,m,m,s,s", "bm,bs,b,bms,ms", "bms,bms,bms,bms", "bms,bms"}},
+        {"replicas", {"1", "2", "5"}},
+        {"matchers", {"2", "2", "3", "4"}},
+        {"sequencers", {"2", "2", "3"}},
+        {"replace-after", {"1s", "1s", "5s", "5s"}},
     };
     for (size_t i = 0; i < COUNT_OF(choices); i++) {
         const char *value = STAGE_PICK(&world->stage, choices[i].values);
@@ -86,6 +91,11 @@ void improvise(struct world *world)
     struct repertoire repertoire = {0};
     learn(&repertoire, stage, workload_moves, 2);
     learn(&repertoire, stage, harmful_moves, STAGE_PICK(stage, harm_scales));
+    if (world->settings.node_count > 0) {
+        improviser.has_few_replicas = world->settings.replicas < 3;
+        learn(&repertoire, stage, cluster_moves, STAGE_PICK(stage, harm_scales));
+    }
+    world_begin(world);
     uint64_t pause_ms = STAGE_PICK(stage, pauses_ms);
     for (uint64_t left = stage_between(stage, 20, 200); left > 0; left--) {
         workload_keep_up(&improviser);

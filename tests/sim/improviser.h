@@ -17,7 +17,9 @@ struct improviser {
     size_t payload_bytes; /* The largest. */
     uint64_t harm_ms;     /* The longest that a fault lasts. */
     bool has_crowds;      /* Some changes have too many filters for one chunk. */
-    uint64_t next_n;
+    bool has_few_replicas; /* Then no disk goes bad. */
+ size_t bad_disk; /* The number of the only node whose disk does, or 0. */
+ uint64_t next_n;
     uint64_t published_bytes;
 };
 
@@ -29,9 +31,13 @@ struct move {
 /* Each ends with a NULL move. */
 extern const struct move workload_moves[];
 extern const struct move harmful_moves[];
+extern const struct move cluster_moves[];
 
 /* Keeps a publisher and a subscriber to everything going, so that little happens unseen. */
 void workload_keep_up(struct improviser *improviser);
 
 /* One of those that fit, or NULL. */
 struct process *improviser_pick(struct improviser *improviser, bool (*fits)(struct process *));
+
+/* A word for some of the nodes. */
+struct name improviser_pick_nodes(struct improviser *improviser);

@@ -12,6 +12,18 @@ static void send_frame(void *host, uint64_t peer, const struct frame *frame)
     network_send(node->network, peer, &node->endpoint, frame);
 }
 
+static uint64_t dial(void *host, const char *address)
+{
+    struct node *node = host;
+    return network_dial(node->network, &node->endpoint, network_find(node->network, address));
+}
+
+static void hang_up(void *host, uint64_t peer)
+{
+    struct node *node = host;
+    network_hang_up(node->network, peer, &node->endpoint, false);
+}
+
 static void submit(void *host, struct disk_job *job)
 {
     drive_submit(&((struct node *)host)->drive, job);
@@ -19,7 +31,8 @@ static void submit(void *host, struct disk_job *job)
 
 static void notify(void *host, const char *text)
 {
-    stage_note(((struct node *)host)->stage, "#", "the server says: %s", text);
+    const struct node *node = host;
+ stage_note(node->stage, "#", "%s says: %s", node->endpoint.name, text);
 }
 
 static void wake(struct node *node)
@@ -35,18 +48,48 @@ static uint64_t step(struct node *node)
 }
 
 /* What arrives is stamped with the time of the last step. */
-static void prepare_for_input(struct node *node)
+static void prepare_for_input(void *owner)
 {
+    struct node *node = owner;
     if (node->stepped_ms != node->stage->now_ms) {
         step(node);
     }
     wake(node);
 }
 
+static void count_input(struct node *node)
+{
+    if (node->trap_inputs > 1) {
+        node->trap_inputs--;
+    }
+}
+
+static void count_message(struct node *node, const Wire__Message *message)
+{
+    Wire__Message__BodyCase kind = message->body_case;
+    uint64_t *counts = node->stage->tally->counts;
+    counts[HAPPENED_COPY_SEEDED] += kind == WIRE__MESSAGE__BODY_SEED;
+    counts[HAPPENED_LANE_INHERITED] += kind == WIRE__MESSAGE__BODY_OPEN_LANE && message->open_lane->is_inherited;
+    counts[HAPPENED_WINDOW_SPLIT] += kind == WIRE__MESSAGE__BODY_WINDOW && message->window->is_run;
+    counts[HAPPENED_SET_STEERED] += kind == WIRE__MESSAGE__BODY_STEER;
+    counts[HAPPENED_RECUT] += kind == WIRE__MESSAGE__BODY_RECUT;
+    counts[HAPPENED_NODE_DRAINED] += kind == WIRE__MESSAGE__BODY_DRAIN;
+    node->window_ms = kind == WIRE__MESSAGE__BODY_WINDOW ? node->stage->now_ms : node->window_ms;
+    node->part_ms = kind == WIRE__MESSAGE__BODY_PART ? node->stage->now_ms : node->part_ms;
+    count_input(node);
+}
+
 static void receive(void *owner, uint64_t connection, struct bytes encoded)
 {
     struct node *node = owner;
     struct error error;
+    struct frame frame;
+    MUST(frame_decode((struct slice){.bytes = encoded}, &frame, NULL) == STATUS_OK);
+    if (frame.kind != FRAME_CREDIT && frame.from != ROLE_CLIENT) {
+        struct arena arena = {0};
+        count_message(node, must_have(wire_unpack(&wire__message__descriptor, frame.envelope, &arena)));
+        arena_release(&arena);
+    }
     prepare_for_input(node);
     if (switchboard_receive(node->board, connection, (struct slice){.bytes = encoded}, &error) !=
         STATUS_OK) {
@@ -65,15 +108,20 @@ static void lose(void *owner, uint64_t connection)
 static void finish_job(void *owner, struct disk_job *job)
 {
     struct node *node = owner;
-    broker_finish_job(switchboard_broker(node->board), job);
-    wake(node);
+    count_input(node);
+ prepare_for_input(node);
+ broker_finish_job(switchboard_broker(node->board), job);
 }
 
 static void end_process(struct node *node, bool lingers, uint64_t silent_ms)
 {
     network_unplug(node->network, &node->endpoint, lingers, silent_ms);
+    if (node->etcd.etcd != NULL) {
+        etcd_disconnect(&node->etcd, lingers);
+    }
     switchboard_free(node->board);
     node->board = NULL;
+    node->trap_inputs = 0;
     node->drained_by_ms = 0;
     drive_abandon_jobs(&node->drive);
     alarm_cancel(&node->turn);
@@ -85,6 +133,12 @@ static void take_turn(void *owner)
     struct node *node = owner;
     struct stage *stage = node->stage;
     uint64_t due_ms = step(node);
+    if (node->trap_inputs == 1 && stage->now_ms < node->trap_until_ms) {
+        stage_count(stage, HAPPENED_TRAP_SPRUNG);
+        stage_note(stage, "-", "fault crash %" PRIu64, node->trap_down_ms);
+        node_kill(node, node->trap_down_ms);
+        return;
+    }
     if (node->drained_by_ms != 0 &&
         (switchboard_has_left(node->board) || stage->now_ms >= node->drained_by_ms)) {
         switchboard_end_remote(node->board,
@@ -109,7 +163,10 @@ static void start(void *owner)
     node->stepped_ms = 0;
     node->endpoint.is_listening = true;
     drive_restore(&node->drive, switchboard_broker(node->board));
-    stage_note(node->stage, "#", "the server starts");
+    if (node->etcd.etcd != NULL) {
+        etcd_connect(&node->etcd, switchboard_listener(node->board));
+    }
+    stage_note(node->stage, "#", "%s starts, with disk %" PRIu64, node->endpoint.name, node->config.cluster.disk);
     wake(node);
 }
 
@@ -118,8 +175,7 @@ static struct switchboard_config configure(struct node *node, const struct setti
 {
     return (struct switchboard_config){
         .cluster = {.roles = ROLES_ALL,
-                    .timeout_ms = 1000,
-                    .outlet = {send_frame, node},
+                    .timeout_ms = NODE_TIMEOUT_MS, .outlet = {send_frame, node}, .dialler = {dial, hang_up, node},
                     .guard = GUARD_OPEN,
                     .notify = notify,
                     .host = node},
@@ -134,7 +190,7 @@ static struct switchboard_config configure(struct node *node, const struct setti
                      .subscriptions_max = 10000000,
                      .subscribers_max = 100000,
                      .streams_max = 1000,
-                     .connections_max = 100000},
+                     .connections_max = 100000, .replicas = settings->replicas, .replace_ms = settings->replace_ms},
         .disk = {submit, node},
         .delivery = {.unit_queue_bytes = settings->unit_queue_bytes,
                      .node_queue_bytes = settings->node_queue_bytes,
@@ -143,14 +199,15 @@ static struct switchboard_config configure(struct node *node, const struct setti
     };
 }
 
-struct node *node_new(struct network *network, const struct settings *settings)
+struct node *node_new(struct network *network, struct etcd *etcd, const struct settings *settings, size_t place)
 {
     struct node *node = must_allocate(sizeof *node);
     *node = (struct node){
         .stage = network->stage,
         .network = network,
         .config = configure(node, settings),
-        .endpoint = {.name = "server", .receive = receive, .lose = lose, .owner = node},
+        .etcd = {.etcd = etcd, .stalled_until_ms = &node->endpoint.stalled_until_ms, .prepare = prepare_for_input, .owner = node},
+.endpoint = {.name = node->config.cluster.address.text, .receive = receive, .lose = lose, .owner = node},
         .drive = {.stage = network->stage,
                   .delay_ms = settings->disk_delay_ms,
                   .finish = finish_job,
@@ -158,6 +215,15 @@ struct node *node_new(struct network *network, const struct settings *settings)
         .turn = {take_turn, node, &node->endpoint.stalled_until_ms, 0, 0},
         .start = {start, node, &node->down_until_ms, 0, 0},
     };
+    struct cluster_config *cluster = &node->config.cluster;
+    snprintf(cluster->address.text, sizeof cluster->address.text, "n%zu:1", place + 1);
+    cluster->disk = place + 1;
+    if (etcd != NULL) {
+        cluster->roles = (unsigned)settings->roles[place];
+        cluster->store = etcd_store(&node->etcd);
+        etcd_add_client(&node->etcd);
+    }
+    network_add_server(network, &node->endpoint);
     drive_begin(&node->drive, &node->endpoint.stalled_until_ms);
     start(node);
     return node;
@@ -201,4 +267,13 @@ void node_stop(struct node *node, uint64_t down_ms)
         switchboard_leave(node->board);
         wake(node);
     }
+}
+
+void node_wipe(struct node *node, uint64_t down_ms)
+{
+    stage_count(node->stage, HAPPENED_DISK_WIPED);
+    node_kill(node, down_ms);
+    drive_lose_power(&node->drive);
+    memory_disk_release(&node->drive.cache);
+    node->config.cluster.disk += 10;
 }

@@ -17,7 +17,7 @@ struct settings settings_default(void)
                              .node_queue_bytes = delivery.node_queue_bytes,
                              .reconnect_ms = 60000,
                              .network_delay_ms = 2,
-                             .disk_delay_ms = 2};
+                             .disk_delay_ms = 2, .replicas = 3, .replace_ms = 60000};
 }
 
 static enum status choose(const char *text, const char *off, const char *on, uint64_t *is_on,
@@ -39,9 +39,27 @@ static enum status parse_sync(const char *text, uint64_t *is_lazy, struct error 
     return choose(text, "always", "1s", is_lazy, error);
 }
 
-enum status settings_set(struct settings *settings, const char *name, const char *value,
-                         struct error *error)
+/* "bms,b,m" is three nodes, by the first letters of their roles. */
+static enum status parse_nodes(struct settings *settings, const char *text, struct error *error)
 {
+    static const char letters[] = {[ROLE_BROKER] = 'b', [ROLE_MATCHER] = 'm', [ROLE_SEQUENCER] = 's'};
+    settings->node_count = 1;
+    for (const char *at = text; *at != '\0'; at++) {
+        const char *letter = memchr(letters, *at, sizeof letters);
+        if (letter != NULL) {
+            settings->roles[settings->node_count - 1] |= ROLE_BIT(letter - letters);
+        } else if (*at != ',' || settings->node_count++ == NODES_MAX) {
+            return FAIL(error, STATUS_INVALID, "'%s' is not a list of nodes, such as bms,b,m", text);
+        }
+    }
+    return STATUS_OK;
+}
+
+enum status settings_set(struct settings *settings, const char *name, const char *value, struct error *error)
+{
+    if (strcmp(name, "nodes") == 0) {
+        return parse_nodes(settings, value, error);
+    }
     const struct {
         const char *name;
         enum status (*parse)(const char *text, uint64_t *value, struct error *error);
@@ -61,6 +79,10 @@ enum status settings_set(struct settings *settings, const char *name, const char
         {"reconnect-timeout", units_parse_duration, &settings->reconnect_ms},
         {"network-delay", units_parse_duration, &settings->network_delay_ms},
         {"disk-delay", units_parse_duration, &settings->disk_delay_ms},
+{"replicas", units_parse_count, &settings->replicas},
+{"matchers", units_parse_count, &settings->matchers},
+{"sequencers", units_parse_count, &settings->sequencers},
+{"replace-after", units_parse_duration, &settings->replace_ms},
     };
     for (size_t i = 0; i < COUNT_OF(table); i++) {
         if (strcmp(name, table[i].name) == 0) {
@@ -72,7 +94,10 @@ enum status settings_set(struct settings *settings, const char *name, const char
 
 void settings_note_terms(const struct settings *settings, struct stage *stage)
 {
-    uint64_t hop_ms = settings->network_delay_ms + settings->disk_delay_ms;
+    uint64_t hop_ms = (settings->network_delay_ms + settings->disk_delay_ms) * (settings->node_count > 0 ? 3 : 1);
+
+    /* A node that is back has to settle before its work returns, and each move is felt. */
+    uint64_t settling_ms = settings->node_count > 0 ? 12000 : 0;
     const struct {
         const char *name;
         uint64_t value;
@@ -89,7 +114,7 @@ void settings_note_terms(const struct settings *settings, struct stage *stage)
         /* A burst, or a backlog, takes a disk job for each small segment. */
         {"delay-ms", 100 + 100 * hop_ms},
         /* Dialling, greeting and an errand each wait a little, and resuming takes some hops. */
-        {"recovery-ms", 500 + 20 * hop_ms},
+        {"recovery-ms", 500 + 20 * hop_ms + settling_ms},
     };
     for (size_t i = 0; i < COUNT_OF(terms); i++) {
         stage_note(stage, "-", "term %s %" PRIu64, terms[i].name, terms[i].value);

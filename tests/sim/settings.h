@@ -5,6 +5,11 @@
 
 #define STREAM_NAME "events"
 
+enum {
+ NODES_MAX = 8,
+ NODE_TIMEOUT_MS = 1000
+};
+
 struct settings {
     uint64_t is_memory;
     uint64_t is_sync_lazy;
@@ -20,6 +25,13 @@ struct settings {
     uint64_t reconnect_ms;
     uint64_t network_delay_ms;
     uint64_t disk_delay_ms;
+
+    uint64_t roles[NODES_MAX]; /* Of each node of a cluster. */
+    size_t node_count;         /* 0 for one server with no etcd. */
+    uint64_t replicas;
+    uint64_t matchers;
+    uint64_t sequencers;
+    uint64_t replace_ms;
 };
 
 /* seulad's own, but for retention, which is off. */

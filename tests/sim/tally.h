@@ -44,7 +44,24 @@
     X(PROCESS_STALLED, "processes stalled")                                                        \
     X(CONNECTION_BROKEN, "connections broken")                                                     \
     X(FRAME_LOST, "frames lost")                                                                   \
-    X(FRAME_OVERTAKEN, "frames overtaken")
+    X(FRAME_OVERTAKEN, "frames overtaken") \
+    X(LEADER_CHANGED, "leaders changed") \
+    X(LAST_STAND, "elections of a copy that may have lost writes") \
+    X(COPY_JOINED, "copies joining the in-sync set") \
+    X(LOG_CUT, "logs cut back") \
+    X(COPY_SEEDED, "copies seeded") \
+    X(SEGMENT_MENDED, "segments mended") \
+    X(COPY_REMOVED, "copies removed") \
+    X(LANE_INHERITED, "lanes inherited") \
+    X(WINDOW_SPLIT, "windows split among matchers") \
+    X(SET_STEERED, "lockstep members steered") \
+    X(RECUT, "orders to cut again") \
+    X(NODE_DRAINED, "nodes drained") \
+    X(TRAP_SPRUNG, "crashes at a chosen step") \
+    X(PARTITION, "partitions") \
+    X(REQUEST_LATE, "etcd requests landing late") \
+    X(DISK_WIPED, "disks wiped") \
+    X(DISK_ROTTED, "bytes damaged")
 
 enum happening {
 #define X(name, text) HAPPENED_##name,

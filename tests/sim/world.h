@@ -1,4 +1,4 @@
-/* One run: a server, its clients, and the network between them. */
+/* One run: a server or a cluster, its clients, and the network between them. */
 #pragma once
 
 #include "proto/base/interner.h"
@@ -10,7 +10,10 @@ struct world {
     struct stage stage;
     struct settings settings; /* They may change until it begins. */
     struct network network;
-    struct node *node; /* NULL until it begins. */
+    struct node *nodes[NODES_MAX];
+ size_t node_count; /* 0 until it begins. */
+ struct etcd *etcd; /* NULL unless it is a cluster. */
+ 
     struct interner labels;
     ARRAY(struct process *) processes; /* By label. */
     uint64_t healed_ms;                /* No fault lasts beyond this. */
