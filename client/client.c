@@ -41,7 +41,7 @@ static enum status explain_silence(const seula_client *client, const struct exch
         const struct error *failure = &greetings[i].failure;
         if (failure->status != STATUS_OK) {
             return FAIL(error, failure->status, "cannot use the server at %s: %s",
-                        address_text(&client->transport.dealers[i].address).text, failure->message);
+                        client->transport.dealers[i].address.text, failure->message);
         }
     }
     return FAIL(error, STATUS_UNAVAILABLE,

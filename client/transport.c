@@ -35,15 +35,40 @@ static void wake_host(void *transport)
     transport_wake(transport);
 }
 
+static void lose(void *owner, uint64_t peer, const struct error *reason)
+{
+    links_end_peer(((struct transport *)owner)->links, (peer - 1) % SERVERS_MAX + 1, reason);
+}
+
+static void receive(void *owner, uint64_t peer, struct bytes encoded)
+{
+    struct frame frame;
+    struct error reason;
+    if (frame_decode((struct slice){.bytes = encoded}, &frame, &reason) == STATUS_OK) {
+        links_receive(((struct transport *)owner)->links, (peer - 1) % SERVERS_MAX + 1, &frame);
+    } else {
+        lose(owner, peer, &reason);
+    }
+}
+
+static void open_dealer(struct transport *transport, struct dealer *dealer, uint64_t peer)
+{
+    struct address_text address = dealer->address;
+    dealer_open(dealer,
+                &(struct dealer_config){.context = transport->context,
+                                        .peer = peer,
+                                        .receive = receive,
+                                        .lose = lose,
+                                        .owner = transport},
+                address.text);
+}
+
 static void redial(void *host)
 {
     struct transport *transport = host;
     struct dealer *dealer = &transport->dealers[transport->session.peer - 1];
     dealer_close(dealer, 0);
-    /* The greeting then goes unanswered, and the session tries again. */
-    if (dealer_open(dealer, transport->context, NULL) != STATUS_OK) {
-        dealer_close(dealer, 0);
-    }
+    open_dealer(transport, dealer, dealer->config.peer + SERVERS_MAX);
 }
 
 void transport_choose(struct transport *transport, uint64_t peer)
@@ -69,7 +94,7 @@ static int serve_once(struct transport *transport, struct pollfd *descriptors)
     uint64_t deadline_ms = transport->session.peer == 0 ? links_step(transport->links, now_ms)
                                                         : session_step(&transport->session, now_ms);
     for (size_t i = 0; i < transport->dealer_count; i++) {
-        if (dealer_receive(&transport->dealers[i], transport->links)) {
+        if (dealer_receive(&transport->dealers[i])) {
             deadline_ms = now_ms;
         }
         dealer_describe(&transport->dealers[i], &descriptors[2 * i]);
@@ -125,8 +150,9 @@ static enum status parse_servers(struct transport *transport, const char *server
     for (const char *at = servers; transport->dealer_count < count && status == STATUS_OK;) {
         struct dealer *dealer = &transport->dealers[transport->dealer_count++];
         size_t size = strcspn(at, ",");
-        dealer->peer = transport->dealer_count;
-        status = address_parse(trim(bytes_of(at, size)), &dealer->address, error);
+        struct address address = {0};
+        status = address_parse(trim(bytes_of(at, size)), &address, error);
+        dealer->address = address_text(&address);
         at += size + 1;
     }
     return status;
@@ -153,7 +179,7 @@ static enum status start(struct transport *transport, struct error *error)
         .links = transport->links, .host = {redial, wake_host, transport}, .random = {seeds[1]}};
     enum status status = transport->links == NULL ? FAIL_NO_MEMORY(error) : STATUS_OK;
     for (size_t i = 0; i < transport->dealer_count && status == STATUS_OK; i++) {
-        status = dealer_open(&transport->dealers[i], transport->context, error);
+        open_dealer(transport, &transport->dealers[i], i + 1);
     }
     if (status != STATUS_OK) {
         return status;
