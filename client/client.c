@@ -15,72 +15,32 @@ struct watcher client_watcher(pthread_cond_t *condition)
     return (struct watcher){wake_all, condition};
 }
 
-enum status client_check(const seula_client *client, struct error *error)
-{
-    return failure_give(&client->transport.session.failure, error);
-}
-
-/* True once a server has answered, and `*peer` is that, or once none can. */
-static bool choose_server(const struct exchange *greetings, size_t count, uint64_t *peer)
-{
-    size_t failed = 0;
-    for (size_t i = 0; i < count; i++) {
-        failed += greetings[i].failure.status != STATUS_OK;
-        if (greetings[i].is_answered && greetings[i].failure.status == STATUS_OK) {
-            *peer = i + 1;
-            return true;
-        }
-    }
-    return failed == count;
-}
-
-static enum status explain_silence(const seula_client *client, const struct exchange *greetings,
-                                   const char *servers, struct error *error)
-{
-    for (size_t i = 0; i < client->transport.dealer_count; i++) {
-        const struct error *failure = &greetings[i].failure;
-        if (failure->status != STATUS_OK) {
-            return FAIL(error, failure->status, "cannot use the server at %s: %s",
-                        client->transport.dealers[i].address.text, failure->message);
-        }
-    }
-    return FAIL(error, STATUS_UNAVAILABLE,
-                "no server answered at %s within %g s; is seulad running?", servers,
-                (double)client->connect_timeout_ms / 1000);
-}
-
 static struct patience patience_up_to(uint64_t timeout_ms)
 {
     return patience_of(timeout_ms > INT32_MAX ? SEULA_FOREVER : (int64_t)timeout_ms);
 }
 
+static enum status await_server(seula_client *client, uint64_t timeout_ms, struct error *error)
+{
+    const struct session *session = &client->transport.session;
+    struct patience patience = patience_up_to(timeout_ms);
+    while (session->failure.status == STATUS_OK && !session_is_connected(session)) {
+        if (!client_wait(client, &client->answered, &patience)) {
+            return FAIL(error, STATUS_UNAVAILABLE, "%s",
+                        session->loss.status == STATUS_OK ? "is seulad running?"
+                                                          : session->loss.message);
+        }
+    }
+    return failure_give(&session->failure, error);
+}
+
 static enum status find_server(seula_client *client, const char *servers, struct error *error)
 {
-    struct transport *transport = &client->transport;
-    size_t count = transport->dealer_count;
-    struct exchange *greetings = calloc(count, sizeof *greetings);
-    if (greetings == NULL) {
-        return FAIL_NO_MEMORY(error);
+    enum status status = await_server(client, client->connect_timeout_ms, error);
+    if (status == STATUS_UNAVAILABLE) {
+        error_prefix(error, "no server answered at %s within %g s; ", servers,
+                     (double)client->connect_timeout_ms / 1000);
     }
-    for (size_t i = 0; i < count; i++) {
-        exchange_begin(&greetings[i], &(struct session){.links = transport->links, .peer = i + 1},
-                       ENVELOPE(HELLO, Hello, hello, ), client_watcher(&client->answered));
-    }
-    struct patience patience = patience_up_to(client->connect_timeout_ms);
-    uint64_t peer = 0;
-    while (!choose_server(greetings, count, &peer) &&
-           client_wait(client, &client->answered, &patience)) {
-    }
-    enum status status = peer == 0 ? explain_silence(client, greetings, servers, error) : STATUS_OK;
-    if (peer != 0) {
-        transport->session.limits = greetings[peer - 1].limits;
-    }
-    /* The session greets first, so that we keep our place among the server's connections. */
-    transport_choose(transport, peer);
-    for (size_t i = 0; i < count; i++) {
-        exchange_release(&greetings[i]);
-    }
-    free(greetings);
     return status;
 }
 
@@ -97,13 +57,14 @@ seula_status seula_connect(const char *servers, const seula_options *options, se
         return public_status(FAIL_NO_MEMORY(error_within(error)));
     }
     pthread_cond_init(&made->answered, NULL);
-    enum status status = transport_open(&made->transport, servers, error_within(error));
+    options = options_or_defaults(options);
+    made->connect_timeout_ms = options->connect_timeout_ms;
+    enum status status = transport_open(&made->transport, servers, &options->keys,
+                                        client_watcher(&made->answered), error_within(error));
     if (status == STATUS_OK) {
         client_lock(made);
-        made->connect_timeout_ms = options_or_defaults(options)->connect_timeout_ms;
-        made->transport.session.patience_ms = options_or_defaults(options)->reconnect_timeout_ms;
-        made->transport.session.watcher = client_watcher(&made->answered);
         status = find_server(made, servers, error_within(error));
+        made->transport.session.patience_ms = options->reconnect_timeout_ms;
         client_unlock(made);
     }
     if (status == STATUS_OK) {
@@ -133,20 +94,14 @@ void seula_close(seula_client *client)
 static enum status ask(seula_client *client, const Wire__Message *request, uint64_t timeout_ms,
                        char **json, struct error *error)
 {
-    const struct session *session = &client->transport.session;
-    struct patience patience = patience_up_to(MIN(client->connect_timeout_ms, timeout_ms));
-    enum status status;
-    while ((status = client_check(client, error)) == STATUS_OK && !session->is_connected) {
-        if (!client_wait(client, &client->answered, &patience)) {
-            return FAIL(error, STATUS_UNAVAILABLE, "%s", session->loss.message);
-        }
-    }
+    enum status status = await_server(client, MIN(client->connect_timeout_ms, timeout_ms), error);
     if (status != STATUS_OK) {
         return status;
     }
     struct exchange exchange;
-    exchange_begin(&exchange, session, request, client_watcher(&client->answered));
-    patience = patience_up_to(timeout_ms);
+    exchange_begin(&exchange, &client->transport.session, request,
+                   client_watcher(&client->answered));
+    struct patience patience = patience_up_to(timeout_ms);
     while (!exchange_is_settled(&exchange)) {
         if (!client_wait(client, &client->answered, &patience)) {
             error_set(&exchange.failure, STATUS_TIMEOUT, "no answer came within request-timeout");

@@ -33,8 +33,5 @@ static inline bool client_wait(seula_client *client, pthread_cond_t *condition,
     return wait_on(condition, &client->transport.mutex, patience);
 }
 
-/* Fails if the server has been given up. */
-MUST_USE enum status client_check(const seula_client *client, struct error *error);
-
 /* A watcher that wakes all who wait on a condition. */
 struct watcher client_watcher(pthread_cond_t *condition);

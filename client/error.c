@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-_Static_assert((int)SEULA_NO_MEMORY == STATUS_NO_MEMORY && (int)SEULA_GAP == STATUS_GAP,
+_Static_assert((int)SEULA_DENIED == STATUS_DENIED && (int)SEULA_GAP == STATUS_GAP,
                "the two lists of statuses have the same numbers");
 
 const char *seula_version(void)

@@ -3,11 +3,13 @@
 
 #include "client/core/subscription_set.h"
 #include "client/error.h"
+#include "proto/socket/dealer.h"
 
 struct seula_options {
     uint64_t connect_timeout_ms;
     uint64_t reconnect_timeout_ms;
     uint64_t request_timeout_ms;
+    struct curve_keys keys;
     struct name id;
     struct subscriber_start start;
     Wire__Storage storage;

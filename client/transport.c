@@ -15,104 +15,135 @@ enum {
     LINGER_MS = 500
 };
 
-void transport_wake(struct transport *transport)
+struct line {
+    struct dealer dealer;
+    bool has_sent; /* Since it last received, which may have used up the socket's edge. */
+};
+
+struct seeds {
+    struct address_text addresses[SEEDS_MAX];
+    const char *texts[SEEDS_MAX];
+    size_t count;
+};
+
+static void wake(void *host)
 {
-    eventfd_write(transport->wakeup, 1);
+    struct transport *transport = host;
+    if (transport->is_serving) {
+        transport->is_due = true;
+    } else {
+        eventfd_write(transport->wakeup, 1);
+    }
+}
+
+/* `line_count` if there is none. */
+static size_t find_line(const struct transport *transport, uint64_t peer)
+{
+    size_t i = 0;
+    while (i < transport->line_count && transport->lines[i]->dealer.config.peer != peer) {
+        i++;
+    }
+    return i;
 }
 
 static void send_frame(void *host, uint64_t peer, const struct frame *frame)
 {
     struct transport *transport = host;
-    struct dealer *dealer = &transport->dealers[peer - 1];
-    dealer_send(dealer, frame);
-    if (!transport->is_serving && (frame->kind == FRAME_OPEN || dealer_has_input(dealer))) {
-        transport_wake(transport);
+    size_t i = find_line(transport, peer);
+    if (i == transport->line_count) {
+        return;
     }
-}
-
-static void wake_host(void *transport)
-{
-    transport_wake(transport);
+    struct line *line = transport->lines[i];
+    dealer_send(&line->dealer, frame);
+    line->has_sent = true;
+    if (!transport->is_serving && dealer_has_input(&line->dealer)) {
+        wake(transport);
+    }
 }
 
 static void lose(void *owner, uint64_t peer, const struct error *reason)
 {
-    links_end_peer(((struct transport *)owner)->links, (peer - 1) % SERVERS_MAX + 1, reason);
+    links_end_peer(((struct transport *)owner)->session.links, peer, reason);
 }
 
 static void receive(void *owner, uint64_t peer, struct bytes encoded)
 {
+    struct transport *transport = owner;
     struct frame frame;
     struct error reason;
     if (frame_decode((struct slice){.bytes = encoded}, &frame, &reason) == STATUS_OK) {
-        links_receive(((struct transport *)owner)->links, (peer - 1) % SERVERS_MAX + 1, &frame);
+        session_receive(&transport->session, peer, &frame, transport->now_ms);
     } else {
-        lose(owner, peer, &reason);
+        lose(transport, peer, &reason);
     }
 }
 
-static void open_dealer(struct transport *transport, struct dealer *dealer, uint64_t peer)
-{
-    struct address_text address = dealer->address;
-    dealer_open(dealer,
-                &(struct dealer_config){.context = transport->context,
-                                        .peer = peer,
-                                        .receive = receive,
-                                        .lose = lose,
-                                        .owner = transport},
-                address.text);
-}
-
-static void redial(void *host)
+/* Out of memory, the peer is one that never answers. */
+static uint64_t dial(void *host, const char *address)
 {
     struct transport *transport = host;
-    struct dealer *dealer = &transport->dealers[transport->session.peer - 1];
-    dealer_close(dealer, 0);
-    open_dealer(transport, dealer, dealer->config.peer + SERVERS_MAX);
+    struct dealer_config config = {
+        .context = transport->context,
+        .peer = ++transport->last_peer,
+        .keys = transport->keys.server[0] == '\0' ? NULL : &transport->keys,
+        .has_proven_keys = transport->session.has_connected,
+        .receive = receive,
+        .lose = lose,
+        .owner = transport,
+    };
+    struct line *line = calloc(1, sizeof *line);
+    if (line != NULL) {
+        transport->lines[transport->line_count++] = line;
+        dealer_open(&line->dealer, &config, address);
+    }
+    wake(transport);
+    return config.peer;
 }
 
-void transport_choose(struct transport *transport, uint64_t peer)
+static void hang_up(void *host, uint64_t peer)
 {
-    for (size_t i = 0; i < transport->dealer_count; i++) {
-        if (i + 1 != peer) {
-            dealer_close(&transport->dealers[i], 0);
-        }
+    struct transport *transport = host;
+    size_t i = find_line(transport, peer);
+    if (i < transport->line_count) {
+        dealer_close(&transport->lines[i]->dealer, transport->is_stopping ? LINGER_MS : 0);
+        free(transport->lines[i]);
+        transport->lines[i] = transport->lines[--transport->line_count];
     }
-    transport->session.peer = peer;
-    if (peer != 0) {
-        session_begin(&transport->session);
-    }
-    transport_wake(transport);
 }
 
 /* Returns how long to wait. */
 static int serve_once(struct transport *transport, struct pollfd *descriptors)
 {
     transport->is_serving = true;
-    uint64_t now_ms = steady_ms();
-    /* Pings go first: a send can use up a socket's edge, and only a receive makes up for that. */
-    uint64_t deadline_ms = transport->session.peer == 0 ? links_step(transport->links, now_ms)
-                                                        : session_step(&transport->session, now_ms);
-    for (size_t i = 0; i < transport->dealer_count; i++) {
-        if (dealer_receive(&transport->dealers[i])) {
-            deadline_ms = now_ms;
+    transport->is_due = false;
+    uint64_t now_ms = transport->now_ms = steady_ms();
+    uint64_t deadline_ms = session_step(&transport->session, now_ms);
+    for (size_t i = 0; i < transport->line_count; i++) {
+        if (dealer_receive(&transport->lines[i]->dealer)) {
+            transport->is_due = true;
         }
-        dealer_describe(&transport->dealers[i], &descriptors[2 * i]);
+        transport->lines[i]->has_sent = false;
+    }
+    for (size_t i = 0; i < transport->line_count; i++) {
+        const struct line *line = transport->lines[i];
+        transport->is_due |= line->has_sent && dealer_has_input(&line->dealer);
+        dealer_describe(&line->dealer, &descriptors[2 * i]);
     }
     transport->is_serving = false;
+    deadline_ms = transport->is_due ? now_ms : deadline_ms;
     return deadline_ms == DEADLINE_NEVER ? -1 : (int)MIN(deadline_ms - now_ms, (uint64_t)INT32_MAX);
 }
 
 static void *serve(void *argument)
 {
     struct transport *transport = argument;
-    struct pollfd descriptors[1 + 2 * SERVERS_MAX] = {{transport->wakeup, POLLIN, 0}};
+    struct pollfd descriptors[1 + 2 * CONTACTS_MAX] = {{transport->wakeup, POLLIN, 0}};
     pthread_mutex_lock(&transport->mutex);
     while (!transport->is_stopping) {
         int timeout_ms = serve_once(transport, descriptors + 1);
+        size_t count = 1 + 2 * transport->line_count;
         pthread_mutex_unlock(&transport->mutex);
-        if (poll(descriptors, 1 + 2 * transport->dealer_count, timeout_ms) > 0 &&
-            descriptors[0].revents != 0) {
+        if (poll(descriptors, count, timeout_ms) > 0 && descriptors[0].revents != 0) {
             eventfd_read(transport->wakeup, &(eventfd_t){0});
         }
         pthread_mutex_lock(&transport->mutex);
@@ -132,30 +163,25 @@ static struct bytes trim(struct bytes text)
     return text;
 }
 
-static enum status parse_servers(struct transport *transport, const char *servers,
-                                 struct error *error)
+static enum status parse_seeds(const char *servers, struct seeds *seeds, struct error *error)
 {
-    size_t count = 1;
-    for (const char *at = servers; (at = strchr(at, ',')) != NULL; at++) {
-        count++;
-    }
-    if (count > SERVERS_MAX) {
-        return FAIL(error, STATUS_LIMIT, "a client can be given %d servers", SERVERS_MAX);
-    }
-    transport->dealers = calloc(count, sizeof *transport->dealers);
-    if (transport->dealers == NULL) {
-        return FAIL_NO_MEMORY(error);
-    }
-    enum status status = STATUS_OK;
-    for (const char *at = servers; transport->dealer_count < count && status == STATUS_OK;) {
-        struct dealer *dealer = &transport->dealers[transport->dealer_count++];
+    seeds->count = 0;
+    for (const char *at = servers; seeds->count < SEEDS_MAX; at++) {
         size_t size = strcspn(at, ",");
-        struct address address = {0};
-        status = address_parse(trim(bytes_of(at, size)), &address, error);
-        dealer->address = address_text(&address);
-        at += size + 1;
+        struct address address;
+        enum status status = address_parse(trim(bytes_of(at, size)), &address, error);
+        if (status != STATUS_OK) {
+            return status;
+        }
+        seeds->addresses[seeds->count] = address_text(&address);
+        seeds->texts[seeds->count] = seeds->addresses[seeds->count].text;
+        seeds->count++;
+        at += size;
+        if (*at == '\0') {
+            return STATUS_OK;
+        }
     }
-    return status;
+    return FAIL(error, STATUS_LIMIT, "a client can be given %d servers", SEEDS_MAX);
 }
 
 static enum status refuse_start(int code, struct error *error)
@@ -163,36 +189,40 @@ static enum status refuse_start(int code, struct error *error)
     return FAIL(error, STATUS_SYSTEM, "cannot start the client: %s", zmq_strerror(code));
 }
 
-static enum status start(struct transport *transport, struct error *error)
+static enum status start(struct transport *transport, const struct seeds *seeds,
+                         struct error *error)
 {
-    uint64_t seeds[2];
-    if (getrandom(seeds, sizeof seeds, 0) != sizeof seeds ||
+    struct session *session = &transport->session;
+    if (getrandom(&session->random, sizeof session->random, 0) != sizeof session->random ||
         (transport->wakeup = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) < 0 ||
         (transport->context = zmq_ctx_new()) == NULL) {
         return refuse_start(errno, error);
     }
-    transport->links = links_new(&(struct links_config){.role = ROLE_CLIENT,
-                                                        .outlet = {send_frame, transport},
-                                                        .seed = seeds[0],
-                                                        .silence_ms = SERVER_SILENCE_MS});
-    transport->session = (struct session){
-        .links = transport->links, .host = {redial, wake_host, transport}, .random = {seeds[1]}};
-    enum status status = transport->links == NULL ? FAIL_NO_MEMORY(error) : STATUS_OK;
-    for (size_t i = 0; i < transport->dealer_count && status == STATUS_OK; i++) {
-        open_dealer(transport, &transport->dealers[i], i + 1);
+    session->links = links_new(&(struct links_config){.role = ROLE_CLIENT,
+                                                      .outlet = {send_frame, transport},
+                                                      .seed = random_next(&session->random),
+                                                      .silence_ms = SERVER_SILENCE_MS});
+    if (session->links == NULL) {
+        return FAIL_NO_MEMORY(error);
     }
-    if (status != STATUS_OK) {
-        return status;
-    }
+    session_begin(session, seeds->texts, seeds->count);
     int code = pthread_create(&transport->thread, NULL, serve, transport);
     transport->has_thread = code == 0;
     return code == 0 ? STATUS_OK : refuse_start(code, error);
 }
 
-enum status transport_open(struct transport *transport, const char *servers, struct error *error)
+enum status transport_open(struct transport *transport, const char *servers,
+                           const struct curve_keys *keys, struct watcher watcher,
+                           struct error *error)
 {
-    *transport = (struct transport){.mutex = PTHREAD_MUTEX_INITIALIZER, .wakeup = -1};
-    enum status status = parse_servers(transport, servers, error);
+    *transport = (struct transport){.mutex = PTHREAD_MUTEX_INITIALIZER,
+                                    .session = {.host = {{dial, hang_up, transport}, wake},
+                                                .patience_ms = UINT64_MAX,
+                                                .watcher = watcher},
+                                    .keys = *keys,
+                                    .wakeup = -1};
+    struct seeds seeds;
+    enum status status = parse_seeds(servers, &seeds, error);
     if (status != STATUS_OK) {
         return status;
     }
@@ -201,7 +231,7 @@ enum status transport_open(struct transport *transport, const char *servers, str
     sigset_t before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    status = start(transport, error);
+    status = start(transport, &seeds, error);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return status;
 }
@@ -211,20 +241,17 @@ void transport_close(struct transport *transport)
     if (transport->has_thread) {
         pthread_mutex_lock(&transport->mutex);
         transport->is_stopping = true;
-        session_release(&transport->session);
+        wake(transport);
         pthread_mutex_unlock(&transport->mutex);
-        transport_wake(transport);
         pthread_join(transport->thread, NULL);
     }
-    for (size_t i = 0; i < transport->dealer_count; i++) {
-        dealer_close(&transport->dealers[i], LINGER_MS);
-    }
+    session_release(&transport->session);
     while (transport->context != NULL && zmq_ctx_term(transport->context) != 0 && errno == EINTR) {
     }
     if (transport->wakeup >= 0) {
         close(transport->wakeup);
     }
-    links_free(transport->links);
-    free(transport->dealers);
+    links_free(transport->session.links);
+    explicit_bzero(&transport->keys, sizeof transport->keys);
     pthread_mutex_destroy(&transport->mutex);
 }

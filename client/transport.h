@@ -9,34 +9,29 @@
 #include "client/core/session.h"
 #include "proto/socket/dealer.h"
 
-enum {
-    SERVERS_MAX = 64
-};
-
 struct transport {
     pthread_mutex_t mutex;
-    struct links *links;
-    struct dealer *dealers; /* Peer N is at N - 1. */
-    size_t dealer_count;
-    struct session session; /* Its peer is 0 until a server has been chosen. */
+    struct session session;
+    struct line *lines[CONTACTS_MAX];
+    size_t line_count;
+    uint64_t last_peer;
+    uint64_t now_ms;
+    struct curve_keys keys; /* Empty for none. */
 
     void *context;
     int wakeup;
     pthread_t thread;
     bool has_thread;
     bool is_serving; /* It is the thread that holds the mutex. */
+    bool is_due;     /* While serving: it must go round again. */
     bool is_stopping;
 };
 
-/* `servers` is a list with commas. After a failure it must still be closed. */
+/* Begins the session, which has no end of patience yet. `servers` is a list with commas. After a
+ * failure it must still be closed. */
 MUST_USE enum status transport_open(struct transport *transport, const char *servers,
+                                    const struct curve_keys *keys, struct watcher watcher,
                                     struct error *error);
 
 /* Call it without the mutex. */
 void transport_close(struct transport *transport);
-
-/* Begins the session with one of the servers, and lets the others go. `peer` is 0 for none. */
-void transport_choose(struct transport *transport, uint64_t peer);
-
-/* Makes the thread look at its connections and its links again. */
-void transport_wake(struct transport *transport);

@@ -2,61 +2,88 @@
 
 #include <stdlib.h>
 
-struct limits limits_of_welcome(const Wire__Welcome *welcome)
+static struct link *open_link(void *owner, uint64_t peer)
 {
-    const struct limits most = LIMITS_CEILING;
-    return (struct limits){MIN(welcome->event_bytes, most.event_bytes),
-                           MIN(welcome->event_attributes, most.event_attributes),
-                           MIN(welcome->event_depth, most.event_depth),
-                           MIN(welcome->filter_bytes, most.filter_bytes),
-                           MIN(welcome->filter_depth, most.filter_depth)};
+    struct exchange *exchange = owner;
+    struct arena arena = {0};
+    const Wire__Message *question =
+        exchange->question.failed
+            ? NULL
+            : wire_unpack(&wire__message__descriptor, buffer_bytes(&exchange->question), &arena);
+    struct link *link =
+        question == NULL ? NULL
+                         : links_open(exchange->route.session->links, peer, ROLE_BROKER, question);
+    arena_release(&arena);
+    return link;
 }
 
 static enum status receive(void *owner, const struct message *message, struct error *error)
 {
     struct exchange *exchange = owner;
-    const Wire__Message *envelope = message->envelope;
-    if (!exchange->is_answered && envelope->body_case == WIRE__MESSAGE__BODY_WELCOME) {
-        exchange->limits = limits_of_welcome(envelope->welcome);
-    } else if (!exchange->is_answered && envelope->body_case == WIRE__MESSAGE__BODY_ANSWER) {
-        struct bytes json = bytes_from_wire(envelope->answer->json);
-        exchange->json = strndup(json.size > 0 ? (const char *)json.data : "", json.size);
-        if (exchange->json == NULL) {
-            return FAIL_NO_MEMORY(error);
-        }
-    } else {
+    if (message->envelope->body_case != WIRE__MESSAGE__BODY_ANSWER) {
         return link_refuse(message, error);
     }
+    struct bytes json = bytes_from_wire(message->envelope->answer->json);
+    exchange->json = strndup(json.size > 0 ? (const char *)json.data : "", json.size);
+    if (exchange->json == NULL) {
+        return FAIL_NO_MEMORY(error);
+    }
     exchange->is_answered = true;
+    route_end(&exchange->route);
     watcher_tell(&exchange->watcher);
     return STATUS_OK;
 }
 
-static void ended(void *owner, const struct error *reason)
+static void fail(void *owner, const struct error *reason)
 {
     struct exchange *exchange = owner;
-    exchange->link = NULL;
     exchange->failure = *reason;
+    route_end(&exchange->route);
     watcher_tell(&exchange->watcher);
 }
 
-void exchange_begin(struct exchange *exchange, const struct session *session,
+static void ended(void *owner, const struct error *reason)
+{
+    struct route *route = &((struct exchange *)owner)->route;
+    if (loss_is_passing(reason) && route->session->is_in_cluster && !route->asks_once) {
+        route_retry(route, reason);
+    } else {
+        fail(owner, reason);
+    }
+}
+
+static bool only_reads(struct bytes command)
+{
+    static const char *const readers[] = {"status", "stream-list", "stream-info", "subscriber-list",
+                                          "subscriber-info"};
+    bool is_reader = false;
+    for (size_t i = 0; i < COUNT_OF(readers); i++) {
+        is_reader |= bytes_equal(command, bytes_from_text(readers[i]));
+    }
+    return is_reader;
+}
+
+void exchange_begin(struct exchange *exchange, struct session *session,
                     const Wire__Message *question, struct watcher watcher)
 {
-    static const struct link_handler handler = {receive, NULL, ended};
-    *exchange = (struct exchange){.watcher = watcher};
-    exchange->link = links_open(session->links, session->peer, ROLE_BROKER, question);
-    if (exchange->link == NULL) {
-        error_set(&exchange->failure, STATUS_NO_MEMORY, "out of memory");
-    } else {
-        link_adopt(exchange->link, &handler, exchange, 0);
+    static const struct route_handler handler = {open_link, {receive, NULL, ended}, fail};
+    struct bytes command = bytes_from_wire(question->request->command);
+    *exchange = (struct exchange){.route = {.session = session,
+                                            .handler = &handler,
+                                            .owner = exchange,
+                                            .asks_once = !only_reads(command)},
+                                  .watcher = watcher};
+    if (!command_is_of_node(command)) {
+        exchange->route.stream = name_of_bytes(bytes_from_wire(question->request->name));
     }
+    wire_pack(&exchange->question, &question->base);
+    route_begin(&exchange->route);
 }
 
 void exchange_release(struct exchange *exchange)
 {
-    link_close(exchange->link, NULL);
+    route_end(&exchange->route);
+    buffer_release(&exchange->question);
     free(exchange->json);
-    exchange->link = NULL;
     exchange->json = NULL;
 }

@@ -1,23 +1,30 @@
-/* One question to a broker and its answer: Hello and Welcome, or Request and Answer. */
+/* One Request to a broker, and its Answer. One that changes something is never sent again once it
+ * may have been carried out. */
 #pragma once
 
-#include "client/core/session.h"
+#include "client/core/route.h"
 
 struct exchange {
+    struct route route;
     struct watcher watcher;
-    struct link *link;
+    struct buffer question;
     bool is_answered;
-    struct limits limits; /* From a Welcome. */
-    char *json;           /* From an Answer. */
+    char *json;
     struct error failure;
 };
 
-/* Any failure, now or later, shows in `failure`. */
-void exchange_begin(struct exchange *exchange, const struct session *session,
+/* Takes a copy of the question. Any failure, now or later, shows in `failure`. */
+void exchange_begin(struct exchange *exchange, struct session *session,
                     const Wire__Message *question, struct watcher watcher);
+
+/* Accepts a zeroed struct. */
 void exchange_release(struct exchange *exchange);
 
-struct limits limits_of_welcome(const Wire__Welcome *welcome);
+/* Whether the command's `name` is the id or address of a node, rather than a stream's. */
+static inline bool command_is_of_node(struct bytes command)
+{
+    return bytes_equal(command, bytes_from_text("node-drain"));
+}
 
 static inline bool exchange_is_settled(const struct exchange *exchange)
 {

@@ -23,8 +23,7 @@ static struct sealed_batch *sealed_at(struct outbox *outbox, uint64_t sequence)
 static void fail(void *owner, const struct error *reason)
 {
     struct outbox *outbox = owner;
-    link_close_for_good(outbox->link);
-    outbox->link = NULL;
+    route_end(&outbox->route);
     outbox->is_open = false;
     outbox->failure = *reason;
     /* A server that refuses a batch says so. Otherwise nobody knows what became of these. */
@@ -40,7 +39,6 @@ static void fail(void *owner, const struct error *reason)
 static void ended(void *owner, const struct error *reason)
 {
     struct outbox *outbox = owner;
-    outbox->link = NULL;
     outbox->is_open = false;
     /* With nothing in doubt, a publisher that the server has forgotten can begin afresh. */
     if (reason->status == STATUS_EXPIRED && outbox->is_registered && in_flight(outbox) == 0) {
@@ -51,19 +49,19 @@ static void ended(void *owner, const struct error *reason)
         fail(outbox, reason);
         return;
     }
-    session_put_off(outbox->session, &outbox->errand);
+    route_retry(&outbox->route, reason);
 }
 
 static bool can_send(const struct outbox *outbox)
 {
-    return outbox->is_open && link_has_credit(outbox->link);
+    return outbox->is_open && link_has_credit(outbox->route.link);
 }
 
 static void send_sealed(struct outbox *outbox)
 {
     while (outbox->sent_sequence < outbox->sealed_sequence && can_send(outbox)) {
         outbox->sent_sequence++;
-        link_send_data(outbox->link,
+        link_send_data(outbox->route.link,
                        ENVELOPE(PUBLISH, Publish, publish, .sequence = outbox->sent_sequence),
                        sealed_at(outbox, outbox->sent_sequence)->encoded);
     }
@@ -127,6 +125,7 @@ static enum status receive(void *owner, const struct message *message, struct er
     struct outbox *outbox = owner;
     const Wire__Message *envelope = message->envelope;
     if (envelope->body_case == WIRE__MESSAGE__BODY_OPENED && !outbox->is_open) {
+        route_serve(&outbox->route);
         outbox->is_open = outbox->is_registered = true;
         outbox->incarnation = envelope->opened->incarnation;
         outbox->id = envelope->opened->publisher;
@@ -142,49 +141,38 @@ static enum status receive(void *owner, const struct message *message, struct er
     return STATUS_OK;
 }
 
-static void connect_outbox(void *owner)
+static struct link *open_link(void *owner, uint64_t peer)
 {
-    static const struct link_handler handler = {receive, resume, ended};
     struct outbox *outbox = owner;
-    struct session *session = outbox->session;
-    if (!session->is_connected) {
-        session_put_off(session, &outbox->errand);
-        return;
-    }
     Wire__Resume past = *WIRE(Resume, resume, .incarnation = outbox->incarnation, .id = outbox->id,
                               .sequence = outbox->acknowledged_sequence);
-    outbox->link = links_open(
-        session->links, session->peer, ROLE_BROKER,
-        ENVELOPE(OPEN_PUBLISHER, OpenPublisher, open_publisher,
-                 .stream = bytes_to_wire(name_bytes(&outbox->stream)), .token = outbox->token,
-                 .id_attribute = bytes_to_wire(name_bytes(&outbox->id_attribute)),
-                 .resume = outbox->is_registered ? &past : NULL));
-    if (outbox->link == NULL) {
-        fail(outbox, &(struct error){STATUS_NO_MEMORY, "out of memory"});
-    } else {
-        link_adopt(outbox->link, &handler, outbox, 0);
-    }
+    return links_open(outbox->route.session->links, peer, ROLE_BROKER,
+                      ENVELOPE(OPEN_PUBLISHER, OpenPublisher, open_publisher,
+                               .stream = bytes_to_wire(name_bytes(&outbox->route.stream)),
+                               .token = outbox->token,
+                               .id_attribute = bytes_to_wire(name_bytes(&outbox->id_attribute)),
+                               .resume = outbox->is_registered ? &past : NULL));
 }
 
 void outbox_open(struct outbox *outbox, struct session *session, const char *stream,
                  const char *id_attribute, struct watcher watcher)
 {
-    *outbox = (struct outbox){.session = session,
+    static const struct route_handler handler = {open_link, {receive, resume, ended}, fail};
+    *outbox = (struct outbox){.route = {.session = session,
+                                        .handler = &handler,
+                                        .owner = outbox,
+                                        .stream = name_of_bytes(bytes_from_text(stream))},
                               .watcher = watcher,
-                              .errand = {.run = connect_outbox, .fail = fail, .owner = outbox},
-                              .stream = name_of_bytes(bytes_from_text(stream)),
                               .id_attribute = name_of_bytes(bytes_from_text(id_attribute)),
                               .limits = session->limits,
                               .token = random_next(&session->random),
                               .batch.event_bytes_max = session->limits.event_bytes};
-    connect_outbox(outbox);
+    route_begin(&outbox->route);
 }
 
 void outbox_release(struct outbox *outbox)
 {
-    session_cancel(outbox->session, &outbox->errand);
-    link_close_for_good(outbox->link);
-    outbox->link = NULL;
+    route_end(&outbox->route);
     outbox->is_open = false;
     for (size_t i = 0; i < BATCHES_IN_FLIGHT_MAX; i++) {
         slice_release(&outbox->sealed[i].encoded);

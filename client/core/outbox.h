@@ -7,8 +7,7 @@
  *     acknowledged_sequence <= sent_sequence <= sealed_sequence, and then the batch in hand */
 #pragma once
 
-#include "client/core/session.h"
-#include "proto/base/stream_name.h"
+#include "client/core/route.h"
 #include "proto/event/batch.h"
 
 enum {
@@ -21,15 +20,12 @@ struct sealed_batch {
 };
 
 struct outbox {
-    struct session *session;
+    struct route route;
     struct watcher watcher;
-    struct errand errand;
-    struct name stream;
     struct name id_attribute;
     struct limits limits;
 
-    struct link *link;
-    bool is_open;         /* On this link. */
+    bool is_open;         /* On the route's link. */
     struct error failure; /* Final. */
     uint64_t token;
     bool is_registered;

@@ -1,129 +1,121 @@
 #include "client/core/session.h"
 
-#include "client/core/exchange.h"
+#include "client/core/route.h"
 
 enum {
-    ERRANDS_AFTER_MS = 50,
-    GREET_EVERY_MS = 100
+    ERRANDS_AFTER_MS = 50
 };
 
 static void wake(const struct session *session)
 {
-    session->host.wake(session->host.host);
+    session->host.wake(session->host.dialler.host);
 }
 
-static enum status receive(void *owner, const struct message *message, struct error *error)
+void session_stir(struct session *session)
 {
-    struct session *session = owner;
-    if (message->envelope->body_case != WIRE__MESSAGE__BODY_WELCOME) {
-        return link_refuse(message, error);
-    }
-    session->limits = limits_of_welcome(message->envelope->welcome);
-    if (!session->is_connected) {
-        session->is_connected = true;
-        session->give_up_ms = 0;
-        session->errands_ms = 1;
+    if (session->routes_ms != 0) {
+        session->routes_ms = 0;
         wake(session);
-        watcher_tell(&session->watcher);
     }
-    return STATUS_OK;
 }
 
-static void ended(void *owner, const struct error *reason)
+void session_begin(struct session *session, const char *const *seeds, size_t count)
 {
-    struct session *session = owner;
-    session->greeting = NULL;
-    session->is_connected = false;
-    session->loss = *reason;
+    for (size_t i = 0; i < count; i++) {
+        struct contact *seed =
+            contacts_reach(session, bytes_from_text(seeds[i]), &session->failure);
+        if (seed != NULL) {
+            seed->is_seed = true;
+        }
+    }
     wake(session);
-}
-
-static void greet(struct session *session)
-{
-    static const struct link_handler handler = {receive, NULL, ended};
-    session->greeting =
-        links_open(session->links, session->peer, ROLE_BROKER, ENVELOPE(HELLO, Hello, hello, ));
-    if (session->greeting == NULL) {
-        ended(session, &(struct error){STATUS_NO_MEMORY, "out of memory"});
-    } else {
-        link_adopt(session->greeting, &handler, session, 0);
-    }
-}
-
-void session_begin(struct session *session)
-{
-    session->is_connected = true;
-    greet(session);
 }
 
 void session_release(struct session *session)
 {
-    link_close(session->greeting, NULL);
-    session->greeting = NULL;
+    contacts_release(session);
 }
 
-static void give_up(struct session *session)
+void session_receive(struct session *session, uint64_t peer, const struct frame *frame,
+                     uint64_t now_ms)
 {
-    session->failure = session->loss;
-    if (session->loss.status != STATUS_PROTOCOL) {
-        error_set(&session->failure, STATUS_UNAVAILABLE,
-                  "%s; gave up after reconnect-timeout (%g s)", session->loss.message,
-                  (double)session->patience_ms / 1000);
+    contacts_hear(session, peer, now_ms);
+    links_receive(session->links, peer, frame);
+}
+
+void session_explain_giving_up(const struct session *session, struct error *reason)
+{
+    struct error cause = *reason;
+    error_set(reason, STATUS_UNAVAILABLE, "%s; gave up after reconnect-timeout (%g s)",
+              cause.message, (double)session->patience_ms / 1000);
+}
+
+void session_fail(struct session *session, const struct error *reason)
+{
+    if (session->failure.status == STATUS_OK) {
+        session->failure = *reason;
     }
-    session_release(session);
-    links_end_peer(session->links, session->peer, &session->failure);
+    for (struct route *route; (route = roster_first(&session->routes)) != NULL;) {
+        route->handler->fail(route->owner, &session->failure);
+    }
     watcher_tell(&session->watcher);
 }
 
-static uint64_t reconnect(struct session *session, uint64_t now_ms)
+static void check_patience(struct session *session, struct turn *turn)
 {
-    if (session->give_up_ms == 0) {
-        session->give_up_ms = now_ms + MIN(session->patience_ms, DEADLINE_NEVER - now_ms);
+    if (!session_is_connected(session) && session->loss.status != STATUS_OK &&
+        has_passed(&session->give_up_ms, session->patience_ms, turn)) {
+        session->failure = session->loss;
+        session_explain_giving_up(session, &session->failure);
     }
-    if (now_ms >= session->give_up_ms || session->loss.status == STATUS_PROTOCOL) {
-        give_up(session);
-        return DEADLINE_NEVER;
-    }
-    if (session->greeting == NULL && now_ms >= session->greet_ms) {
-        /* A connection that has gone silent may never be seen to break. */
-        links_end_peer(session->links, session->peer,
-                       &(struct error){STATUS_UNAVAILABLE, "the connection was lost"});
-        session->host.redial(session->host.host);
-        session->greet_ms = now_ms + GREET_EVERY_MS;
-        greet(session);
-    }
-    return MIN(session->give_up_ms, session->greeting == NULL ? session->greet_ms : DEADLINE_NEVER);
 }
 
-static uint64_t run_errands(struct session *session, uint64_t now_ms)
+static void run_errands(struct session *session, struct turn *turn)
 {
-    if (session->errands_ms != 0 && now_ms >= session->errands_ms) {
+    if (session->errands_ms != 0 && turn->now_ms >= session->errands_ms) {
         session->errands_ms = 0;
         for (size_t left = session->errands.count; left > 0 && session->errands.count > 0; left--) {
             struct errand *errand = roster_take(&session->errands);
             errand->run(errand->owner);
         }
     }
-    if (session->errands_ms == 0 && session->errands.count > 0) {
-        session->errands_ms = now_ms + ERRANDS_AFTER_MS;
+    if (session->errands.count > 0) {
+        has_passed(&session->errands_ms, ERRANDS_AFTER_MS, turn);
     }
-    return session->errands_ms == 0 ? DEADLINE_NEVER : session->errands_ms;
+}
+
+/* A route that changes its state stirs the session, and is looked at again. */
+static void step_routes(struct session *session, uint64_t now_ms)
+{
+    while (session->routes_ms <= now_ms) {
+        struct turn own = {now_ms, DEADLINE_NEVER};
+        session->routes_ms = DEADLINE_NEVER;
+        routes_step(session, &own);
+        session->routes_ms = MIN(session->routes_ms, own.due_ms);
+    }
 }
 
 uint64_t session_step(struct session *session, uint64_t now_ms)
 {
+    struct turn turn = {now_ms, DEADLINE_NEVER};
     links_step(session->links, now_ms);
-    uint64_t due_ms = DEADLINE_NEVER;
     if (session->failure.status == STATUS_OK) {
-        due_ms = session->is_connected ? run_errands(session, now_ms) : reconnect(session, now_ms);
+        check_patience(session, &turn);
     }
-    while (session->failure.status != STATUS_OK && session->errands.count > 0) {
-        struct errand *errand = roster_take(&session->errands);
-        errand->fail(errand->owner, &session->failure);
+    if (session->failure.status != STATUS_OK) {
+        session_fail(session, &session->failure);
+        contacts_release(session);
+        session->routes_ms = DEADLINE_NEVER;
+    } else {
+        contacts_review(session, &turn);
+        step_routes(session, now_ms);
+        contacts_tend(session, &turn);
+        run_errands(session, &turn);
+        turn.due_ms = MIN(turn.due_ms, MAX(session->routes_ms, now_ms));
     }
     /* Again, for the links that have just been opened. */
     uint64_t tick_ms = links_step(session->links, now_ms);
-    return MIN(due_ms, tick_ms);
+    return MIN(turn.due_ms, tick_ms);
 }
 
 void session_put_off(struct session *session, struct errand *errand)

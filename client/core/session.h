@@ -1,14 +1,21 @@
-/* A client's dealings with one server, across as many connections as that takes.
+/* A client's dealings with a server or a cluster, across as many connections as that takes.
  *
- * Like the server's cores, the client's have no socket, clock or thread. Frames come in through the
- * links, time through session_step, and a watcher tells an owner to look again. A host that sees
- * its connection break ends the peer's links with STATUS_UNAVAILABLE. */
+ * Like the server's cores, the client's have no socket, clock or thread. Frames come in through
+ * session_receive, time through session_step, and a watcher tells an owner to look again. A host
+ * that sees its connection break ends the peer's links, with STATUS_UNAVAILABLE unless it knows
+ * better. */
 #pragma once
 
+#include "proto/base/array.h"
 #include "proto/base/limits.h"
 #include "proto/base/random.h"
 #include "proto/base/roster.h"
 #include "proto/link/links.h"
+
+enum {
+    SEEDS_MAX = 64,
+    CONTACTS_MAX = 256 /* No more peers than this are dialled at once. */
+};
 
 struct watcher {
     void (*changed)(void *owner);
@@ -21,18 +28,14 @@ static inline void watcher_tell(const struct watcher *watcher)
 }
 
 struct session_host {
-    /* Drops the connection with all that is queued on it, and makes another. Only a step calls it.
-     */
-    void (*redial)(void *host);
+    struct dialler dialler; /* Only session_step and session_release hang up. */
     /* A step is due sooner than the last one said. */
-    void (*wake)(void *host);
-    void *host;
+    void (*wake)(void *host); /* It is given the dialler's host. */
 };
 
-/* Work that a publisher or a subscriber has put off: to resume, or to send what has gathered. */
+/* Work that has been put off, so that more can gather. */
 struct errand {
     void (*run)(void *owner);
-    void (*fail)(void *owner, const struct error *reason); /* The server is not coming back. */
     void *owner;
     struct roster_place place;
 };
@@ -40,31 +43,54 @@ struct errand {
 struct session {
     /* The host sets these, and zeroes the rest. */
     struct links *links;
-    uint64_t peer;
     struct limits limits; /* The server's. */
     struct session_host host;
     struct random random;
-    uint64_t patience_ms;   /* How long the server may be away. */
-    struct watcher watcher; /* Is told when the server comes back, or is given up. */
+    uint64_t patience_ms;   /* How long every server may be away, or a route unserved. */
+    struct watcher watcher; /* Is told when a server is reached, or all are given up. */
 
-    struct link *greeting; /* It stays open, so it ends only if the server is lost. */
-    bool is_connected;
-    struct error loss;    /* Why it is not. */
+    ARRAY(struct contact *) contacts;
+    size_t welcome_count; /* Of those. */
+    bool has_connected;
+    bool is_in_cluster;
+    bool wants_brokers;   /* A route could use another. */
+    struct error loss;    /* Of the last contact to be lost. */
     struct error failure; /* Final. */
-    uint64_t give_up_ms;  /* 0 until a step has seen the loss. */
-    uint64_t greet_ms;
+    uint64_t give_up_ms;
+
+    struct roster routes;
+    uint64_t routes_ms;
     struct roster errands;
     uint64_t errands_ms;
 };
 
-/* It takes the server to be there. */
-void session_begin(struct session *session);
+/* Dials the seeds: 1 to SEEDS_MAX addresses. Any failure, now or later, shows in `failure`. */
+void session_begin(struct session *session, const char *const *seeds, size_t count);
+
+/* Hangs up on all. Its publishers, subscribers and exchanges must have been released. */
 void session_release(struct session *session);
+
+void session_receive(struct session *session, uint64_t peer, const struct frame *frame,
+                     uint64_t now_ms);
 
 /* Also steps the links. Returns when to call it next. */
 uint64_t session_step(struct session *session, uint64_t now_ms);
 
-/* Runs the errand in a moment, or when the server is back. */
+static inline bool session_is_connected(const struct session *session)
+{
+    return session->welcome_count > 0;
+}
+
+/* Has the routes looked at, in a step that is due now. */
+void session_stir(struct session *session);
+
+/* Ends it, and all that it serves. */
+void session_fail(struct session *session, const struct error *reason);
+
+/* Adds to a reason that reconnect-timeout has passed. */
+void session_explain_giving_up(const struct session *session, struct error *reason);
+
+/* Runs the errand in a moment. */
 void session_put_off(struct session *session, struct errand *errand);
 void session_cancel(struct session *session, struct errand *errand);
 

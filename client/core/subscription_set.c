@@ -2,19 +2,15 @@
 
 static const struct error out_of_memory = {STATUS_NO_MEMORY, "out of memory"};
 
-static void connect_set(struct subscription_set *set);
-
-static void close_links(struct subscription_set *set, bool for_good)
+/* The route's link is for the caller to close. */
+static void leave_sequencer(struct subscription_set *set, bool for_good)
 {
-    struct link *links[] = {set->inbox.link, set->link};
-    for (size_t i = 0; i < COUNT_OF(links); i++) {
-        if (for_good) {
-            link_close_for_good(links[i]);
-        } else {
-            link_close(links[i], NULL);
-        }
+    if (for_good) {
+        link_close_for_good(set->inbox.link);
+    } else {
+        link_close(set->inbox.link, NULL);
     }
-    set->link = NULL;
+    session_cancel(set->route.session, &set->errand);
     set->is_joined = false;
     inbox_disconnect(&set->inbox);
     receipts_disconnect(&set->receipts);
@@ -24,8 +20,8 @@ static void fail(void *owner, const struct error *reason)
 {
     struct subscription_set *set = owner;
     set->failure = *reason;
-    session_cancel(set->session, &set->errand);
-    close_links(set, true);
+    leave_sequencer(set, true);
+    route_end(&set->route);
     /* Another process has these events now, or the rest of the set has gone on without them. */
     if (reason->status == STATUS_SUPERSEDED || set->receipts.is_in_set) {
         inbox_clear(&set->inbox);
@@ -40,11 +36,12 @@ void subscription_set_abandon(struct subscription_set *set, const struct error *
     inbox_clear(&set->inbox);
 }
 
-static void lose_links(struct subscription_set *set, const struct error *reason)
+static void lose_links(void *owner, const struct error *reason)
 {
+    struct subscription_set *set = owner;
     if (loss_is_passing(reason)) {
-        close_links(set, false);
-        session_put_off(set->session, &set->errand);
+        leave_sequencer(set, false);
+        route_retry(&set->route, reason);
     } else {
         fail(set, reason);
     }
@@ -52,19 +49,15 @@ static void lose_links(struct subscription_set *set, const struct error *reason)
 
 static void send_receipts(struct subscription_set *set, bool is_due)
 {
-    if (set->inbox.link != NULL && receipts_send(&set->receipts, &set->inbox, set->link, is_due)) {
-        session_put_off(set->session, &set->errand);
+    if (set->inbox.link != NULL &&
+        receipts_send(&set->receipts, &set->inbox, set->route.link, is_due)) {
+        session_put_off(set->route.session, &set->errand);
     }
 }
 
-static void run_errand(void *owner)
+static void run_errand(void *set)
 {
-    struct subscription_set *set = owner;
-    if (set->link == NULL) {
-        connect_set(set);
-    } else {
-        send_receipts(set, true);
-    }
+    send_receipts(set, true);
 }
 
 static enum status receive_from_sequencer(void *owner, const struct message *message,
@@ -101,11 +94,17 @@ static enum status attach(struct subscription_set *set, const Wire__Placed *plac
 {
     static const struct link_handler handler = {receive_from_sequencer, NULL, sequencer_link_ended};
     struct inbox *inbox = &set->inbox;
+    uint64_t peer = 0;
+    enum status status =
+        route_serve_from(&set->route, bytes_from_wire(placed->address), &peer, error);
+    if (status != STATUS_OK) {
+        return status;
+    }
     if (!set->is_placed) {
         set->is_placed = true;
         inbox->position = inbox->received = set->receipts.cursor = placed->from;
     }
-    struct link *link = links_open(set->session->links, set->session->peer, ROLE_SEQUENCER,
+    struct link *link = links_open(set->route.session->links, peer, ROLE_SEQUENCER,
                                    ENVELOPE(ATTACH, Attach, attach, .feed = placed->feed,
                                             .subscriber = set->id, .token = placed->token,
                                             .cursor = receipts_cursor(&set->receipts, inbox),
@@ -122,7 +121,10 @@ static enum status attach(struct subscription_set *set, const Wire__Placed *plac
 static void send_change(void *owner)
 {
     struct subscription_set *set = owner;
-    if (set->is_joined && !changer_send(&set->changer, set->link)) {
+    if (set->changer.is_changing && !set->is_placed) {
+        route_note_progress(&set->route);
+    }
+    if (set->is_joined && !changer_send(&set->changer, set->route.link)) {
         fail(set, &out_of_memory);
     }
 }
@@ -164,8 +166,7 @@ static enum status receive_from_broker(void *owner, const struct message *messag
     if (kind == WIRE__MESSAGE__BODY_SOUGHT && set->must_seek) {
         set->must_seek = false;
         set->start.position = envelope->sought->position;
-        close_links(set, false);
-        connect_set(set);
+        route_reopen(&set->route);
     } else if (kind == WIRE__MESSAGE__BODY_JOINED && !set->is_joined) {
         join(set, envelope->joined);
     } else if (kind == WIRE__MESSAGE__BODY_CHANGED && set->changer.is_changing) {
@@ -183,27 +184,21 @@ static enum status receive_from_broker(void *owner, const struct message *messag
     return status;
 }
 
-static void broker_link_ended(void *owner, const struct error *reason)
+static struct link *open_link(void *owner, uint64_t peer)
 {
     struct subscription_set *set = owner;
-    set->link = NULL;
-    lose_links(set, reason);
-}
-
-static struct link *open_link(struct subscription_set *set)
-{
-    const struct session *session = set->session;
+    const struct session *session = set->route.session;
     const struct subscriber_start *start = &set->start;
-    ProtobufCBinaryData stream = bytes_to_wire(name_bytes(&set->stream));
+    ProtobufCBinaryData stream = bytes_to_wire(name_bytes(&set->route.stream));
     if (set->must_seek) {
-        return links_open(session->links, session->peer, ROLE_BROKER,
+        return links_open(session->links, peer, ROLE_BROKER,
                           ENVELOPE(SEEK, Seek, seek, .stream = stream, .time_ms = start->position,
                                    .is_ago = start->is_ago));
     }
     Wire__Resume past = *WIRE(Resume, resume, .incarnation = set->incarnation, .id = set->id,
                               .sequence = set->changer.number);
     return links_open(
-        session->links, session->peer, ROLE_BROKER,
+        session->links, peer, ROLE_BROKER,
         ENVELOPE(OPEN_SUBSCRIBER, OpenSubscriber, open_subscriber, .stream = stream,
                  .start = start->kind,
                  .position = set->is_placed ? set->inbox.received : start->position,
@@ -215,28 +210,19 @@ static struct link *open_link(struct subscription_set *set)
                  .has_joined = set->incarnation != 0, .resume = set->is_placed ? &past : NULL));
 }
 
-static void connect_set(struct subscription_set *set)
-{
-    static const struct link_handler handler = {receive_from_broker, send_change,
-                                                broker_link_ended};
-    if (!set->session->is_connected) {
-        session_put_off(set->session, &set->errand);
-    } else if ((set->link = open_link(set)) == NULL) {
-        fail(set, &out_of_memory);
-    } else {
-        link_adopt(set->link, &handler, set, 0);
-    }
-}
-
 void subscription_set_open(struct subscription_set *set, struct session *session,
                            const char *stream, const struct subscriber_start *start,
                            const char *const *filters, size_t count, struct watcher watcher)
 {
+    static const struct route_handler handler = {
+        open_link, {receive_from_broker, send_change, lose_links}, fail};
     *set = (struct subscription_set){
-        .session = session,
+        .route = {.session = session,
+                  .handler = &handler,
+                  .owner = set,
+                  .stream = name_of_bytes(bytes_from_text(stream))},
         .watcher = watcher,
-        .errand = {.run = run_errand, .fail = fail, .owner = set},
-        .stream = name_of_bytes(bytes_from_text(stream)),
+        .errand = {.run = run_errand, .owner = set},
         .start = *start,
         .must_seek = start->kind == WIRE__START__START_TIME,
         .token = random_next(&session->random) | 1,
@@ -255,17 +241,17 @@ void subscription_set_open(struct subscription_set *set, struct session *session
     for (size_t i = 0; i < count; i++) {
         set->digest = digest_add_filter(set->digest, bytes_from_text(filters[i]));
     }
-    connect_set(set);
+    route_begin(&set->route);
 }
 
 void subscription_set_release(struct subscription_set *set)
 {
-    if (set->session == NULL) {
+    if (set->route.session == NULL) {
         return;
     }
     send_receipts(set, true);
-    session_cancel(set->session, &set->errand);
-    close_links(set, true);
+    leave_sequencer(set, true);
+    route_end(&set->route);
     inbox_release(&set->inbox);
     receipts_release(&set->receipts);
 }
@@ -281,7 +267,7 @@ void subscription_set_change(struct subscription_set *set, const struct filter_c
         return;
     }
     set->receipts.has_removed |= change->removes_all || change->remove_count > 0;
-    changer_begin(&set->changer, change, &set->session->limits);
+    changer_begin(&set->changer, change, &set->route.session->limits);
     send_change(set);
 }
 

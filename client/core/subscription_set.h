@@ -7,7 +7,7 @@
 #include "client/core/changer.h"
 #include "client/core/inbox.h"
 #include "client/core/receipts.h"
-#include "proto/base/stream_name.h"
+#include "client/core/route.h"
 
 /* A zeroed struct is an unnamed subscriber that starts now. */
 struct subscriber_start {
@@ -25,17 +25,15 @@ struct subscriber_start {
 };
 
 struct subscription_set {
-    struct session *session;
+    struct route route; /* To the broker. */
     struct watcher watcher;
     struct errand errand;
-    struct name stream;
     struct subscriber_start start;
     bool must_seek;
     uint64_t digest;
     uint64_t token;
 
-    struct link *link;    /* To the broker. */
-    bool is_joined;       /* On this link. */
+    bool is_joined;       /* On the route's link. */
     bool is_placed;       /* It has been, so its opening is over, and a new link resumes. */
     struct error failure; /* Final, once the deliveries are read. */
     uint64_t incarnation;

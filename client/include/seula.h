@@ -52,9 +52,10 @@ typedef enum seula_status {
     SEULA_PROTOCOL = 12,   /* The other side is not a Seula that this library can talk to. */
     SEULA_SYSTEM = 13,     /* The operating system refused something. */
     SEULA_NO_MEMORY = 14,
-    SEULA_RESET = 15,     /* The stream has lost its past, so old positions mean nothing. */
-    SEULA_EXPIRED = 16,   /* The subscriber was silent for too long, and the server let it go. */
-    SEULA_SUPERSEDED = 17 /* Another process has taken this named subscriber. */
+    SEULA_RESET = 15,      /* The stream has lost its past, so old positions mean nothing. */
+    SEULA_EXPIRED = 16,    /* The subscriber was silent for too long, and the server let it go. */
+    SEULA_SUPERSEDED = 17, /* Another process has taken this named subscriber. */
+    SEULA_DENIED = 18      /* A key is missing, wrong or revoked, or lacks the right. */
 } seula_status;
 
 /* Such as "0.1.0". */

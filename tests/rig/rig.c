@@ -92,6 +92,8 @@ void rig_free(struct rig *rig)
 {
     kill_server(rig);
     for (size_t i = 0; i < rig->clients.count; i++) {
+        links_mute(rig->clients.items[i]->session.links);
+        session_release(&rig->clients.items[i]->session);
         links_free(rig->clients.items[i]->session.links);
         free(rig->clients.items[i]);
     }
@@ -121,6 +123,19 @@ static void ignore(void *owner)
     (void)owner;
 }
 
+static uint64_t dial(void *host, const char *address)
+{
+    (void)host;
+    (void)address;
+    return SERVER_PEER;
+}
+
+static void hang_up(void *host, uint64_t peer)
+{
+    (void)host;
+    (void)peer;
+}
+
 struct watcher rig_watcher(void)
 {
     return (struct watcher){ignore, NULL};
@@ -137,13 +152,12 @@ struct rig_client *rig_connect(struct rig *rig)
                                   .seed = client->peer,
                                   .silence_ms = SERVER_SILENCE_MS};
     client->session = (struct session){.links = must_have(links_new(&config)),
-                                       .peer = SERVER_PEER,
                                        .limits = rig->config.settings.limits,
-                                       .host = {ignore, ignore, NULL},
+                                       .host = {{dial, hang_up, NULL}, ignore},
                                        .random = {client->peer},
                                        .patience_ms = RECONNECT_MS,
                                        .watcher = rig_watcher()};
-    session_begin(&client->session);
+    session_begin(&client->session, (const char *[]){"server"}, 1);
     return client;
 }
 
@@ -169,7 +183,7 @@ static void deliver_to_client(struct rig *rig)
     struct error error;
     client->received_bytes += queued.encoded.bytes.size;
     if (frame_decode(queued.encoded, &frame, &error) == STATUS_OK) {
-        links_receive(client->session.links, SERVER_PEER, &frame);
+        session_receive(&client->session, SERVER_PEER, &frame, rig->now.steady_ms);
     } else {
         links_end_peer(client->session.links, SERVER_PEER, &error);
     }

@@ -75,6 +75,17 @@ void network_release(struct network *network)
         free(connection);
     }
     ARRAY_RELEASE(&network->connections);
+    ARRAY_RELEASE(&network->servers);
+}
+
+struct endpoint *network_find(struct network *network, const char *address)
+{
+    for (size_t i = 0; i < network->servers.count; i++) {
+        if (strcmp(network->servers.items[i]->name, address) == 0) {
+            return network->servers.items[i];
+        }
+    }
+    return NULL;
 }
 
 static void queue(struct side *side, struct slice encoded, uint64_t from_ms)

@@ -26,6 +26,7 @@ struct network {
     struct stage *stage;
     uint64_t delay_ms; /* The most that a frame takes when nothing is wrong. */
     ARRAY(struct connection *) connections;
+    ARRAY(struct endpoint *) servers; /* Each one's name is its address. */
 };
 
 enum {
@@ -34,6 +35,9 @@ enum {
 };
 
 void network_release(struct network *network);
+
+/* NULL if no server has the address. */
+struct endpoint *network_find(struct network *network, const char *address);
 
 uint64_t network_dial(struct network *network, struct endpoint *from, struct endpoint *to);
 void network_send(struct network *network, uint64_t connection, const struct endpoint *from,

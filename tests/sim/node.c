@@ -158,6 +158,7 @@ struct node *node_new(struct network *network, const struct settings *settings)
         .turn = {take_turn, node, &node->endpoint.stalled_until_ms, 0, 0},
         .start = {start, node, &node->down_until_ms, 0, 0},
     };
+    MUST(ARRAY_PUSH(&network->servers, &node->endpoint));
     drive_begin(&node->drive, &node->endpoint.stalled_until_ms);
     start(node);
     return node;

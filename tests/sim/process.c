@@ -3,7 +3,6 @@
 #include "proto/match/run.h"
 
 enum {
-    SERVER_PEER = 1,
     SERVER_SILENCE_MS = 16000
 };
 
@@ -35,29 +34,33 @@ static void count_sent(struct process *process, const Wire__Message *message)
 static void send_frame(void *host, uint64_t peer, const struct frame *frame)
 {
     struct process *process = host;
-    MUST(peer == SERVER_PEER);
     if (frame->kind == FRAME_OPEN || frame->kind == FRAME_DATA) {
         struct arena arena = {0};
         count_sent(process,
                    must_have(wire_unpack(&wire__message__descriptor, frame->envelope, &arena)));
         arena_release(&arena);
     }
-    network_send(process->network, process->endpoint.latest, &process->endpoint, frame);
+    network_send(process->network, peer, &process->endpoint, frame);
     if (frame->kind == FRAME_OPEN) {
         wake_core(process);
     }
 }
 
-static void redial(void *host)
+static uint64_t dial(void *host, const char *address)
 {
     struct process *process = host;
-    network_hang_up(process->network, process->endpoint.latest, &process->endpoint, false);
-    network_dial(process->network, &process->endpoint, process->server);
+    return network_dial(process->network, &process->endpoint,
+                        must_have(network_find(process->network, address)));
+}
+
+static void hang_up(void *host, uint64_t peer)
+{
+    struct process *process = host;
+    network_hang_up(process->network, peer, &process->endpoint, process->lingers);
 }
 
 static void receive(void *owner, uint64_t connection, struct bytes encoded)
 {
-    (void)connection;
     struct process *process = owner;
     struct frame frame;
     MUST(frame_decode((struct slice){.bytes = encoded}, &frame, NULL) == STATUS_OK);
@@ -66,7 +69,7 @@ static void receive(void *owner, uint64_t connection, struct bytes encoded)
     for (struct run_entry entry; frame.bulk.bytes.size > 0 && run_read(&reader, &entry);) {
         process->events_received++;
     }
-    links_receive(process->session.links, SERVER_PEER, &frame);
+    session_receive(&process->session, connection, &frame, process->stage->now_ms);
     if (process->application->observe != NULL) {
         process->application->observe(process);
     }
@@ -74,8 +77,7 @@ static void receive(void *owner, uint64_t connection, struct bytes encoded)
 
 static void lose(void *owner, uint64_t connection)
 {
-    (void)connection;
-    links_end_peer(((struct process *)owner)->session.links, SERVER_PEER,
+    links_end_peer(((struct process *)owner)->session.links, connection,
                    &(struct error){STATUS_UNAVAILABLE, "the connection was lost"});
 }
 
@@ -124,11 +126,9 @@ void process_begin(struct process *process, const struct application *applicatio
                      .receive = receive,
                      .lose = lose,
                      .owner = process},
-        .server = berth->server,
         .session = {.links = must_have(links_new(&config)),
-                    .peer = SERVER_PEER,
                     .limits = LIMITS_DEFAULT,
-                    .host = {redial, wake_core, process},
+                    .host = {{dial, hang_up, process}, wake_core},
                     .random = {random_next(&stage->random)},
                     .patience_ms = berth->reconnect_ms,
                     .watcher = process_watcher(process)},
@@ -136,8 +136,7 @@ void process_begin(struct process *process, const struct application *applicatio
         .run = {run, process, &process->endpoint.stalled_until_ms, 0, 0},
         .is_alive = true,
     };
-    network_dial(process->network, &process->endpoint, process->server);
-    session_begin(&process->session);
+    session_begin(&process->session, berth->seeds, berth->seed_count);
 }
 
 static void end(struct process *process, bool is_clean)
@@ -146,9 +145,9 @@ static void end(struct process *process, bool is_clean)
         links_mute(process->session.links);
     }
     process->application->close(process);
+    process->lingers = is_clean;
     session_release(&process->session);
     links_free(process->session.links);
-    network_hang_up(process->network, process->endpoint.latest, &process->endpoint, is_clean);
     process->is_alive = false;
     alarm_cancel(&process->step);
     alarm_cancel(&process->run);

@@ -27,12 +27,12 @@ struct process {
     struct stage *stage;
     struct network *network;
     struct endpoint endpoint;
-    struct endpoint *server;
     struct session session;
     struct alarm step;
     struct alarm run;
 
     bool is_alive;
+    bool lingers; /* It is closing, and what it has sent will go. */
     enum status failure;
     uint64_t events_received; /* Over the network, read or not. */
     uint64_t last_batch;      /* The highest number that it has sent. */
@@ -42,7 +42,8 @@ struct process {
 struct berth {
     const char *label;
     struct network *network;
-    struct endpoint *server;
+    const char *const *seeds; /* Addresses. */
+    size_t seed_count;
     uint64_t reconnect_ms;
 };
 

@@ -39,7 +39,7 @@ void world_free(struct world *world)
 
 struct berth world_berth(struct world *world, const char *label)
 {
-    return (struct berth){label, &world->network, &world->node->endpoint,
+    return (struct berth){label, &world->network, &world->node->endpoint.name, 1,
                           world->settings.reconnect_ms};
 }
 
