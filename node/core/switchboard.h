@@ -21,6 +21,8 @@ void switchboard_free(struct switchboard *board);
 
 struct broker *switchboard_broker(const struct switchboard *board);
 
+const struct site *switchboard_site(const struct switchboard *board);
+
 /* For the host to tell what etcd holds. */
 struct store_listener switchboard_listener(struct switchboard *board);
 

@@ -4,7 +4,6 @@
 #include <stdio.h>
 
 #include "tests/history/words.h"
-#include "tests/sim/clerk.h"
 #include "tests/sim/command.h"
 
 enum {
@@ -16,7 +15,9 @@ enum {
 static struct charter read_charter(const struct world *world)
 {
     struct charter charter = {0};
-    return world->etcd != NULL && etcd_read_charter(world->etcd, STREAM_NAME, &charter) ? charter : (struct charter){0};
+    return world->etcd != NULL && etcd_read_charter(world->etcd, STREAM_NAME, &charter)
+               ? charter
+               : (struct charter){0};
 }
 
 static bool plays(const struct world *world, const struct node *node, const char *part)
@@ -25,7 +26,8 @@ static bool plays(const struct world *world, const struct node *node, const char
     uint64_t disk = node->config.cluster.disk;
     uint64_t window_ms = 1;
     uint64_t part_ms = 1;
-    FOR_EACH_NODE (other, world, UINT32_MAX) {
+    FOR_EACH_NODE(other, world, UINT32_MAX)
+    {
         window_ms = MAX(window_ms, other->window_ms);
         part_ms = MAX(part_ms, other->part_ms);
     }
@@ -45,7 +47,8 @@ static bool plays(const struct world *world, const struct node *node, const char
             return parts[i].is_so;
         }
     }
-    return strncmp(part, node->endpoint.name, strlen(part)) == 0 && node->endpoint.name[strlen(part)] == ':';
+    return strncmp(part, node->endpoint.name, strlen(part)) == 0 &&
+           node->endpoint.name[strlen(part)] == ':';
 }
 
 static unsigned find_nodes(const struct world *world, const char *part)
@@ -97,7 +100,8 @@ static void block(struct command *command, bool is_both_ways)
             bool is_along = (senders >> from & receivers >> to & 1) != 0;
             bool is_against = (senders >> to & receivers >> from & 1) != 0;
             if (is_along || (is_both_ways && is_against)) {
-                network_block(&world->network, &world->nodes[from]->endpoint, &world->nodes[to]->endpoint, duration_ms);
+                network_block(&world->network, &world->nodes[from]->endpoint,
+                              &world->nodes[to]->endpoint, duration_ms);
             }
         }
     }
@@ -117,8 +121,9 @@ static void sever(struct command *command)
 {
     unsigned nodes = command_take_nodes(command);
     command_declare(command, "-", "link", NETWORK_STRAGGLE_MS);
-    FOR_EACH_NODE (node, command->world, nodes) {
-        network_break_one(&command->world->network, &node->endpoint, false);
+    FOR_EACH_NODE(node, command->world, nodes)
+    {
+        network_break(node->network, network_pick(node->network, &node->endpoint), 0);
     }
 }
 
@@ -126,8 +131,9 @@ static void scramble(struct command *command)
 {
     unsigned nodes = command_take_nodes(command);
     command_declare(command, "-", "link", NODE_PING_MS);
-    FOR_EACH_NODE (node, command->world, nodes) {
-        network_break_one(&command->world->network, &node->endpoint, true);
+    FOR_EACH_NODE(node, command->world, nodes)
+    {
+        network_garble(node->network, network_pick(node->network, &node->endpoint));
     }
 }
 
@@ -141,9 +147,13 @@ static void harm_etcd(struct command *command)
     unsigned nodes = command_take_nodes(command);
     uint64_t duration_ms = command_take_duration(command);
     command_declare(command, "-", "stall", duration_ms + ETCD_LATE_MS_MAX);
-    FOR_EACH_NODE (node, command->world, nodes) {
-        uint64_t *until_ms = strcmp(harm, "down") == 0 ? &etcd->down_until_ms : strcmp(harm, "doubtful") == 0 ? &etcd->doubtful_until_ms
-                           : strcmp(harm, "lost") == 0 ? &node->etcd.cut_until_ms : strcmp(harm, "lagging") == 0 ? &node->etcd.lagging_until_ms : NULL;
+    FOR_EACH_NODE(node, command->world, nodes)
+    {
+        uint64_t *until_ms = strcmp(harm, "down") == 0       ? &etcd->down_until_ms
+                             : strcmp(harm, "doubtful") == 0 ? &etcd->doubtful_until_ms
+                             : strcmp(harm, "lost") == 0     ? &node->etcd.cut_until_ms
+                             : strcmp(harm, "lagging") == 0  ? &node->etcd.lagging_until_ms
+                                                             : NULL;
         if (until_ms == NULL) {
             COMMAND_REFUSE(command, "etcd can be down, doubtful, lost or lagging");
             return;
@@ -157,7 +167,8 @@ static void wipe(struct command *command)
     unsigned nodes = command_take_nodes(command);
     uint64_t down_ms = command_take_duration(command);
     command_declare(command, "-", "crash", down_ms);
-    FOR_EACH_NODE (node, command->world, nodes) {
+    FOR_EACH_NODE(node, command->world, nodes)
+    {
         node_wipe(node, down_ms);
     }
 }
@@ -167,7 +178,8 @@ static void rot(struct command *command)
 {
     unsigned nodes = command_take_nodes(command);
     command_declare(command, "-", "stall", 0);
-    FOR_EACH_NODE (node, command->world, nodes) {
+    FOR_EACH_NODE(node, command->world, nodes)
+    {
         drive_rot(&node->drive);
     }
 }
@@ -178,21 +190,19 @@ static void trap(struct command *command)
     unsigned nodes = command_take_nodes(command);
     uint64_t down_ms = command_take_duration(command);
     world->healed_ms = MAX(world->healed_ms, world->stage.now_ms + NODE_TRAP_MS + down_ms);
-    FOR_EACH_NODE (node, world, nodes) {
+    FOR_EACH_NODE(node, world, nodes)
+    {
         node->trap_inputs = 2 + stage_up_to(&world->stage, TRAP_INPUTS_MAX);
         node->trap_until_ms = world->stage.now_ms + NODE_TRAP_MS;
         node->trap_down_ms = down_ms;
     }
 }
 
-static void ask(struct command *command, const char *request, const char *name, Wire__Settings *settings)
+static void ask(struct command *command, const char *request, const char *name,
+                Wire__Settings *settings)
 {
-    struct world *world = command->world;
-    char label[32];
-    snprintf(label, sizeof label, "clerk%zu", world->processes.count);
-    struct berth berth = world_berth(world, label);
     command_declare(command, "-", "stall", 0);
-    command->awaited = world_add(world, clerk_new(&berth, request, name, settings));
+    command->awaited = world_ask(command->world, request, name, settings);
 }
 
 static void scale(struct command *command)
@@ -201,18 +211,21 @@ static void scale(struct command *command)
     uint64_t count = command_parse_count(command, words_take(&command->rest));
     ask(command, "stream-set", STREAM_NAME,
         WIRE(Settings, settings, .matchers = strcmp(what, "matchers") == 0 ? count : 0,
-             .sequencers = strcmp(what, "sequencers") == 0 ? count : 0, .replicas = strcmp(what, "replicas") == 0 ? count : 0));
+             .sequencers = strcmp(what, "sequencers") == 0 ? count : 0,
+             .replicas = strcmp(what, "replicas") == 0 ? count : 0));
 }
 
 static void drain(struct command *command)
 {
     unsigned nodes = command_take_nodes(command);
-    FOR_EACH_NODE (node, command->world, nodes) {
+    FOR_EACH_NODE(node, command->world, nodes)
+    {
         ask(command, "node-drain", node->endpoint.name, NULL);
     }
 }
 
 const struct verb cluster_verbs[] = {
-    {"part", part}, {"mute", mute}, {"sever", sever}, {"scramble", scramble}, {"etcd", harm_etcd}, {"wipe", wipe},
-    {"rot", rot}, {"trap", trap}, {"scale", scale}, {"drain", drain}, {NULL, NULL},
+    {"part", part},      {"mute", mute},   {"sever", sever}, {"scramble", scramble},
+    {"etcd", harm_etcd}, {"wipe", wipe},   {"rot", rot},     {"trap", trap},
+    {"scale", scale},    {"drain", drain}, {NULL, NULL},
 };

@@ -48,9 +48,11 @@ uint64_t command_take_duration(struct command *command);
 unsigned command_take_nodes(struct command *command);
 
 #define FOR_EACH_NODE(name, world, bits)                                                           \
-    for (struct node **at = (world)->nodes, *(name); at < (world)->nodes + (world)->node_count; at++) \
+    for (struct node *const *at = (world)->nodes, *(name);                                         \
+         at < (world)->nodes + (world)->node_count; at++)                                          \
         if (((bits) >> (at - (world)->nodes) & 1) != 0 && ((name) = *at) != NULL)
 
 /* Tells the checker of a fault. The label "-" is that of any node. */
-void command_declare(struct command *command, const char *label, const char *kind, uint64_t duration_ms);
+void command_declare(struct command *command, const char *label, const char *kind,
+                     uint64_t duration_ms);
 void command_extend(const struct command *command, uint64_t *until_ms, uint64_t duration_ms);

@@ -143,8 +143,8 @@ void drive_abandon_jobs(struct drive *drive)
 {
     for (size_t i = 0; i < drive->jobs.count; i++) {
         const struct running_job *running = &drive->jobs.items[i];
-        if (!running->is_written && running->job->pieces.count > 0 && running->job->action != DISK_PATCH &&
-            stage_one_in(drive->stage, 2)) {
+        if (!running->is_written && running->job->pieces.count > 0 &&
+            running->job->action != DISK_PATCH && stage_one_in(drive->stage, 2)) {
             write_part(drive, running->job);
         }
         disk_job_free(running->job);
@@ -207,11 +207,13 @@ void drive_rot(struct drive *drive)
     if (drive->cache.files.count == 0) {
         return;
     }
-    struct memory_file *file = &drive->cache.files.items[stage_between(drive->stage, 0, drive->cache.files.count - 1)];
+    struct memory_file *file =
+        &drive->cache.files.items[stage_between(drive->stage, 0, drive->cache.files.count - 1)];
     if (file->contents.size > 0) {
         size_t place = stage_between(drive->stage, 0, file->contents.size - 1);
         file->contents.data[place] ^= (uint8_t)stage_between(drive->stage, 1, UINT8_MAX);
         stage_count(drive->stage, HAPPENED_DISK_ROTTED);
-        stage_note(drive->stage, "#", "byte %zu of %s/%s is damaged", place, file->folder, file->name.text);
+        stage_note(drive->stage, "#", "byte %zu of %s/%s is damaged", place, file->folder,
+                   file->name.text);
     }
 }

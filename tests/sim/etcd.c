@@ -1,8 +1,10 @@
 #include "tests/sim/etcd.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 
 #include "proto/base/must.h"
+#include "proto/base/slice.h"
 
 enum {
     TIMEOUT_MS = 250,
@@ -45,7 +47,8 @@ static bool can_reach(const struct etcd_client *client)
 static size_t find_live(const struct etcd *etcd, const char *key)
 {
     size_t place = 0;
-    while (place < etcd->live.count && strcmp(etcd->changes.items[etcd->live.items[place]].key, key) != 0) {
+    while (place < etcd->live.count &&
+           strcmp(etcd->changes.items[etcd->live.items[place]].key, key) != 0) {
         place++;
     }
     return place;
@@ -67,16 +70,23 @@ static void note_charter(struct etcd *etcd, const struct etcd_entry *entry)
     bool existed = etcd_read_charter(etcd, entry->key + strlen("streams/"), &before);
     MUST(charter_decode(bytes_after(entry->value.bytes, 1), &charter));
     if (existed && charter.epoch != before.epoch) {
-        stage_count(etcd->stage, charter.may_have_lost ? HAPPENED_LAST_STAND : HAPPENED_LEADER_CHANGED);
+        stage_count(etcd->stage,
+                    charter.may_have_lost ? HAPPENED_LAST_STAND : HAPPENED_LEADER_CHANGED);
     }
     struct buffer text = {0};
     for (size_t i = 0; i < charter.replica_count; i++) {
         const struct copy *copy = charter_find_in_sync(&charter, charter.replicas[i]);
-        buffer_print(&text, " %" PRIu64 "%s", charter.replicas[i], copy == NULL ? "-" : copy->id == 0 ? "?" : "");
-        etcd->stage->tally->counts[HAPPENED_COPY_JOINED] += copy != NULL && charter_find_in_sync(&before, copy->disk) == NULL;
+        buffer_print(&text, " %" PRIu64 "%s", charter.replicas[i],
+                     copy == NULL    ? "-"
+                     : copy->id == 0 ? "?"
+                                     : "");
+        etcd->stage->tally->counts[HAPPENED_COPY_JOINED] +=
+            copy != NULL && charter_find_in_sync(&before, copy->disk) == NULL;
     }
-    stage_note(etcd->stage, "#", "%s: epoch %" PRIu32 ", led by disk %" PRIu64 "%s, at least %" PRIu32 " of%s", entry->key,
-               charter.epoch, charter.leader_disk, charter.leader == 0 ? " no more" : "", charter.minimum, buffer_text(&text));
+    stage_note(etcd->stage, "#",
+               "%s: epoch %" PRIu32 ", led by disk %" PRIu64 "%s, at least %" PRIu32 " of%s",
+               entry->key, charter.epoch, charter.leader_disk,
+               charter.leader == 0 ? " no more" : "", charter.minimum, buffer_text(&text));
     buffer_release(&text);
 }
 
@@ -95,7 +105,8 @@ static void change(struct etcd *etcd, struct etcd_entry entry)
     }
 }
 
-static void answer(struct etcd_client *client, uint64_t ticket, enum store_outcome outcome, uint64_t due_ms)
+static void answer(struct etcd_client *client, uint64_t ticket, enum store_outcome outcome,
+                   uint64_t due_ms)
 {
     if (ticket != 0) {
         MUST(FIFO_PUSH(&client->answers, (struct etcd_answer){ticket, outcome, due_ms}));
@@ -106,12 +117,15 @@ static void answer(struct etcd_client *client, uint64_t ticket, enum store_outco
 static void carry_out(struct etcd *etcd, struct etcd_request *request)
 {
     size_t place = find_live(etcd, request->entry.key);
-    bool is_same = request->revision == (place < etcd->live.count ? etcd->live.items[place] + 1 : 0);
+    bool is_same =
+        request->revision == (place < etcd->live.count ? etcd->live.items[place] + 1 : 0);
     bool is_running = request->run == request->client->run;
     if (is_running) {
-        answer(request->client, request->ticket, is_same ? STORE_DONE : STORE_REFUSED, soon_ms(etcd));
+        answer(request->client, request->ticket, is_same ? STORE_DONE : STORE_REFUSED,
+               soon_ms(etcd));
     }
-    if (is_same && request->action != STORE_CHECK && (is_running || request->action != STORE_PUT_LEASED)) {
+    if (is_same && request->action != STORE_CHECK &&
+        (is_running || request->action != STORE_PUT_LEASED)) {
         change(etcd, request->entry);
     } else {
         release_entry(&request->entry);
@@ -173,7 +187,8 @@ static void submit(void *host, const struct store_change *wanted)
     struct etcd_client *client = host;
     struct etcd *etcd = client->etcd;
     struct stage *stage = etcd->stage;
-    struct etcd_request request = {client, client->run, wanted->action, {0}, wanted->revision, wanted->ticket, soon_ms(etcd)};
+    struct etcd_request request = {client,           client->run,    wanted->action, {0},
+                                   wanted->revision, wanted->ticket, soon_ms(etcd)};
     if (!can_reach(client) || stage->now_ms < etcd->doubtful_until_ms) {
         answer(client, wanted->ticket, STORE_UNKNOWN, stage->now_ms + TIMEOUT_MS);
         if (!can_reach(client) || stage_one_in(stage, 2)) {
@@ -227,7 +242,8 @@ static void serve_client(void *owner)
     }
     stage_set(stage, &client->alarm, stage->now_ms + TICK_MS);
     client->renewed_ms = can_reach(client) ? stage->now_ms : client->renewed_ms;
-    bool has_news = can_reach(client) && stage->now_ms >= client->lagging_until_ms && (!client->has_read || client->seen < etcd->changes.count);
+    bool has_news = can_reach(client) && stage->now_ms >= client->lagging_until_ms &&
+                    (!client->has_read || client->seen < etcd->changes.count);
     if (!has_news && client->answers.count == 0 && client->is_reachable == can_reach(client)) {
         return;
     }
@@ -242,8 +258,10 @@ static void serve_client(void *owner)
     } else if (has_news) {
         tell_change(client, client->seen++);
     }
-    for (; client->answers.count > 0 && FIFO_FIRST(&client->answers).due_ms <= stage->now_ms; FIFO_DROP(&client->answers)) {
-        client->listener.answer(client->listener.owner, FIFO_FIRST(&client->answers).ticket, FIFO_FIRST(&client->answers).outcome);
+    for (; client->answers.count > 0 && FIFO_FIRST(&client->answers).due_ms <= stage->now_ms;
+         FIFO_DROP(&client->answers)) {
+        client->listener.answer(client->listener.owner, FIFO_FIRST(&client->answers).ticket,
+                                FIFO_FIRST(&client->answers).outcome);
     }
     if (client->answers.count > 0) {
         stage_set(stage, &client->alarm, FIFO_FIRST(&client->answers).due_ms);
@@ -307,5 +325,7 @@ bool etcd_read_charter(const struct etcd *etcd, const char *stream, struct chart
     char key[sizeof "streams/" + STREAM_NAME_BYTES_MAX];
     snprintf(key, sizeof key, "streams/%s", stream);
     size_t place = find_live(etcd, key);
-    return place < etcd->live.count && charter_decode(bytes_after(etcd->changes.items[etcd->live.items[place]].value.bytes, 1), charter);
+    return place < etcd->live.count &&
+           charter_decode(bytes_after(etcd->changes.items[etcd->live.items[place]].value.bytes, 1),
+                          charter);
 }

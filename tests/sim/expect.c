@@ -62,6 +62,13 @@ void command_expect(struct command *command)
     struct stage *stage = &command->world->stage;
     struct process *process = command_find(command, words_take(&command->rest));
     const char *aspect = words_take(&command->rest);
+    if (process != NULL && reader_of(process) != NULL && strcmp(aspect, "pauses-below") == 0) {
+        if (reader_of(process)->pause_ms >= command_take_duration(command)) {
+            stage_fail(stage, "[expect] %s paused for %" PRIu64 " ms", process->label.text,
+                       reader_of(process)->pause_ms);
+        }
+        return;
+    }
     uint64_t end_ms = stage->now_ms + take_patience(command);
     const char *wanted = command->rest;
     command->rest += strlen(wanted);

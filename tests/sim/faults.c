@@ -15,7 +15,8 @@ uint64_t command_take_duration(struct command *command)
     return command_parse_duration(command, words_take(&command->rest));
 }
 
-void command_declare(struct command *command, const char *label, const char *kind, uint64_t duration_ms)
+void command_declare(struct command *command, const char *label, const char *kind,
+                     uint64_t duration_ms)
 {
     struct world *world = command->world;
     stage_note(&world->stage, label, "fault %s %" PRIu64, kind, duration_ms);
@@ -27,16 +28,19 @@ void command_extend(const struct command *command, uint64_t *until_ms, uint64_t 
     *until_ms = MAX(*until_ms, command->world->stage.now_ms + duration_ms);
 }
 
-static void end_nodes(struct command *command, const char *kind, void (*end)(struct node *, uint64_t))
+static void end_nodes(struct command *command, const char *kind,
+                      void (*end)(struct node *, uint64_t))
 {
     struct world *world = command->world;
     unsigned nodes = command_take_nodes(command);
     uint64_t down_ms = command_take_duration(command);
-    command_declare(command, "-", kind, MAX(down_ms, end == node_stop ? (uint64_t)NODE_DRAIN_MS : 0));
+    command_declare(command, "-", kind,
+                    MAX(down_ms, end == node_stop ? (uint64_t)NODE_DRAIN_MS : 0));
     if (world->settings.is_memory) {
         stage_count(&world->stage, HAPPENED_MEMORY_RESTARTED);
     }
-    FOR_EACH_NODE (node, world, nodes) {
+    FOR_EACH_NODE(node, world, nodes)
+    {
         end(node, down_ms);
     }
 }
@@ -62,7 +66,8 @@ static void freeze(struct command *command)
     uint64_t duration_ms = command_take_duration(command);
     command_declare(command, "-", "stall", duration_ms);
     stage_count(&command->world->stage, HAPPENED_PROCESS_STALLED);
-    FOR_EACH_NODE (node, command->world, nodes) {
+    FOR_EACH_NODE(node, command->world, nodes)
+    {
         command_extend(command, &node->endpoint.stalled_until_ms, duration_ms);
     }
 }
@@ -77,8 +82,11 @@ static void fill_disks(struct command *command, bool refuses_all)
     if (command->world->etcd != NULL) {
         command_declare(command, "-", "stall", duration_ms + RETRY_MS);
     }
-    FOR_EACH_NODE (node, command->world, nodes) {
-        command_extend(command, refuses_all ? &node->drive.jammed_until_ms : &node->drive.full_until_ms, duration_ms);
+    FOR_EACH_NODE(node, command->world, nodes)
+    {
+        command_extend(command,
+                       refuses_all ? &node->drive.jammed_until_ms : &node->drive.full_until_ms,
+                       duration_ms);
     }
 }
 
@@ -120,7 +128,9 @@ static void cut(struct command *command)
     if (process != NULL) {
         command_declare(command, process->label.text, "link", duration_ms + NETWORK_STRAGGLE_MS);
         command_extend(command, &process->endpoint.cut_until_ms, duration_ms);
-        network_break(process->network, process->endpoint.latest, duration_ms);
+        for (uint64_t one; (one = network_pick(process->network, &process->endpoint)) != 0;) {
+            network_break(process->network, one, duration_ms);
+        }
     }
 }
 
@@ -130,7 +140,8 @@ static void lag(struct command *command)
     uint64_t duration_ms = command_take_duration(command);
     if (process != NULL) {
         command_declare(command, process->label.text, "link", duration_ms);
-        network_hold(process->network, process->endpoint.latest, duration_ms);
+        network_hold(process->network, network_pick(process->network, &process->endpoint),
+                     duration_ms);
     }
 }
 
@@ -140,7 +151,7 @@ static void garble(struct command *command)
     struct process *process = command_take_process(command);
     if (process != NULL) {
         command_declare(command, process->label.text, "link", 2 * PING_MS);
-        network_garble(process->network, process->endpoint.latest);
+        network_garble(process->network, network_pick(process->network, &process->endpoint));
     }
 }
 

@@ -14,12 +14,12 @@ void improvise(struct world *world);
 struct improviser {
     struct world *world;
     struct stage *stage;
-    size_t payload_bytes; /* The largest. */
-    uint64_t harm_ms;     /* The longest that a fault lasts. */
-    bool has_crowds;      /* Some changes have too many filters for one chunk. */
+    size_t payload_bytes;  /* The largest. */
+    uint64_t harm_ms;      /* The longest that a fault lasts. */
+    bool has_crowds;       /* Some changes have too many filters for one chunk. */
     bool has_few_replicas; /* Then no disk goes bad. */
- size_t bad_disk; /* The number of the only node whose disk does, or 0. */
- uint64_t next_n;
+    size_t bad_disk;       /* The number of the only node whose disk does, or 0. */
+    uint64_t next_n;
     uint64_t published_bytes;
 };
 

@@ -15,6 +15,12 @@ struct packet {
     struct slice encoded; /* Empty for word that the connection is lost. */
 };
 
+struct blockage {
+    const struct endpoint *from;
+    const struct endpoint *to;
+    uint64_t until_ms;
+};
+
 struct side {
     struct connection *connection;
     struct endpoint *endpoint;
@@ -75,6 +81,18 @@ void network_release(struct network *network)
         free(connection);
     }
     ARRAY_RELEASE(&network->connections);
+    ARRAY_RELEASE(&network->servers);
+    ARRAY_RELEASE(&network->blockages);
+}
+
+struct endpoint *network_find(struct network *network, const char *address)
+{
+    for (size_t i = 0; i < network->servers.count; i++) {
+        if (strcmp(network->servers.items[i]->name, address) == 0) {
+            return network->servers.items[i];
+        }
+    }
+    return NULL;
 }
 
 static void queue(struct side *side, struct slice encoded, uint64_t from_ms)
@@ -89,8 +107,8 @@ static void show(const struct side *side, struct bytes encoded)
 {
     struct buffer text = {0};
     transcribe_frame(&text, encoded);
-    printf("~ %" PRIu64 " %s %s\n", stage_of(side)->now_ms,
-           side->connection->dialler.endpoint->name, buffer_text(&text));
+    printf("~ %" PRIu64 " %s>%s %s\n", stage_of(side)->now_ms, other_side(side)->endpoint->name,
+           side->endpoint->name, buffer_text(&text));
     buffer_release(&text);
 }
 
@@ -115,6 +133,32 @@ static void hand_over(struct side *side, struct slice encoded)
     endpoint->receive(endpoint->owner, connection->number, encoded.bytes);
 }
 
+static uint64_t blocked_until_ms(const struct side *side)
+{
+    const struct network *network = side->connection->network;
+    for (size_t i = 0; i < network->blockages.count; i++) {
+        const struct blockage *blockage = &network->blockages.items[i];
+        if (blockage->from == other_side(side)->endpoint && blockage->to == side->endpoint) {
+            return blockage->until_ms;
+        }
+    }
+    return 0;
+}
+
+void network_block(struct network *network, const struct endpoint *from, const struct endpoint *to,
+                   uint64_t duration_ms)
+{
+    struct blockage blockage = {from, to, network->stage->now_ms + duration_ms};
+    for (struct blockage *old = network->blockages.items;
+         old < network->blockages.items + network->blockages.count; old++) {
+        if (old->from == from && old->to == to) {
+            old->until_ms = MAX(old->until_ms, blockage.until_ms);
+            return;
+        }
+    }
+    MUST(ARRAY_PUSH(&network->blockages, blockage));
+}
+
 static void deliver(void *owner)
 {
     struct side *side = owner;
@@ -123,10 +167,12 @@ static void deliver(void *owner)
     if (side->inbound.count == 0) {
         return;
     }
-    connection->is_made |= connection->listener.endpoint->is_listening &&
-                           connection->dialler.endpoint->cut_until_ms <= stage->now_ms;
+    connection->is_made |=
+        connection->listener.endpoint->is_listening &&
+        MAX(connection->dialler.endpoint->cut_until_ms,
+            MAX(blocked_until_ms(side), blocked_until_ms(other_side(side)))) <= stage->now_ms;
     struct packet packet = FIFO_FIRST(&side->inbound);
-    uint64_t due_ms = MAX(packet.due_ms, connection->held_until_ms);
+    uint64_t due_ms = MAX(packet.due_ms, MAX(connection->held_until_ms, blocked_until_ms(side)));
     if (!connection->is_made) {
         due_ms = stage->now_ms + stage_between(stage, DIAL_AGAIN_MS_MIN, DIAL_AGAIN_MS_MAX);
     }
@@ -152,7 +198,7 @@ uint64_t network_dial(struct network *network, struct endpoint *from, struct end
     struct connection *connection = must_allocate(sizeof *connection);
     MUST(ARRAY_PUSH(&network->connections, connection));
     connection->network = network;
-    connection->number = from->latest = network->connections.count;
+    connection->number = network->connections.count;
     begin_side(&connection->dialler, connection, from);
     begin_side(&connection->listener, connection, to);
     return connection->number;
@@ -257,10 +303,23 @@ void network_unplug(struct network *network, struct endpoint *endpoint, bool lin
     }
 }
 
+uint64_t network_pick(struct network *network, struct endpoint *endpoint)
+{
+    uint64_t picked = 0;
+    for (size_t i = 0, count = 0; i < network->connections.count; i++) {
+        const struct connection *connection = network->connections.items[i];
+        if (connection->dialler.endpoint == endpoint && connection->is_made &&
+            !connection->is_broken && stage_one_in(network->stage, ++count)) {
+            picked = connection->number;
+        }
+    }
+    return picked;
+}
+
 void network_break(struct network *network, uint64_t number, uint64_t silent_ms)
 {
-    struct connection *connection = find(network, number);
-    if (connection->is_made && !connection->is_broken) {
+    if (number != 0) {
+        struct connection *connection = find(network, number);
         stage_count(network->stage, HAPPENED_CONNECTION_BROKEN);
         lose_some(&connection->dialler);
         lose_some(&connection->listener);
@@ -270,12 +329,16 @@ void network_break(struct network *network, uint64_t number, uint64_t silent_ms)
 
 void network_hold(struct network *network, uint64_t number, uint64_t duration_ms)
 {
-    struct connection *connection = find(network, number);
-    connection->held_until_ms =
-        MAX(connection->held_until_ms, network->stage->now_ms + duration_ms);
+    if (number != 0) {
+        struct connection *connection = find(network, number);
+        connection->held_until_ms =
+            MAX(connection->held_until_ms, network->stage->now_ms + duration_ms);
+    }
 }
 
 void network_garble(struct network *network, uint64_t number)
 {
-    find(network, number)->frames_to_garble = stage_between(network->stage, 1, 3);
+    if (number != 0) {
+        find(network, number)->frames_to_garble = stage_between(network->stage, 1, 3);
+    }
 }

@@ -18,14 +18,15 @@ struct endpoint {
     bool is_listening;
     uint64_t stalled_until_ms;
     uint64_t cut_until_ms; /* No connection of its own can be made before this. */
-    uint64_t latest;       /* The newest of those that it has dialled. */
-    uint64_t latest_heard; /* The newest of those that has delivered a frame. */
+    uint64_t latest_heard; /* The newest that it has dialled and that has delivered a frame. */
 };
 
 struct network {
     struct stage *stage;
     uint64_t delay_ms; /* The most that a frame takes when nothing is wrong. */
     ARRAY(struct connection *) connections;
+    ARRAY(struct blockage) blockages;
+    ARRAY(struct endpoint *) servers; /* Each one's name is its address. */
 };
 
 enum {
@@ -34,6 +35,9 @@ enum {
 };
 
 void network_release(struct network *network);
+
+/* NULL if no server has the address. */
+struct endpoint *network_find(struct network *network, const char *address);
 
 uint64_t network_dial(struct network *network, struct endpoint *from, struct endpoint *to);
 void network_send(struct network *network, uint64_t connection, const struct endpoint *from,
@@ -46,6 +50,13 @@ void network_hang_up(struct network *network, uint64_t connection, const struct 
 /* The endpoint's process has ended. The others learn nothing of that for `silent_ms`. */
 void network_unplug(struct network *network, struct endpoint *endpoint, bool lingers,
                     uint64_t silent_ms);
+
+/* One of the connections that it has dialled and that work, or 0, which the next three ignore. */
+uint64_t network_pick(struct network *network, struct endpoint *endpoint);
+
+/* Holds up all that one sends the other, on any connection, and lets no new one be made. */
+void network_block(struct network *network, const struct endpoint *from, const struct endpoint *to,
+                   uint64_t duration_ms);
 
 /* Breaks a connection. Neither side learns of that for `silent_ms`. */
 void network_break(struct network *network, uint64_t connection, uint64_t silent_ms);

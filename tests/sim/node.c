@@ -1,5 +1,8 @@
 #include "tests/sim/node.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+
 #define EPOCH_MS UINT64_C(1700000000000)
 
 enum {
@@ -15,7 +18,8 @@ static void send_frame(void *host, uint64_t peer, const struct frame *frame)
 static uint64_t dial(void *host, const char *address)
 {
     struct node *node = host;
-    return network_dial(node->network, &node->endpoint, network_find(node->network, address));
+    return network_dial(node->network, &node->endpoint,
+                        must_have(network_find(node->network, address)));
 }
 
 static void hang_up(void *host, uint64_t peer)
@@ -32,7 +36,7 @@ static void submit(void *host, struct disk_job *job)
 static void notify(void *host, const char *text)
 {
     const struct node *node = host;
- stage_note(node->stage, "#", "%s says: %s", node->endpoint.name, text);
+    stage_note(node->stage, "#", "%s says: %s", node->endpoint.name, text);
 }
 
 static void wake(struct node *node)
@@ -69,7 +73,8 @@ static void count_message(struct node *node, const Wire__Message *message)
     Wire__Message__BodyCase kind = message->body_case;
     uint64_t *counts = node->stage->tally->counts;
     counts[HAPPENED_COPY_SEEDED] += kind == WIRE__MESSAGE__BODY_SEED;
-    counts[HAPPENED_LANE_INHERITED] += kind == WIRE__MESSAGE__BODY_OPEN_LANE && message->open_lane->is_inherited;
+    counts[HAPPENED_LANE_INHERITED] +=
+        kind == WIRE__MESSAGE__BODY_OPEN_LANE && message->open_lane->is_inherited;
     counts[HAPPENED_WINDOW_SPLIT] += kind == WIRE__MESSAGE__BODY_WINDOW && message->window->is_run;
     counts[HAPPENED_SET_STEERED] += kind == WIRE__MESSAGE__BODY_STEER;
     counts[HAPPENED_RECUT] += kind == WIRE__MESSAGE__BODY_RECUT;
@@ -87,7 +92,8 @@ static void receive(void *owner, uint64_t connection, struct bytes encoded)
     MUST(frame_decode((struct slice){.bytes = encoded}, &frame, NULL) == STATUS_OK);
     if (frame.kind != FRAME_CREDIT && frame.from != ROLE_CLIENT) {
         struct arena arena = {0};
-        count_message(node, must_have(wire_unpack(&wire__message__descriptor, frame.envelope, &arena)));
+        count_message(node,
+                      must_have(wire_unpack(&wire__message__descriptor, frame.envelope, &arena)));
         arena_release(&arena);
     }
     prepare_for_input(node);
@@ -109,8 +115,8 @@ static void finish_job(void *owner, struct disk_job *job)
 {
     struct node *node = owner;
     count_input(node);
- prepare_for_input(node);
- broker_finish_job(switchboard_broker(node->board), job);
+    prepare_for_input(node);
+    broker_finish_job(switchboard_broker(node->board), job);
 }
 
 static void end_process(struct node *node, bool lingers, uint64_t silent_ms)
@@ -166,7 +172,8 @@ static void start(void *owner)
     if (node->etcd.etcd != NULL) {
         etcd_connect(&node->etcd, switchboard_listener(node->board));
     }
-    stage_note(node->stage, "#", "%s starts, with disk %" PRIu64, node->endpoint.name, node->config.cluster.disk);
+    stage_note(node->stage, "#", "%s starts, with disk %" PRIu64, node->endpoint.name,
+               node->config.cluster.disk);
     wake(node);
 }
 
@@ -175,7 +182,9 @@ static struct switchboard_config configure(struct node *node, const struct setti
 {
     return (struct switchboard_config){
         .cluster = {.roles = ROLES_ALL,
-                    .timeout_ms = NODE_TIMEOUT_MS, .outlet = {send_frame, node}, .dialler = {dial, hang_up, node},
+                    .timeout_ms = NODE_TIMEOUT_MS,
+                    .outlet = {send_frame, node},
+                    .dialler = {dial, hang_up, node},
                     .guard = GUARD_OPEN,
                     .notify = notify,
                     .host = node},
@@ -190,7 +199,9 @@ static struct switchboard_config configure(struct node *node, const struct setti
                      .subscriptions_max = 10000000,
                      .subscribers_max = 100000,
                      .streams_max = 1000,
-                     .connections_max = 100000, .replicas = settings->replicas, .replace_ms = settings->replace_ms},
+                     .connections_max = 100000,
+                     .replicas = settings->replicas,
+                     .replace_ms = settings->replace_ms},
         .disk = {submit, node},
         .delivery = {.unit_queue_bytes = settings->unit_queue_bytes,
                      .node_queue_bytes = settings->node_queue_bytes,
@@ -199,15 +210,22 @@ static struct switchboard_config configure(struct node *node, const struct setti
     };
 }
 
-struct node *node_new(struct network *network, struct etcd *etcd, const struct settings *settings, size_t place)
+struct node *node_new(struct network *network, struct etcd *etcd, const struct settings *settings,
+                      size_t place)
 {
     struct node *node = must_allocate(sizeof *node);
     *node = (struct node){
         .stage = network->stage,
         .network = network,
         .config = configure(node, settings),
-        .etcd = {.etcd = etcd, .stalled_until_ms = &node->endpoint.stalled_until_ms, .prepare = prepare_for_input, .owner = node},
-.endpoint = {.name = node->config.cluster.address.text, .receive = receive, .lose = lose, .owner = node},
+        .etcd = {.etcd = etcd,
+                 .stalled_until_ms = &node->endpoint.stalled_until_ms,
+                 .prepare = prepare_for_input,
+                 .owner = node},
+        .endpoint = {.name = node->config.cluster.address.text,
+                     .receive = receive,
+                     .lose = lose,
+                     .owner = node},
         .drive = {.stage = network->stage,
                   .delay_ms = settings->disk_delay_ms,
                   .finish = finish_job,
@@ -223,7 +241,7 @@ struct node *node_new(struct network *network, struct etcd *etcd, const struct s
         cluster->store = etcd_store(&node->etcd);
         etcd_add_client(&node->etcd);
     }
-    network_add_server(network, &node->endpoint);
+    MUST(ARRAY_PUSH(&network->servers, &node->endpoint));
     drive_begin(&node->drive, &node->endpoint.stalled_until_ms);
     start(node);
     return node;

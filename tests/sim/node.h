@@ -9,7 +9,7 @@
 
 enum {
     NODE_DRAIN_MS = 3000,
- NODE_TRAP_MS = 3000 /* How long a trap stays set. */
+    NODE_TRAP_MS = 3000 /* How long a trap stays set. */
 };
 
 struct node {
@@ -18,7 +18,7 @@ struct node {
     struct switchboard_config config;
     struct endpoint endpoint;
     struct drive drive;
- struct etcd_client etcd;
+    struct etcd_client etcd;
 
     struct switchboard *board; /* NULL while it is down. */
     uint64_t stepped_ms;
@@ -37,7 +37,8 @@ struct node {
 };
 
 /* It starts at once, with an empty disk. `etcd` is NULL for one that is alone. */
-struct node *node_new(struct network *network, struct etcd *etcd, const struct settings *settings, size_t place);
+struct node *node_new(struct network *network, struct etcd *etcd, const struct settings *settings,
+                      size_t place);
 void node_free(struct node *node);
 
 /* Each ends the process, if it is running, and starts another no sooner than in `down_ms`. */

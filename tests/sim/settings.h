@@ -6,8 +6,8 @@
 #define STREAM_NAME "events"
 
 enum {
- NODES_MAX = 8,
- NODE_TIMEOUT_MS = 1000
+    NODES_MAX = 8,
+    NODE_TIMEOUT_MS = 1000
 };
 
 struct settings {
