@@ -121,11 +121,6 @@ static void hand_over(struct side *side, struct slice encoded)
         endpoint->lose(endpoint->owner, connection->number);
         return;
     }
-    struct endpoint *dialler = connection->dialler.endpoint;
-    if (connection->number < dialler->latest_heard) {
-        stage_count(stage_of(side), HAPPENED_FRAME_OVERTAKEN);
-    }
-    dialler->latest_heard = MAX(dialler->latest_heard, connection->number);
     stage_trace(stage_of(side), encoded.bytes);
     if (stage_of(side)->shows_frames) {
         show(side, encoded.bytes);

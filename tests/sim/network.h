@@ -18,7 +18,6 @@ struct endpoint {
     bool is_listening;
     uint64_t stalled_until_ms;
     uint64_t cut_until_ms; /* No connection of its own can be made before this. */
-    uint64_t latest_heard; /* The newest that it has dialled and that has delivered a frame. */
 };
 
 struct network {
