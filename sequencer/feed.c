@@ -68,7 +68,11 @@ static enum status receive(void *owner, const struct message *message, struct er
                            .token = envelope->place->token));
         return STATUS_OK;
     case WIRE__MESSAGE__BODY_REMOVE:
-        remove_unit(map_get(&feed->units, envelope->remove->subscriber));
+        if ((unit = map_get(&feed->units, envelope->remove->subscriber)) != NULL &&
+            envelope->remove->is_moving) {
+            lockstep_halt(unit);
+        }
+        remove_unit(unit);
         return STATUS_OK;
     case WIRE__MESSAGE__BODY_RECORDS:
         if ((unit = unit_of_ticket(feed, envelope->records->ticket)) != NULL) {

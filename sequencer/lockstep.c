@@ -38,6 +38,7 @@ struct set {
     uint64_t key;
     struct roster members;
     size_t attached;
+    bool is_halted;
     struct pgbuilder graph;
     struct chore serving;
     struct chore ticking;
@@ -189,7 +190,7 @@ static void serve(void *owner)
 {
     struct set *set = owner;
     chore_ask(&set->feed->sequencer->next_tick, &set->ticking);
-    if (set->attached < set->members.count) {
+    if (set->attached < set->members.count || set->is_halted) {
         return;
     }
     const struct member *lowest;
@@ -345,9 +346,17 @@ static struct set *find_or_make(struct feed *feed, struct bytes name)
     return set;
 }
 
+static const struct taker taker = {has_room, take, attach, free_member};
+
+void lockstep_halt(struct unit *unit)
+{
+    if (unit->taker == &taker) {
+        ((struct member *)unit->self)->set->is_halted = true;
+    }
+}
+
 void lockstep_begin(struct unit *unit, struct bytes name)
 {
-    static const struct taker taker = {has_room, take, attach, free_member};
     struct set *set = find_or_make(unit->feed, name);
     struct member *member = must_allocate(sizeof *member);
     start_afresh(set);

@@ -11,3 +11,6 @@
 
 /* Becomes the taker of a new unit, in the feed's set of that name. */
 void lockstep_begin(struct unit *unit, struct bytes name);
+
+/* If the unit is a member of a set, that delivers nothing more. */
+void lockstep_halt(struct unit *unit);

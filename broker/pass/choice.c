@@ -23,6 +23,19 @@ static bool is_in_use(const struct pass *pass, enum role role, uint64_t node)
     return is_so;
 }
 
+/* One that is shunned or draining is better than none. One that is leaving cannot be kept. */
+static const struct site *find_last_resort(const struct cluster *cluster, enum role role)
+{
+    for (size_t i = 0; i < cluster->sites.count; i++) {
+        const struct site *site = cluster->sites.items[i];
+        if (site->is_alive && (site->roles & ROLE_BIT(role)) != 0 &&
+            site->state != WIRE__STATE__STATE_LEAVING) {
+            return site;
+        }
+    }
+    return (cluster->self->roles & ROLE_BIT(role)) != 0 ? cluster->self : NULL;
+}
+
 /* Ranks follow addresses, so a node that restarts gets its old work back. One that has only just
  * come, and may be about to go again, takes nothing from the others. */
 static size_t choose(const struct stream *stream, enum role role, uint64_t width, uint64_t *nodes)
@@ -40,10 +53,8 @@ static size_t choose(const struct stream *stream, enum role role, uint64_t width
                           site->is_settled || is_in_use(stream->pass, role, site->id), score);
         }
     }
-    const struct site *last_resort = cluster_find_alive(cluster, shunned);
-    last_resort =
-        last_resort != NULL && site_serves(last_resort, role) ? last_resort : cluster->self;
-    if (ranking.count == 0 && (last_resort->roles & ROLE_BIT(role)) != 0) {
+    const struct site *last_resort = ranking.count == 0 ? find_last_resort(cluster, role) : NULL;
+    if (last_resort != NULL) {
         ranking_offer(&ranking, last_resort->id, true, 0);
     }
     for (size_t i = 0; i < ranking.count; i++) {

@@ -3,6 +3,7 @@
 #include "broker/holder.h"
 #include "broker/pass/seat.h"
 #include "broker/stream.h"
+#include "proto/base/must.h"
 
 enum {
     STANDBY_MS = 5000,
@@ -45,12 +46,13 @@ static bool steer(const struct subscriber *subscriber)
     return true;
 }
 
-static void remove_unit(struct subscriber *subscriber)
+static void remove_unit(struct subscriber *subscriber, bool is_moving)
 {
     const struct seat *seat = seat_find(subscriber->stream, subscriber->seat);
     subscriber->seat = 0;
     if (seat != NULL) {
-        link_send(seat->link, ENVELOPE(REMOVE, Remove, remove, .subscriber = subscriber->id));
+        link_send(seat->link, ENVELOPE(REMOVE, Remove, remove, .subscriber = subscriber->id,
+                                       .is_moving = is_moving));
     }
 }
 
@@ -59,7 +61,7 @@ static void place_unit(struct subscriber *subscriber)
     const struct stream *stream = subscriber->stream;
     const struct seat *seat = wanted_seat(subscriber);
     if (seat == NULL || seat->feed != subscriber->seat) {
-        remove_unit(subscriber);
+        remove_unit(subscriber, false);
     }
     if (seat == NULL || seat->link == NULL) {
         return;
@@ -89,7 +91,7 @@ void subscriber_place(struct subscriber *subscriber, uint64_t from)
 void subscriber_unplace(struct subscriber *subscriber)
 {
     subscriber->place_token = 0;
-    remove_unit(subscriber);
+    remove_unit(subscriber, false);
 }
 
 static void stand_by(struct subscriber *subscriber)
@@ -142,7 +144,7 @@ void seating_remove_moved(struct stream *stream)
     {
         const struct seat *seat = wanted_seat(subscriber);
         if (subscriber->seat != 0 && (seat == NULL || seat->feed != subscriber->seat)) {
-            remove_unit(subscriber);
+            remove_unit(subscriber, true);
             stand_by(subscriber);
         }
     }
@@ -150,13 +152,20 @@ void seating_remove_moved(struct stream *stream)
 
 void seating_place_moved(struct stream *stream)
 {
+    ARRAY(struct subscriber *) members = {0};
     size_t at = 0;
     FOR_EACH_SUBSCRIBER(subscriber, stream, &at)
     {
         if (subscriber->place_token != 0 && subscriber->seat == 0) {
             place_unit(subscriber);
+            MUST(!subscriber_is_in_set(subscriber) || ARRAY_PUSH(&members, subscriber));
         }
     }
+    /* No member of a set may be told to attach until the sequencer has them all. */
+    for (size_t i = 0; i < members.count; i++) {
+        subscriber_place(members.items[i], members.items[i]->place_from);
+    }
+    ARRAY_RELEASE(&members);
 }
 
 void seating_steer_all(struct stream *stream)

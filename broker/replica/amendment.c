@@ -46,7 +46,8 @@ static bool is_healthy_member(const struct charter *charter, const struct follow
 /* A broker that restarts should find its copies, unless it has come back with another disk. */
 static bool is_expected_back(struct stream *stream, const struct follower *follower)
 {
-    return !cluster_has_lost_disk(stream->broker->cluster, follower->disk,
+    return follower->address.text[0] != '\0' &&
+           !cluster_has_lost_disk(stream->broker->cluster, follower->disk,
                                   address_hash(&follower->address)) &&
            !stream_is_time(stream, follower->alive_ms + stream->broker->config.settings.replace_ms);
 }
@@ -56,8 +57,8 @@ static void choose_disks(struct stream *stream, const struct charter *charter,
 {
     const struct cluster *cluster = stream->broker->cluster;
     size_t alive = 0;
-    for (size_t i = 0; i < charter->replica_count; i++) {
-        alive += site_of(stream, charter->replicas[i]) != NULL;
+    for (size_t i = 0; i < charter->in_sync_count; i++) {
+        alive += site_of(stream, charter->in_sync[i].disk) != NULL;
     }
     for (size_t i = 0; i < charter->replica_count; i++) {
         uint64_t disk = charter->replicas[i];
@@ -103,8 +104,8 @@ static void drop_members(struct stream *stream, const struct ranking *wanted, st
     const struct lead *lead = stream->replica.lead;
     bool has_moved = true;
     for (size_t i = 0; i < wanted->count; i++) {
-        has_moved &= !serves(stream, wanted->best[i].id) ||
-                     charter_find_in_sync(next, wanted->best[i].id) != NULL;
+        has_moved &=
+            !wanted->best[i].is_preferred || charter_find_in_sync(next, wanted->best[i].id) != NULL;
     }
     /* Those that hold up commits go first. */
     for (int round = 0; round < 2; round++) {
