@@ -1,3 +1,5 @@
+add_subdirectory(access)
 add_subdirectory(core)
 add_subdirectory(disk)
-seula_program(seulad switchboard disk PkgConfig::zmq PkgConfig::inih)
+add_subdirectory(etcd)
+seula_program(seulad switchboard access disk etcd socket PkgConfig::inih)

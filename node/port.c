@@ -7,6 +7,7 @@
 #include <zmq.h>
 
 #include "proto/base/array.h"
+#include "proto/base/buffer.h"
 #include "proto/base/must.h"
 
 /* ZeroMQ names a connection with a zero and a 32-bit counter, unless the peer names itself. Ours
@@ -25,7 +26,6 @@ enum {
 
 struct port {
     struct port_config config;
-    void *context;
     void *socket;
     ev_io readable;
     bool is_dirty;
@@ -41,7 +41,7 @@ static bool is_loopback(const struct sockaddr *address)
 }
 
 /* ZeroMQ binds to numbers and interfaces, not to names. */
-static enum status resolve(struct address *address, bool insecure, struct error *error)
+static enum status resolve(struct address *address, bool may_be_public, struct error *error)
 {
     struct addrinfo wanted = {.ai_family = address_is_ipv6(address) ? AF_INET6 : AF_INET,
                               .ai_socktype = SOCK_STREAM};
@@ -52,10 +52,10 @@ static enum status resolve(struct address *address, bool insecure, struct error 
                     gai_strerror(code));
     }
     enum status status = STATUS_OK;
-    if (!insecure && !is_loopback(found->ai_addr)) {
+    if (!may_be_public && !is_loopback(found->ai_addr)) {
         status = FAIL(error, STATUS_INVALID,
                       "%s is not a loopback address, and anyone who can reach it could read, "
-                      "publish and delete; add --insecure if the network is trusted",
+                      "publish and delete; give --node-key, or add --insecure if the network is trusted",
                       address_text(address).text);
     }
     getnameinfo(found->ai_addr, found->ai_addrlen, address->host, sizeof address->host, NULL, 0,
@@ -80,6 +80,12 @@ static enum status bind_socket(struct port *port, struct address *address, struc
     set_option(port, ZMQ_BACKLOG, BACKLOG);
     set_option(port, ZMQ_TCP_KEEPALIVE, 1);
     set_option(port, ZMQ_IPV6, address_is_ipv6(address));
+    const char *key = port->config.secret_key;
+    if (key != NULL) {
+        set_option(port, ZMQ_CURVE_SERVER, 1);
+        MUST(zmq_setsockopt(port->socket, ZMQ_CURVE_SECRETKEY, key, strlen(key) + 1) == 0 &&
+             zmq_setsockopt(port->socket, ZMQ_ZAP_DOMAIN, "seula", strlen("seula")) == 0);
+    }
     char endpoint[sizeof "tcp://" + ADDRESS_TEXT_BYTES];
     size_t size = sizeof endpoint;
     snprintf(endpoint, size, "tcp://%s", address_text(address).text);
@@ -102,14 +108,13 @@ static void mark_dirty(struct ev_loop *loop, ev_io *watcher, int events)
 enum status port_open(const struct port_config *config, struct address *address, struct port **port,
                       struct error *error)
 {
-    enum status status = resolve(address, config->insecure, error);
+    enum status status = resolve(address, config->insecure || config->secret_key != NULL, error);
     if (status != STATUS_OK) {
         return status;
     }
     struct port *opened = must_allocate(sizeof *opened);
     *opened = (struct port){.config = *config, .is_dirty = true};
-    opened->context = must_have(zmq_ctx_new());
-    opened->socket = must_have(zmq_socket(opened->context, ZMQ_ROUTER));
+    opened->socket = must_have(zmq_socket(config->context, ZMQ_ROUTER));
     int descriptor;
     MUST(zmq_getsockopt(opened->socket, ZMQ_FD, &descriptor, &(size_t){sizeof descriptor}) == 0);
     ev_io_init(&opened->readable, mark_dirty, descriptor, EV_READ);
@@ -131,8 +136,6 @@ void port_close(struct port *port)
     }
     ev_io_stop(port->config.loop, &port->readable);
     zmq_close(port->socket);
-    while (zmq_ctx_term(port->context) != 0 && errno == EINTR) {
-    }
     ARRAY_RELEASE(&port->lost);
     free(port);
 }
@@ -174,6 +177,20 @@ static bool receive_part(struct port *port, zmq_msg_t *part)
     return TEMP_FAILURE_RETRY(zmq_msg_recv(part, port->socket, ZMQ_DONTWAIT)) >= 0;
 }
 
+static bool passes(const struct port *port, uint64_t peer, const zmq_msg_t *part)
+{
+    if (port->config.secret_key == NULL) {
+        return true;
+    }
+    const char *key = zmq_msg_gets(part, "User-Id");
+    return key != NULL && port->config.passes(port->config.owner, peer, key);
+}
+
+static struct bytes part_bytes(zmq_msg_t *part)
+{
+    return bytes_of(zmq_msg_data(part), zmq_msg_size(part));
+}
+
 /* False if nothing has come. */
 static bool receive_one(struct port *port, zmq_msg_t *part, size_t *received_bytes)
 {
@@ -183,15 +200,25 @@ static bool receive_one(struct port *port, zmq_msg_t *part, size_t *received_byt
     const uint8_t *id = zmq_msg_data(part);
     bool is_ours = zmq_msg_size(part) == ROUTING_ID_BYTES && id[0] == 0;
     uint64_t peer = is_ours ? PEER_REMOTE | load_u32(id + 1) : 0;
-    size_t parts = 0;
-    while (zmq_msg_more(part) && receive_part(port, part)) {
-        parts++;
+    bool is_taken = receive_part(port, part) && is_ours && passes(port, peer, part) &&
+                    (!zmq_msg_more(part) || port->config.is_node(port->config.owner, peer));
+    struct buffer joined = {0};
+    while (zmq_msg_more(part)) {
+        if (is_taken) {
+            buffer_append(&joined, part_bytes(part));
+        }
+        MUST(receive_part(port, part));
     }
-    struct bytes encoded = bytes_of(zmq_msg_data(part), zmq_msg_size(part));
+    if (joined.size > 0) {
+        buffer_append(&joined, part_bytes(part));
+    }
+    MUST(!joined.failed);
+    struct bytes encoded = joined.size > 0 ? buffer_bytes(&joined) : part_bytes(part);
     *received_bytes += encoded.size;
-    if (is_ours && parts == 1 && !port->config.receive(port->config.owner, peer, encoded)) {
+    if (is_taken && !port->config.receive(port->config.owner, peer, encoded)) {
         send_our_version(port, peer);
     }
+    buffer_release(&joined);
     return true;
 }
 
@@ -199,7 +226,7 @@ void port_poll(struct port *port)
 {
     /* Telling a lost peer's links fails too, and adds it again; the second time it has none. */
     while (port->lost.count > 0) {
-        port->config.lost(port->config.owner, port->lost.items[--port->lost.count]);
+        port->config.lose(port->config.owner, port->lost.items[--port->lost.count], &(struct error){STATUS_UNAVAILABLE, "the connection was lost"});
     }
     zmq_msg_t part;
     zmq_msg_init(&part);

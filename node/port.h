@@ -1,4 +1,4 @@
-/* The node's one ZeroMQ socket, a ROUTER, on a libev loop. It never blocks and never drops: what it
+/* The socket that a node listens on, a ROUTER, on a libev loop. It never blocks and never drops: what it
  * queues is bounded by the links' credit. Each connection is a peer. */
 #pragma once
 
@@ -9,13 +9,19 @@
 
 struct port_config {
     struct ev_loop *loop;
-    size_t frame_bytes_max; /* A peer that sends more is disconnected. */
-    bool insecure;          /* It may listen off loopback. */
+    void *context;
+    size_t frame_bytes_max; /* A peer that sends more in one part is disconnected. */
+    const char *secret_key; /* For CURVE, or NULL. The context must have its ZAP handler by now. */
+    bool insecure;          /* It may listen off loopback without a key. */
 
+    /* With a key, whether to take a frame from a peer that has proved this one. */
+    bool (*passes)(void *owner, uint64_t peer, const char *key);
+    /* Only a node may send a frame in several parts. */
+    bool (*is_node)(void *owner, uint64_t peer);
     /* The frame is borrowed, and cannot be shared. False if it could not be decoded. */
     bool (*receive)(void *owner, uint64_t peer, struct bytes encoded);
     /* A frame could not be sent to this peer. */
-    void (*lost)(void *owner, uint64_t peer);
+    void (*lose)(void *owner, uint64_t peer, const struct error *reason);
     void *owner;
 };
 
@@ -25,12 +31,11 @@ struct port;
 MUST_USE enum status port_open(const struct port_config *config, struct address *address,
                                struct port **port, struct error *error);
 
-/* Waits a moment for the last frames to leave. */
+/* The last frames are given a moment to leave, when the context ends. */
 void port_close(struct port *port);
 
 void port_send(struct port *port, uint64_t peer, const struct frame *frame);
 
-/* Reports lost peers and receives a bounded batch. The socket's descriptor is edge-triggered, and a
- * send can use up an edge, so this must be called before each wait while the port is dirty. */
+/* Reports lost peers and receives a bounded batch. It must be called before each wait while dirty. */
 void port_poll(struct port *port);
 bool port_is_dirty(const struct port *port);

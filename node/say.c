@@ -17,3 +17,9 @@ void say(const char *format, ...)
     strftime(stamp, sizeof stamp, "%FT%TZ", gmtime_r(&(time_t){time(NULL)}, &parts));
     fprintf(stderr, "%s seulad: %s\n", stamp, text);
 }
+
+void say_notice(void *unused, const char *text)
+{
+    (void)unused;
+    say("%s", text);
+}

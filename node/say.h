@@ -4,3 +4,6 @@
 #include "proto/base/status.h"
 
 PRINTF_LIKE(1) void say(const char *format, ...);
+
+/* The same, as a callback. */
+void say_notice(void *unused, const char *text);

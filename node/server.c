@@ -7,7 +7,8 @@
 #include "node/core/switchboard.h"
 #include "node/disk/restore.h"
 #include "node/disk/workers.h"
-#include "node/port.h"
+#include "node/membership.h"
+#include "node/network.h"
 #include "node/say.h"
 #include "proto/base/must.h"
 
@@ -16,19 +17,21 @@
 #define NS_PER_MS UINT64_C(1000000)
 
 enum {
-    DRAIN_MS = 3000
+    DRAIN_ALONE_MS = 3000,
+    DRAIN_IN_CLUSTER_MS = 30000
 };
 
 struct server {
     struct ev_loop *loop;
-    struct folder folder;
-    struct workers *workers;
-    struct port *port;
+    struct membership membership;
+    struct workers *workers; /* NULL for a node that is no broker. */
+    struct network *network;
     struct switchboard *board;
     ev_prepare before_wait;
     ev_idle keep_turning;
     ev_timer deadline;
     ev_signal signals[2];
+    uint64_t drain_ms;
     uint64_t drained_by_ms; /* DEADLINE_NEVER while it serves. */
 };
 
@@ -39,9 +42,9 @@ static uint64_t read_clock_ns(clockid_t clock)
     return (uint64_t)now.tv_sec * 1000 * NS_PER_MS + (uint64_t)now.tv_nsec;
 }
 
-static void send_frame(void *host, uint64_t peer, const struct frame *frame)
+static uint64_t read_cpu_ns(void)
 {
-    port_send(((struct server *)host)->port, peer, frame);
+    return read_clock_ns(CLOCK_THREAD_CPUTIME_ID);
 }
 
 static void submit_job(void *host, struct disk_job *job)
@@ -49,36 +52,15 @@ static void submit_job(void *host, struct disk_job *job)
     workers_submit(((struct server *)host)->workers, job);
 }
 
-static void notify(void *host, const char *text)
-{
-    (void)host;
-    say("%s", text);
-}
-
 static void finish_job(void *owner, struct disk_job *job)
 {
     broker_finish_job(switchboard_broker(((struct server *)owner)->board), job);
 }
 
-static bool receive_frame(void *owner, uint64_t peer, struct bytes encoded)
-{
-    struct server *server = owner;
-    struct error error;
-    return switchboard_receive(server->board, peer, (struct slice){.bytes = encoded}, &error) ==
-           STATUS_OK;
-}
-
-static void lose_peer(void *owner, uint64_t peer)
-{
-    struct error reason;
-    error_set(&reason, STATUS_UNAVAILABLE, "the connection was lost");
-    switchboard_end_peer(((struct server *)owner)->board, peer, &reason);
-}
-
 static void wait_until(struct server *server, uint64_t deadline_ms, uint64_t now_ms)
 {
     ev_timer_stop(server->loop, &server->deadline);
-    if (deadline_ms <= now_ms || port_is_dirty(server->port)) {
+    if (deadline_ms <= now_ms || network_is_dirty(server->network)) {
         ev_idle_start(server->loop, &server->keep_turning);
         return;
     }
@@ -94,11 +76,15 @@ static void take_turn(struct ev_loop *loop, ev_prepare *watcher, int events)
 {
     (void)events;
     struct server *server = watcher->data;
+    if (server->membership.failure.status != STATUS_OK) {
+        ev_break(loop, EVBREAK_ALL);
+        return;
+    }
     uint64_t began_ns = read_clock_ns(CLOCK_MONOTONIC);
     struct moment now = {began_ns / NS_PER_MS, read_clock_ns(CLOCK_REALTIME) / NS_PER_MS};
     /* This step comes first so that what arrives is stamped with the right time. */
     switchboard_step(server->board, now);
-    port_poll(server->port);
+    network_poll(server->network);
     uint64_t deadline_ms;
     do {
         deadline_ms = switchboard_step(server->board, now);
@@ -117,7 +103,7 @@ static void begin_drain(struct ev_loop *loop, ev_signal *watcher, int events)
     (void)events;
     struct server *server = watcher->data;
     bool is_first = server->drained_by_ms == DEADLINE_NEVER;
-    server->drained_by_ms = is_first ? read_clock_ns(CLOCK_MONOTONIC) / NS_PER_MS + DRAIN_MS : 0;
+    server->drained_by_ms = is_first ? read_clock_ns(CLOCK_MONOTONIC) / NS_PER_MS + server->drain_ms : 0;
     switchboard_leave(server->board);
 }
 
@@ -151,69 +137,113 @@ static void watch(struct server *server)
     }
 }
 
-/* An event and its names can each be as large as the limit, on top of a batch that was nearly full.
- */
-static size_t largest_frame(const struct limits *limits)
+static bool is_wildcard(const struct address *address)
 {
-    return MAX(2 * limits->event_bytes, limits->filter_bytes) + 512 * KIB;
+    return strspn(address->host, "0.:") == strlen(address->host);
+}
+
+static enum status choose_address(const struct settings *settings, struct address_text *text,
+                                  struct error *error)
+{
+    struct address address =
+        settings->advertise.host[0] != '\0' ? settings->advertise : settings->listen;
+    address.port = address.port != 0 ? address.port : settings->listen.port;
+    *text = address_text(&address);
+    if (!settings_are_alone(settings) && is_wildcard(&address)) {
+        return FAIL(error, STATUS_INVALID,
+                    "other nodes cannot connect to %s; give --advertise HOST:PORT", text->text);
+    }
+    return STATUS_OK;
+}
+
+static void build_board(struct server *server, const struct settings *settings,
+                        struct address_text address)
+{
+    struct switchboard_config config = {.cluster = {.disk = server->membership.identity.disk,
+                                                    .address = address,
+                                                    .roles = settings->roles,
+                                                    .timeout_ms = settings->node_timeout_ms,
+                                                    .notify = say_notice},
+                                        .settings = settings->broker,
+                                        .disk = {submit_job, server},
+                                        .delivery = settings->delivery,
+                                        .read_cpu_ns = read_cpu_ns};
+    MUST(getrandom(&config.cluster.seed, sizeof(uint64_t), 0) == sizeof(uint64_t));
+    network_equip(server->network, &config.cluster);
+    struct etcd *etcd = server->membership.etcd;
+    if (etcd != NULL) {
+        config.cluster.store = etcd_store(etcd);
+    }
+    server->board = switchboard_new(&config);
+    network_serve(server->network, server->board);
+    if (etcd != NULL) {
+        etcd_start(etcd, switchboard_listener(server->board));
+    }
 }
 
 static enum status start(struct server *server, struct settings *settings, struct error *error)
 {
-    enum status status =
-        port_open(&(struct port_config){.loop = server->loop,
-                                        .frame_bytes_max = largest_frame(&settings->broker.limits),
-                                        .insecure = settings->insecure,
-                                        .receive = receive_frame,
-                                        .lost = lose_peer,
-                                        .owner = server},
-                  &settings->listen, &server->port, error);
-    if (status != STATUS_OK) {
+    struct address_text address;
+    enum status status;
+    if ((status = membership_open(&server->membership, error)) != STATUS_OK ||
+        (status = network_open(server->loop, settings, &server->network, error)) != STATUS_OK ||
+        (status = choose_address(settings, &address, error)) != STATUS_OK) {
         return status;
     }
-
-    uint64_t seed;
-    MUST(getrandom(&seed, sizeof seed, 0) == sizeof seed);
-    server->workers = workers_new(server->loop, &server->folder, finish_job, server);
-    server->board = switchboard_new(
-        &(struct switchboard_config){.cluster = {.seed = seed,
-                                                 .address = address_text(&settings->listen),
-                                                 .roles = ROLES_ALL,
-                                                 .timeout_ms = 1000,
-                                                 .outlet = {send_frame, server},
-                                                 .guard = GUARD_OPEN,
-                                                 .notify = notify,
-                                                 .host = server},
-                                     .settings = settings->broker,
-                                     .disk = {submit_job, server},
-                                     .delivery = settings->delivery});
+    build_board(server, settings, address);
     watch(server);
-    return restore_streams(&server->folder, switchboard_broker(server->board), say, error);
+    struct folder *folder = server->membership.folder;
+    if (folder == NULL) {
+        return STATUS_OK;
+    }
+    server->workers = workers_new(server->loop, folder, finish_job, server);
+    return restore_streams(folder, switchboard_broker(server->board), say, error);
+}
+
+static enum status serve(struct server *server, const struct settings *settings,
+                         struct error *error)
+{
+    bool has_data = server->membership.folder != NULL;
+    say("version " SEULA_BUILD_VERSION ", %s%s, listening on %s", has_data ? "data in " : "no data",
+        has_data ? settings->data : "", address_text(&settings->listen).text);
+    ev_now_update(server->loop);
+    ev_run(server->loop, 0);
+    struct error reason;
+    error_set(&reason, STATUS_UNAVAILABLE, "the server at %s has shut down",
+              address_text(&settings->listen).text);
+    switchboard_end_remote(server->board, &reason);
+    say("stopped");
+    *error = server->membership.failure;
+    return error->status;
 }
 
 enum status server_run(struct settings *settings, struct error *error)
 {
-    struct server server = {.drained_by_ms = DEADLINE_NEVER};
-    enum status status = folder_open(&server.folder, settings->data, error);
-    if (status != STATUS_OK) {
+    struct folder folder;
+    bool is_broker = (settings->roles & ROLE_BIT(ROLE_BROKER)) != 0;
+    enum status status = settings_check(settings, error);
+    if (status != STATUS_OK ||
+        (is_broker && (status = folder_open(&folder, settings->data, error)) != STATUS_OK)) {
         return status;
     }
-    server.loop = must_have(ev_default_loop(EVFLAG_NOENV));
+    struct ev_loop *loop = must_have(ev_default_loop(EVFLAG_NOENV));
+    uint64_t usual_drain_ms = settings_are_alone(settings) ? DRAIN_ALONE_MS : DRAIN_IN_CLUSTER_MS;
+    struct server server = {
+        .loop = loop,
+        .membership = {.loop = loop, .settings = settings, .folder = is_broker ? &folder : NULL},
+        .drain_ms = settings->drain_ms != 0 ? settings->drain_ms : usual_drain_ms,
+        .drained_by_ms = DEADLINE_NEVER};
     status = start(&server, settings, error);
     if (status == STATUS_OK) {
-        say("version " SEULA_BUILD_VERSION ", data in %s, listening on %s", settings->data,
-            address_text(&settings->listen).text);
-        ev_run(server.loop, 0);
-        struct error reason;
-        error_set(&reason, STATUS_UNAVAILABLE, "the server at %s has shut down",
-                  address_text(&settings->listen).text);
-        switchboard_end_remote(server.board, &reason);
-        say("stopped");
+        status = serve(&server, settings, error);
     }
-    port_close(server.port);
+    network_close(server.network);
+    membership_close(&server.membership);
     workers_free(server.workers);
     switchboard_free(server.board);
-    ev_loop_destroy(server.loop);
-    folder_close(&server.folder);
+    ev_loop_destroy(loop);
+    if (is_broker) {
+        folder_close(&folder);
+    }
     return status;
 }

@@ -7,6 +7,7 @@
 #include <stdio.h>
 
 #include "broker/broker.h"
+#include "node/etcd/members.h"
 #include "sequencer/sequencer.h"
 
 struct settings {
@@ -15,14 +16,32 @@ struct settings {
     char data[PATH_MAX];
     char config[PATH_MAX];
     bool insecure;
+    char node_key[PATH_MAX];
+    char access[PATH_MAX];
+    unsigned roles;
+    struct etcd_settings etcd;
+    struct address advertise; /* Its host is empty for none. */
+    uint64_t node_timeout_ms;
+    uint64_t drain_ms; /* 0 if it was not given. */
     struct broker_settings broker;
     struct sequencer_settings delivery;
 };
+
+static inline bool settings_are_alone(const struct settings *settings)
+{
+    return settings->etcd.urls[0] == '\0';
+}
+
+/* Whether they make sense together. */
+MUST_USE enum status settings_check(const struct settings *settings, struct error *error);
 
 enum setting_type {
     SETTING_ADDRESS,
     SETTING_ADDRESS_OR_OFF,
     SETTING_PATH,
+    SETTING_TEXT,
+    SETTING_URLS,
+    SETTING_ROLES,
     SETTING_SWITCH,
     SETTING_STORAGE,
     SETTING_SIZE,

@@ -72,9 +72,9 @@ static enum status take_lock(struct folder *folder, const char *path, struct err
     return STATUS_OK;
 }
 
-static enum status open_parts(struct folder *folder, int root, const char *path,
-                              struct error *error)
+static enum status open_parts(struct folder *folder, const char *path, struct error *error)
 {
+    int root = folder->root;
     folder->lock = openat(root, "lock", O_RDWR | O_CREAT | O_CLOEXEC, 0666);
     enum status status = folder->lock < 0 ? refuse(path, error) : take_lock(folder, path, error);
     if (status != STATUS_OK) {
@@ -95,12 +95,11 @@ enum status folder_open(struct folder *folder, const char *path, struct error *e
 {
     *folder = (struct folder){
         .lock = -1, .streams = -1, .reserve = -1, .mutex = PTHREAD_MUTEX_INITIALIZER};
-    int root = open_or_make_path(path);
-    if (root < 0) {
+    folder->root = open_or_make_path(path);
+    if (folder->root < 0) {
         return refuse(path, error);
     }
-    enum status status = open_parts(folder, root, path, error);
-    close(root);
+    enum status status = open_parts(folder, path, error);
     if (status != STATUS_OK) {
         folder_close(folder);
     }
@@ -112,6 +111,7 @@ void folder_close(struct folder *folder)
     close(folder->reserve);
     close(folder->streams);
     close(folder->lock);
+    close(folder->root);
 }
 
 static void empty_reserve(struct folder *folder)

@@ -1,6 +1,7 @@
 /* The data folder, which one process at a time may hold.
  *
  *     lock                  holds the lock, and the id of the process
+ *     cluster               the ids of the folder and of its cluster
  *     reserve               room that is kept for everything but events
  *     streams/NAME/         segments, and perhaps settings and a snapshot
  *     streams/.deleted-N/   a stream on its way out */
@@ -13,6 +14,7 @@
 #include "proto/base/status.h"
 
 struct folder {
+    int root;
     int lock;
     int streams;
     int reserve;

@@ -86,6 +86,13 @@ static int create(const struct folder *folder, const struct disk_job *job, const
     return target->file < 0 ? errno : 0;
 }
 
+static bool open_to_write(const struct folder *folder, const struct disk_job *job,
+                          struct target *target)
+{
+    target->file = openat(folder->streams, path_of(job, "").text, O_WRONLY | O_CLOEXEC);
+    return target->file >= 0;
+}
+
 static bool undo_append(const struct folder *folder, const struct disk_job *job,
                         const struct target *target)
 {
@@ -100,7 +107,7 @@ static void append(const struct folder *folder, struct disk_job *job, struct tar
     int code = 0;
     if (job->offset == 0) {
         code = create(folder, job, path.text, target);
-    } else if ((target->file = openat(folder->streams, path.text, O_WRONLY | O_CLOEXEC)) < 0) {
+    } else if (!open_to_write(folder, job, target)) {
         code = errno;
     }
     if (code != 0) {
@@ -152,13 +159,33 @@ static void free_gently(int file)
 
 static void unlink_file(const struct folder *folder, struct disk_job *job, struct target *target)
 {
-    target->file = openat(folder->streams, path_of(job, "").text, O_WRONLY | O_CLOEXEC);
+    open_to_write(folder, job, target);
     if ((target->stream = open_stream(folder, job)) < 0 ||
         (unlinkat(target->stream, job->file.text, 0) != 0 && errno != ENOENT) ||
         fsync(target->stream) != 0) {
         fail(job, STATUS_SYSTEM, "remove", errno);
     } else {
         free_gently(target->file);
+    }
+}
+
+static void cut(const struct folder *folder, struct disk_job *job, struct target *target)
+{
+    if (job->offset == 0) {
+        unlink_file(folder, job, target);
+        job->error.status = job->error.status == STATUS_OK ? STATUS_OK : STATUS_DAMAGED;
+    } else if (!open_to_write(folder, job, target) ||
+               ftruncate(target->file, (off_t)job->offset) != 0 || fdatasync(target->file) != 0) {
+        fail(job, STATUS_DAMAGED, "cut", errno);
+    }
+}
+
+static void patch(const struct folder *folder, struct disk_job *job, struct target *target)
+{
+    if (!open_to_write(folder, job, target)) {
+        fail(job, errno == ENOENT ? STATUS_DAMAGED : STATUS_SYSTEM, "open", errno);
+    } else if (write_pieces(target->file, job) != 0 || fdatasync(target->file) != 0) {
+        fail(job, STATUS_DAMAGED, "write", errno);
     }
 }
 
@@ -204,7 +231,7 @@ static void run_once(const struct folder *folder, struct disk_job *job)
 {
     static void (*const actions[])(const struct folder *, struct disk_job *, struct target *) = {
         [DISK_APPEND] = append,      [DISK_REPLACE] = replace,      [DISK_READ] = read_part,
-        [DISK_UNLINK] = unlink_file, [DISK_REMOVE] = remove_stream,
+        [DISK_UNLINK] = unlink_file, [DISK_REMOVE] = remove_stream, [DISK_CUT] = cut, [DISK_PATCH] = patch,
     };
     job->error.status = STATUS_OK;
     struct target target = {-1, -1};

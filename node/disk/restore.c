@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "broker/log/copy_file.h"
 #include "node/disk/jobs.h"
 #include "proto/base/must.h"
 
@@ -47,6 +48,11 @@ static enum status map_file(struct restoring *restoring, const char *name, struc
     return status;
 }
 
+static bool is_copy_file(const struct stored_file *stored)
+{
+    return strcmp(stored->name.text, COPY_FILE_NAME) == 0;
+}
+
 static enum status settle(const struct restoring *restoring, const struct stored_file *stored,
                           struct error *error)
 {
@@ -58,7 +64,7 @@ static enum status settle(const struct restoring *restoring, const struct stored
                    ? STATUS_OK
                    : refuse("remove", name, error);
     }
-    if (cut_bytes > 0) {
+    if (cut_bytes > 0 && !is_copy_file(stored)) {
         restoring->say("stream '%s': cutting a torn tail of %zu bytes from %s", restoring->name,
                        cut_bytes, name);
     }
@@ -92,12 +98,19 @@ static void restore_stream(const struct folder *folder, struct broker *broker,
     if (status == STATUS_OK) {
         broker_restore(broker, restoring->name, restoring->files.items, restoring->files.count);
     }
+    /* A copy must lose its id before it loses anything that the id vouches for. */
+    for (size_t i = 0; i < restoring->files.count; i++) {
+        const struct stored_file *file = &restoring->files.items[i];
+        if (status == STATUS_OK && file->must_settle && is_copy_file(file)) {
+            status = settle(restoring, file, &error);
+        }
+    }
     for (size_t i = 0; i < restoring->files.count; i++) {
         const struct stored_file *file = &restoring->files.items[i];
         if (file->contents.size > 0) {
             munmap((void *)file->contents.data, file->contents.size);
         }
-        if (status == STATUS_OK && file->must_settle) {
+        if (status == STATUS_OK && file->must_settle && !is_copy_file(file)) {
             status = settle(restoring, file, &error);
         }
     }

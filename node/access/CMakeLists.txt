@@ -1,0 +1,1 @@
+seula_library(access formats PkgConfig::czmq PkgConfig::zmq ${EV_LIBRARY})

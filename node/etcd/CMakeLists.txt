@@ -1,0 +1,1 @@
+seula_library(etcd base PkgConfig::curl PkgConfig::jansson PkgConfig::sodium ${EV_LIBRARY})
