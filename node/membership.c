@@ -10,8 +10,8 @@ static enum status refuse(const struct membership *membership, const char *probl
                           struct error *error)
 {
     if (membership->folder == NULL) {
-        return FAIL(error, STATUS_CONFLICT,
-                    "%s. Start this node again to join what etcd holds now", problem);
+        return FAIL(error, STATUS_CONFLICT, "%s. Start this node again to join what etcd holds now",
+                    problem);
     }
     return FAIL(error, STATUS_CONFLICT,
                 "%s. Removing the file %s/" IDENTITY_FILE_NAME " takes the folder's streams out of "

@@ -53,10 +53,11 @@ static enum status resolve(struct address *address, bool may_be_public, struct e
     }
     enum status status = STATUS_OK;
     if (!may_be_public && !is_loopback(found->ai_addr)) {
-        status = FAIL(error, STATUS_INVALID,
-                      "%s is not a loopback address, and anyone who can reach it could read, "
-                      "publish and delete; give --node-key, or add --insecure if the network is trusted",
-                      address_text(address).text);
+        status =
+            FAIL(error, STATUS_INVALID,
+                 "%s is not a loopback address, and anyone who can reach it could read, "
+                 "publish and delete; give --node-key, or add --insecure if the network is trusted",
+                 address_text(address).text);
     }
     getnameinfo(found->ai_addr, found->ai_addrlen, address->host, sizeof address->host, NULL, 0,
                 NI_NUMERICHOST);
@@ -226,7 +227,8 @@ void port_poll(struct port *port)
 {
     /* Telling a lost peer's links fails too, and adds it again; the second time it has none. */
     while (port->lost.count > 0) {
-        port->config.lose(port->config.owner, port->lost.items[--port->lost.count], &(struct error){STATUS_UNAVAILABLE, "the connection was lost"});
+        port->config.lose(port->config.owner, port->lost.items[--port->lost.count],
+                          &(struct error){STATUS_UNAVAILABLE, "the connection was lost"});
     }
     zmq_msg_t part;
     zmq_msg_init(&part);

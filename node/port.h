@@ -1,5 +1,5 @@
-/* The socket that a node listens on, a ROUTER, on a libev loop. It never blocks and never drops: what it
- * queues is bounded by the links' credit. Each connection is a peer. */
+/* The socket that a node listens on, a ROUTER, on a libev loop. It never blocks and never drops:
+ * what it queues is bounded by the links' credit. Each connection is a peer. */
 #pragma once
 
 #include <ev.h>
@@ -36,6 +36,7 @@ void port_close(struct port *port);
 
 void port_send(struct port *port, uint64_t peer, const struct frame *frame);
 
-/* Reports lost peers and receives a bounded batch. It must be called before each wait while dirty. */
+/* Reports lost peers and receives a bounded batch. It must be called before each wait while dirty.
+ */
 void port_poll(struct port *port);
 bool port_is_dirty(const struct port *port);

@@ -103,7 +103,8 @@ static void begin_drain(struct ev_loop *loop, ev_signal *watcher, int events)
     (void)events;
     struct server *server = watcher->data;
     bool is_first = server->drained_by_ms == DEADLINE_NEVER;
-    server->drained_by_ms = is_first ? read_clock_ns(CLOCK_MONOTONIC) / NS_PER_MS + server->drain_ms : 0;
+    server->drained_by_ms =
+        is_first ? read_clock_ns(CLOCK_MONOTONIC) / NS_PER_MS + server->drain_ms : 0;
     switchboard_leave(server->board);
 }
 

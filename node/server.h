@@ -1,4 +1,5 @@
-/* Hosts the roles on a libev loop, and gives them their network, their store, their disk and the time. */
+/* Hosts the roles on a libev loop, and gives them their network, their store, their disk and the
+ * time. */
 #pragma once
 
 #include "node/settings.h"

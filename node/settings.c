@@ -16,25 +16,36 @@ const struct setting setting_table[] = {
      "Where clients and other nodes connect. Port 0 picks a free one"},
     {"http", SETTING_ADDRESS_OR_OFF, AT(http), "127.0.0.1:7312", 0, 0,
      "The HTTP address, or off. Nothing is served there yet"},
-    {"insecure", SETTING_SWITCH, AT(insecure), "false", 0, 0,
-     "Listen off loopback without keys"},
-    {"node-key", SETTING_PATH, AT(node_key), "", 0, 0, "The secret key that all nodes share. With it, every connection needs a key"},
-    {"access", SETTING_PATH, AT(access), "", 0, 0, "The file that lists clients' keys and their rights"},
+    {"insecure", SETTING_SWITCH, AT(insecure), "false", 0, 0, "Listen off loopback without keys"},
+    {"node-key", SETTING_PATH, AT(node_key), "", 0, 0,
+     "The secret key that all nodes share. With it, every connection needs a key"},
+    {"access", SETTING_PATH, AT(access), "", 0, 0,
+     "The file that lists clients' keys and their rights"},
     {"data", SETTING_PATH, AT(data), "seula-data", 0, 0, "The data folder, made if there is none"},
     {"config", SETTING_PATH, AT(config), "", 0, 0, "A file of settings, one `name = value` a line"},
-    {"role", SETTING_ROLES, AT(roles), "broker,matcher,sequencer", 0, 0, "What this node does. Anything less needs etcd"},
-    {"etcd", SETTING_URLS, AT(etcd.urls), "", 0, 0, "The members of etcd. With it, the node is part of a cluster"},
-    {"etcd-prefix", SETTING_TEXT, AT(etcd.prefix), "/seula/", 0, 0, "What the cluster's keys in etcd begin with"},
-    {"etcd-ca", SETTING_PATH, AT(etcd.ca), "", 0, 0, "The authority that signed etcd's certificate, if not one of the system's"},
+    {"role", SETTING_ROLES, AT(roles), "broker,matcher,sequencer", 0, 0,
+     "What this node does. Anything less needs etcd"},
+    {"etcd", SETTING_URLS, AT(etcd.urls), "", 0, 0,
+     "The members of etcd. With it, the node is part of a cluster"},
+    {"etcd-prefix", SETTING_TEXT, AT(etcd.prefix), "/seula/", 0, 0,
+     "What the cluster's keys in etcd begin with"},
+    {"etcd-ca", SETTING_PATH, AT(etcd.ca), "", 0, 0,
+     "The authority that signed etcd's certificate, if not one of the system's"},
     {"etcd-cert", SETTING_PATH, AT(etcd.cert), "", 0, 0, "A certificate to show to etcd"},
     {"etcd-key", SETTING_PATH, AT(etcd.key), "", 0, 0, "That certificate's private key"},
     {"etcd-user", SETTING_TEXT, AT(etcd.user), "", 0, 0, "The user to log in to etcd as"},
-    {"etcd-password-file", SETTING_PATH, AT(etcd.password_file), "", 0, 0, "A file whose first line is that user's password"},
-    {"advertise", SETTING_ADDRESS, AT(advertise), "", 0, 0, "Where others reach this node, if not where it listens"},
-    {"replicas", SETTING_COUNT, AT(broker.replicas), "3", 1, REPLICAS_MAX, "How many brokers keep a stream, unless it has its own number"},
-    {"replace-after", SETTING_DURATION, AT(broker.replace_ms), "60s", 1, 365 * DAY_MS, "How long a broker may be away before its copies are made elsewhere"},
-    {"node-timeout", SETTING_DURATION, AT(node_timeout_ms), "1s", 100, 60000, "How long a node may be silent before it counts as gone"},
-    {"drain-timeout", SETTING_DURATION, AT(drain_ms), "", 1, DAY_MS, "How long a stop may take: by default 30s in a cluster, and 3s alone"},
+    {"etcd-password-file", SETTING_PATH, AT(etcd.password_file), "", 0, 0,
+     "A file whose first line is that user's password"},
+    {"advertise", SETTING_ADDRESS, AT(advertise), "", 0, 0,
+     "Where others reach this node, if not where it listens"},
+    {"replicas", SETTING_COUNT, AT(broker.replicas), "3", 1, REPLICAS_MAX,
+     "How many brokers keep a stream, unless it has its own number"},
+    {"replace-after", SETTING_DURATION, AT(broker.replace_ms), "60s", 1, 365 * DAY_MS,
+     "How long a broker may be away before its copies are made elsewhere"},
+    {"node-timeout", SETTING_DURATION, AT(node_timeout_ms), "1s", 100, 60000,
+     "How long a node may be silent before it counts as gone"},
+    {"drain-timeout", SETTING_DURATION, AT(drain_ms), "", 1, DAY_MS,
+     "How long a stop may take: by default 30s in a cluster, and 3s alone"},
     {"storage", SETTING_STORAGE, AT(broker.storage), "disk", 0, 0,
      "Where new streams keep their events: disk or memory"},
     {"retain-age", SETTING_DURATION, AT(broker.retain_ms), "7d", 1, 36500 * DAY_MS,
@@ -127,7 +138,8 @@ static enum status parse_number(const struct setting *setting, const char *value
         bool has_days = setting->most >= DAY_MS;
         return FAIL(error, STATUS_INVALID,
                     "'%s' is out of range; use %" PRIu64 "ms to %" PRIu64 "%s", value,
-                    setting->least, setting->most / (has_days ? DAY_MS : 1000), has_days ? "d" : "s");
+                    setting->least, setting->most / (has_days ? DAY_MS : 1000),
+                    has_days ? "d" : "s");
     }
     if (setting->type == SETTING_SIZE) {
         return FAIL(error, STATUS_INVALID, "'%s' is out of range; use %s to %s", value,
@@ -166,7 +178,8 @@ static enum status parse_roles(const char *value, unsigned *roles, struct error 
         while (!text_equals_any_case(bytes_of(value, size), role_name(role))) {
             if (++role > ROLE_SEQUENCER) {
                 return FAIL(error, STATUS_INVALID,
-                            "'%.*s' is not a role; use broker, matcher or sequencer", (int)size, value);
+                            "'%.*s' is not a role; use broker, matcher or sequencer", (int)size,
+                            value);
             }
         }
         *roles |= ROLE_BIT(role);
@@ -209,7 +222,8 @@ enum status settings_check(const struct settings *settings, struct error *error)
                     "a node that lacks a role needs others to do it; give --etcd, or drop --role");
     }
     if (settings->access[0] != '\0' && settings->node_key[0] == '\0') {
-        return FAIL(error, STATUS_INVALID, "--access needs --node-key; make one with `seula keygen`");
+        return FAIL(error, STATUS_INVALID,
+                    "--access needs --node-key; make one with `seula keygen`");
     }
     return STATUS_OK;
 }
@@ -221,7 +235,8 @@ static const char *placeholder(const struct setting *setting)
         [SETTING_PATH] = " PATH",         [SETTING_SWITCH] = "",
         [SETTING_STORAGE] = " KIND",      [SETTING_SIZE] = " SIZE",
         [SETTING_COUNT] = " N",           [SETTING_DURATION] = " TIME",
-[SETTING_TEXT] = " TEXT", [SETTING_URLS] = " URL,...", [SETTING_ROLES] = " ROLE,...",
+        [SETTING_TEXT] = " TEXT",         [SETTING_URLS] = " URL,...",
+        [SETTING_ROLES] = " ROLE,...",
     };
     return words[setting->type];
 }

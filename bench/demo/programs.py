@@ -159,12 +159,19 @@ def leave(number: int, _: object) -> None:
 
 
 @contextlib.contextmanager
-def scratch_server(build: Path, *flags: Word) -> Iterator[tuple[Server, Path]]:
-    """For a script: a server and a scratch folder, which are gone afterwards, also after Ctrl-C or a failure."""
+def scratch_programs(build: Path) -> Iterator[tuple[Programs, Path]]:
+    """For a script: programs and a scratch folder, which are gone afterwards, also after Ctrl-C or a failure."""
     for ending in ENDING_SIGNALS:
         signal.signal(ending, leave)
     try:
         with tempfile.TemporaryDirectory(prefix="seula-") as folder, Programs(build) as programs:
-            yield programs.serve(Path(folder) / "data", *flags), Path(folder)
+            yield programs, Path(folder)
     except (ProgramError, OSError) as error:
         sys.exit(str(error))
+
+
+@contextlib.contextmanager
+def scratch_server(build: Path, *flags: Word) -> Iterator[tuple[Server, Path]]:
+    """The same, with one server."""
+    with scratch_programs(build) as (programs, folder):
+        yield programs.serve(folder / "data", *flags), folder

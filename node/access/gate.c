@@ -143,10 +143,10 @@ static const struct error *judge_rights(const struct gate *gate, struct visitor 
 static struct stamp stamp_of(const char *path)
 {
     struct stat facts;
-    return stat(path, &facts) != 0 ? (struct stamp){0}
-                                   : (struct stamp){{facts.st_ino, (uint64_t)facts.st_size,
-                                                     (uint64_t)facts.st_ctim.tv_sec,
-                                                     (uint64_t)facts.st_ctim.tv_nsec}};
+    return stat(path, &facts) != 0
+               ? (struct stamp){0}
+               : (struct stamp){{facts.st_ino, (uint64_t)facts.st_size,
+                                 (uint64_t)facts.st_ctim.tv_sec, (uint64_t)facts.st_ctim.tv_nsec}};
 }
 
 static enum status read_rules(struct gate *gate, struct error *error)

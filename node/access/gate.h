@@ -11,8 +11,8 @@ struct gate_config {
     const char *node_key;    /* The public one. */
     const char *access_path; /* Empty for none, which admits only the node key. */
 
-    /* ZeroMQ does not tell which peer has hung up, so one is forgotten, and its links ended, when it
-     * has been silent for between one and two of these. */
+    /* ZeroMQ does not tell which peer has hung up, so one is forgotten, and its links ended, when
+     * it has been silent for between one and two of these. */
     double forget_s;
 
     void (*end_peer)(void *owner, uint64_t peer, const struct error *reason);

@@ -11,7 +11,8 @@ enum status node_key_read(const char *path, struct curve_keys *keys, struct erro
     zsys_handler_set(NULL);
     zcert_t *pair = zcert_load(path);
     /* A public file loads too, with zeros for its secret. */
-    bool is_pair = pair != NULL && zmq_curve_public(keys->own_public, zcert_secret_txt(pair)) == 0 &&
+    bool is_pair = pair != NULL &&
+                   zmq_curve_public(keys->own_public, zcert_secret_txt(pair)) == 0 &&
                    strcmp(keys->own_public, zcert_public_txt(pair)) == 0;
     if (is_pair) {
         memcpy(keys->own_secret, zcert_secret_txt(pair), KEY_TEXT_BYTES);

@@ -231,7 +231,8 @@ static void run_once(const struct folder *folder, struct disk_job *job)
 {
     static void (*const actions[])(const struct folder *, struct disk_job *, struct target *) = {
         [DISK_APPEND] = append,      [DISK_REPLACE] = replace,      [DISK_READ] = read_part,
-        [DISK_UNLINK] = unlink_file, [DISK_REMOVE] = remove_stream, [DISK_CUT] = cut, [DISK_PATCH] = patch,
+        [DISK_UNLINK] = unlink_file, [DISK_REMOVE] = remove_stream, [DISK_CUT] = cut,
+        [DISK_PATCH] = patch,
     };
     job->error.status = STATUS_OK;
     struct target target = {-1, -1};

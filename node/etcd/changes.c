@@ -94,10 +94,10 @@ void changes_send(struct etcd *etcd)
            batch_bytes < BATCH_BYTES_MAX &&
            !is_in_batch(etcd, FIFO_AT(&etcd->changes, etcd->sent_count).key)) {
         const struct queued_change *change = &FIFO_AT(&etcd->changes, etcd->sent_count);
-        json_t *one = json_pack("{s{s[{sO ss so}] so}}", "request_txn", "compare", "key",
-                                change->key, "target", "MOD", "mod_revision",
-                                field_of_number(change->revision), "success",
-                                describe_action(etcd, change));
+        json_t *one =
+            json_pack("{s{s[{sO ss so}] so}}", "request_txn", "compare", "key", change->key,
+                      "target", "MOD", "mod_revision", field_of_number(change->revision), "success",
+                      describe_action(etcd, change));
         MUST(json_array_append_new(batch, one) == 0);
         batch_bytes += json_string_length(change->value);
         etcd->sent_count++;

@@ -121,8 +121,8 @@ static json_t *range_end(struct etcd *etcd)
     return end;
 }
 
-/* From the reading's own revision, not the next: etcd accepts a watch from the very revision that it
- * was compacted at, but has by then forgotten that revision's deletions. */
+/* From the reading's own revision, not the next: etcd accepts a watch from the very revision that
+ * it was compacted at, but has by then forgotten that revision's deletions. */
 static void watch(struct etcd *etcd)
 {
     gateway_post(&etcd->gateway, LANE_WATCH, "watch",

@@ -53,7 +53,7 @@ struct etcd {
     uint64_t newest_revision;
 
     FIFO(struct queued_change) changes;
-    size_t sent_count; /* The oldest are out. */
+    size_t sent_count;        /* The oldest are out. */
     ARRAY(uint64_t) overflow; /* Tickets that found the queue full in this turn of the loop. */
     uint64_t overflow_count;
     ev_timer flush;

@@ -15,7 +15,8 @@ static void on_socket(struct ev_loop *loop, ev_io *watcher, int events)
 {
     (void)loop;
     take_turn(watcher->data, watcher->fd,
-              (events & EV_READ ? CURL_CSELECT_IN : 0) | (events & EV_WRITE ? CURL_CSELECT_OUT : 0));
+              (events & EV_READ ? CURL_CSELECT_IN : 0) |
+                  (events & EV_WRITE ? CURL_CSELECT_OUT : 0));
 }
 
 static void on_timer(struct ev_loop *loop, ev_timer *watcher, int events)
