@@ -13,6 +13,7 @@
 
 /* Longer than any peer with links is silent. */
 #define FORGET_S 30.0
+#define SAY_DENIAL_EVERY_S 10.0
 
 enum {
     SOCKETS_MAX = 4096 /* A dial takes three. */
@@ -27,6 +28,7 @@ struct network {
     struct gate *gate; /* NULL without keys. */
     struct curve_keys keys;
     struct zap zap;
+    double quiet_until_s;
 };
 
 static void send_frame(void *host, uint64_t peer, const struct frame *frame)
@@ -55,6 +57,18 @@ static void receive_reply(void *owner, uint64_t peer, struct bytes encoded)
 static void end_peer(void *owner, uint64_t peer, const struct error *reason)
 {
     switchboard_end_peer(((struct network *)owner)->board, peer, reason);
+}
+
+/* The mesh dials again several times a second, and says nothing of a node that has never answered. */
+static void lose_dial(void *owner, uint64_t peer, const struct error *reason)
+{
+    struct network *network = owner;
+    double now_s = ev_now(network->dials.loop);
+    if (reason->status == STATUS_DENIED && now_s >= network->quiet_until_s) {
+        network->quiet_until_s = now_s + SAY_DENIAL_EVERY_S;
+        say("%s; every node needs the same --node-key", reason->message);
+    }
+    end_peer(network, peer, reason);
 }
 
 static bool passes(void *owner, uint64_t peer, const char *key)
@@ -109,7 +123,7 @@ enum status network_open(struct ev_loop *loop, struct settings *settings, struct
                                             .keys = has_keys ? &made->keys : NULL,
                                             .sends_parts = true,
                                             .receive = receive_reply,
-                                            .lose = end_peer,
+                                            .lose = lose_dial,
                                             .owner = made}};
     enum status status = has_keys ? open_gate(made, loop, settings, error) : STATUS_OK;
     if (status == STATUS_OK) {

@@ -65,19 +65,32 @@ def test_a_doubtful_path_in_a_config_file_is_refused(programs, value, cause):
     ([], {"SEULA_SEGMENT_SIZE": "big"}, "SEULA_SEGMENT_SIZE"),
     (["--config", "wrong.conf"], {}, "wrong.conf:2"),
     (["--config", "absent.conf"], {}, "absent.conf"),
+    (["--role", "broker,cook"], {}, "'cook' is not a role"),
+    (["--role", "Matcher, sequencer"], {}, "give --etcd"),
+    (["--node-timeout", "2m"], {}, "100ms to 60s"),
+    (["--etcd", "ftp://127.0.0.1:1"], {}, "ftp://127.0.0.1:1"),
+    (["--etcd", "http://127.0.0.1:1", "--etcd-ca", "wrong.conf"], {}, "https://"),
+    (["--etcd", "127.0.0.1:1", "--etcd-ca", "absent.pem"], {}, "absent.pem"),
+    (["--etcd", "127.0.0.1:1", "--etcd-user", "me"], {}, "--etcd-password-file"),
+    (["--etcd", "127.0.0.1:1", "--advertise", "0.0.0.0:7311"], {}, "--advertise"),
+    (["--access", "wrong.conf"], {}, "--node-key"),
+    (["--node-key", "wrong.conf"], {}, "holds no secret key"),
 ])
 def test_a_wrong_setting_is_named(programs, flags, variables, named):
     write("wrong.conf", "storage = disk\nmax-stream = 5\n")
     assert named in programs.seulad(*LOOPBACK, *flags, variables=variables).finish(2).messages
 
 
-def test_listening_off_loopback_needs_insecure(programs):
+def test_listening_off_loopback_needs_keys_or_insecure(programs):
     isolated = ["unshare", "--map-root-user", "--net"]
     if programs.start([*isolated, "true"]).wait() != 0:
         pytest.skip("cannot make a network namespace")
     command = [*isolated, programs.bin / "seulad", "--listen", "0.0.0.0:0", "--http", "off"]
     assert "insecure" in programs.start(command).finish(2).messages
     assert Server(programs, programs.start([*command, "--insecure"])).process.stop() == 0
+    programs.seula("keygen", "node").finish()
+    assert Server(programs, programs.start([*command, "--node-key", "node.key"])).process.stop() == 0
+    assert "--advertise" in programs.start([*command, "--insecure", "--etcd", "127.0.0.1:1"]).finish(2).messages
 
 
 def test_a_port_in_use_is_named(programs, server):
