@@ -108,6 +108,11 @@ struct broker *switchboard_broker(const struct switchboard *board)
     return board->broker;
 }
 
+const struct site *switchboard_site(const struct switchboard *board)
+{
+    return board->cluster->self;
+}
+
 struct store_listener switchboard_listener(struct switchboard *board)
 {
     return cluster_listener(board->cluster);

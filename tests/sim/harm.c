@@ -1,15 +1,18 @@
 /* The faults that a seed makes up. */
 #include "tests/sim/improviser.h"
+#include "tests/sim/reader.h"
+#include "tests/sim/writer.h"
 
 static void harm_server(struct improviser *improviser, const char *verb)
 {
-    command_run(improviser->world, "%s %" PRIu64 "ms", verb,
+    struct name nodes = improviser_pick_nodes(improviser);
+    command_run(improviser->world, "%s %s %" PRIu64 "ms", verb, nodes.text,
                 stage_up_to(improviser->stage, improviser->harm_ms));
 }
 
 static bool is_alive(struct process *process)
 {
-    return process->is_alive;
+    return process->is_alive && (reader_of(process) != NULL || writer_of(process) != NULL);
 }
 
 static void harm_client(struct improviser *improviser, const char *verb, bool lasts)

@@ -1,4 +1,4 @@
-/* One run: a server, its clients, and the network between them. */
+/* One run: a server or a cluster, its clients, and the network between them. */
 #pragma once
 
 #include "proto/base/interner.h"
@@ -10,7 +10,12 @@ struct world {
     struct stage stage;
     struct settings settings; /* They may change until it begins. */
     struct network network;
-    struct node *node; /* NULL until it begins. */
+    struct node *nodes[NODES_MAX];
+    size_t node_count; /* 0 until it begins. */
+    const char *seeds[NODES_MAX];
+    struct process *clerk; /* The latest. */
+    struct etcd *etcd;     /* NULL unless it is a cluster. */
+
     struct interner labels;
     ARRAY(struct process *) processes; /* By label. */
     uint64_t healed_ms;                /* No fault lasts beyond this. */
@@ -28,7 +33,11 @@ void world_begin(struct world *world);
 struct berth world_berth(struct world *world, const char *label);
 struct process *world_add(struct world *world, struct process *process);
 
-/* NULL if there is none. */
+/* Makes a request, with a clerk. */
+struct process *world_ask(struct world *world, const char *command, const char *name,
+                          Wire__Settings *settings);
+
+/* NULL if there is none. "clerk" is the latest of those. */
 struct process *world_find(const struct world *world, const char *label);
 
 void world_wait(struct world *world, uint64_t duration_ms);
