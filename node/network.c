@@ -59,7 +59,8 @@ static void end_peer(void *owner, uint64_t peer, const struct error *reason)
     switchboard_end_peer(((struct network *)owner)->board, peer, reason);
 }
 
-/* The mesh dials again several times a second, and says nothing of a node that has never answered. */
+/* The mesh dials again several times a second, and says nothing of a node that has never answered.
+ */
 static void lose_dial(void *owner, uint64_t peer, const struct error *reason)
 {
     struct network *network = owner;

@@ -54,6 +54,7 @@ static void take_outcomes(void *self, const json_t *reply)
                field_is_true(outcome, "succeeded") ? STORE_DONE : STORE_REFUSED);
     }
     etcd->sent_count = 0;
+    etcd->said_refusal.message[0] = '\0';
     changes_send(etcd);
 }
 

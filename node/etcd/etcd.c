@@ -88,6 +88,9 @@ void session_fail(void *self, enum trouble trouble, const char *cause)
         mirror_read(etcd);
         return;
     }
+    if (etcd->members.password != NULL && strstr(cause, "user name is empty") != NULL) {
+        trouble = TROUBLE_STALE; /* Authentication has been enabled since. */
+    }
     etcd->phase = PHASE_RESTING;
     etcd->failures++;
     gateway_cancel(&etcd->gateway);
@@ -159,7 +162,7 @@ static void take_lease(void *self, const json_t *reply)
         become_live(etcd);
     } else {
         etcd->failures = 0;
-        etcd->timeout_ms = MAX(etcd->timeout_ms - etcd->timeout_ms / 16, TIMEOUT_MS_LEAST);
+        etcd->timeout_ms = MAX(etcd->timeout_ms - etcd->timeout_ms / 64, TIMEOUT_MS_LEAST);
     }
 }
 

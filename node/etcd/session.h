@@ -45,7 +45,7 @@ struct etcd {
     ev_timer grace; /* From a failure until etcd counts as out of reach. */
     bool is_reachable;
     bool has_said_absent;
-    struct error said_refusal;
+    struct error said_refusal; /* Since a change last went through. */
     struct error problem;
 
     json_t *reading;   /* The keys of the pages so far. */

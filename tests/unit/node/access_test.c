@@ -159,7 +159,8 @@ int main(void)
         cmocka_unit_test(lines_are_read_as_people_type_them),
         cmocka_unit_test(a_fault_is_named_with_its_line),
         cmocka_unit_test_teardown(only_peers_whose_rights_changed_are_ended, close_gate),
-        cmocka_unit_test_teardown(a_routing_id_does_not_carry_rights_or_links_to_another_key, close_gate),
+        cmocka_unit_test_teardown(a_routing_id_does_not_carry_rights_or_links_to_another_key,
+                                  close_gate),
         cmocka_unit_test_teardown(a_silent_peer_is_forgotten, close_gate),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -99,8 +99,9 @@ static void notify(void *owner, const char *text)
 
 static struct node *start(struct node *node)
 {
-    assert_ok(etcd_new(&(struct etcd_config){EV_DEFAULT, &settings, 0, join, estranged, notify, node},
-                       &node->etcd, NULL));
+    assert_ok(
+        etcd_new(&(struct etcd_config){EV_DEFAULT, &settings, 0, join, estranged, notify, node},
+                 &node->etcd, NULL));
     node->etcd->timeout_ms = 20000; /* A busy machine must not make outcomes unknown. */
     etcd_start(node->etcd,
                (struct store_listener){begin, put, remove_key, end, answer, set_reach, node});
@@ -249,7 +250,8 @@ int main(void)
         cmocka_unit_test_teardown(a_change_is_made_only_at_its_revision, next_test),
         cmocka_unit_test_teardown(a_flood_is_answered_in_full_and_read_back_in_pages, next_test),
         cmocka_unit_test_teardown(a_lost_lease_is_granted_again_and_revoked_at_the_end, next_test),
-        cmocka_unit_test_teardown(a_deletion_that_is_compacted_before_the_watch_is_not_missed, next_test),
+        cmocka_unit_test_teardown(a_deletion_that_is_compacted_before_the_watch_is_not_missed,
+                                  next_test),
         cmocka_unit_test_teardown(the_listener_is_not_told_when_everything_is_deleted, next_test),
     };
     return cmocka_run_group_tests(tests, start_server, stop_server);
