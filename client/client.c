@@ -52,12 +52,15 @@ seula_status seula_connect(const char *servers, const seula_options *options, se
     }
     *client = NULL;
     servers = servers == NULL ? ADDRESS_DEFAULT : servers;
+    options = options_or_defaults(options);
+    if (keys_check(&options->keys, error_within(error)) != STATUS_OK) {
+        return SEULA_INVALID;
+    }
     seula_client *made = calloc(1, sizeof *made);
     if (made == NULL) {
         return public_status(FAIL_NO_MEMORY(error_within(error)));
     }
     pthread_cond_init(&made->answered, NULL);
-    options = options_or_defaults(options);
     made->connect_timeout_ms = options->connect_timeout_ms;
     enum status status = transport_open(&made->transport, servers, &options->keys,
                                         client_watcher(&made->answered), error_within(error));
@@ -125,21 +128,22 @@ seula_status seula_request(seula_client *client, const char *command, const char
     if (client == NULL || command == NULL) {
         return refuse_null(__func__, error);
     }
-    struct bytes stream = bytes_from_text(name == NULL ? "" : name);
-    enum status status = name == NULL ? STATUS_OK : stream_name_check(stream, error_within(error));
+    struct bytes verb = bytes_of(command, strnlen(command, STREAM_NAME_BYTES_MAX));
+    struct bytes subject = bytes_of(name, name == NULL ? 0 : strnlen(name, ADDRESS_TEXT_BYTES));
+    enum status status = name == NULL || command_is_of_node(verb)
+                             ? STATUS_OK
+                             : stream_name_check(bytes_from_text(name), error_within(error));
     if (status != STATUS_OK) {
         return public_status(status);
     }
     options = options_or_defaults(options);
-    struct bytes verb = bytes_of(command, strnlen(command, STREAM_NAME_BYTES_MAX));
+    Wire__Settings settings = options->settings;
     client_lock(client);
     status = ask(client,
                  ENVELOPE(REQUEST, Request, request, .command = bytes_to_wire(verb),
-                          .name = bytes_to_wire(stream), .since = options->since,
+                          .name = bytes_to_wire(subject), .since = options->since,
                           .subscriber = bytes_to_wire(name_bytes(&options->start.name)),
-                          .settings = WIRE(Settings, settings, .storage = options->storage,
-                                           .sync = options->sync, .retain_ms = options->retain_ms,
-                                           .retain_bytes = options->retain_bytes)),
+                          .settings = &settings),
                  options->request_timeout_ms, json, error_within(error));
     client_unlock(client);
     return public_status(status);

@@ -6,8 +6,10 @@
 #include "client/start.h"
 #include "proto/base/units.h"
 
-static const seula_options defaults = {
-    .connect_timeout_ms = 5000, .reconnect_timeout_ms = 60000, .request_timeout_ms = UINT64_MAX};
+static const seula_options defaults = {.connect_timeout_ms = 5000,
+                                       .reconnect_timeout_ms = 60000,
+                                       .request_timeout_ms = UINT64_MAX,
+                                       .settings = WIRE__SETTINGS__INIT};
 
 const seula_options *options_or_defaults(const seula_options *options)
 {
@@ -29,6 +31,9 @@ seula_status seula_options_new(seula_options **options)
 
 void seula_options_free(seula_options *options)
 {
+    if (options != NULL) {
+        explicit_bzero(&options->keys, sizeof options->keys);
+    }
     free(options);
 }
 
@@ -119,7 +124,7 @@ static enum status set_sync(seula_options *options, const char *value, struct er
 {
     bool is_lazy;
     enum status status = choose(value, "always", "1s", &is_lazy, error);
-    options->sync = is_lazy ? WIRE__SYNC__SYNC_SECOND : WIRE__SYNC__SYNC_ALWAYS;
+    options->settings.sync = is_lazy ? WIRE__SYNC__SYNC_SECOND : WIRE__SYNC__SYNC_ALWAYS;
     return status;
 }
 
@@ -127,14 +132,15 @@ static enum status set_sync(seula_options *options, const char *value, struct er
 static bool read_retention(seula_options *options, const char *value)
 {
     if (strcasecmp(value, "forever") == 0) {
-        options->retain_ms = options->retain_bytes = UINT64_MAX;
+        options->settings.retain_ms = options->settings.retain_bytes = UINT64_MAX;
         return true;
     }
     bool has_unit = value[strspn(value, "0123456789. ")] != '\0';
-    return has_unit && (units_parse_size(value, &options->retain_bytes, NULL) == STATUS_OK
-                            ? options->retain_bytes > 0
-                            : units_parse_duration(value, &options->retain_ms, NULL) == STATUS_OK &&
-                                  options->retain_ms > 0);
+    return has_unit &&
+           (units_parse_size(value, &options->settings.retain_bytes, NULL) == STATUS_OK
+                ? options->settings.retain_bytes > 0
+                : units_parse_duration(value, &options->settings.retain_ms, NULL) == STATUS_OK &&
+                      options->settings.retain_ms > 0);
 }
 
 static enum status set_retain(seula_options *options, const char *value, struct error *error)
@@ -155,7 +161,46 @@ static enum status set_retain(seula_options *options, const char *value, struct 
 
 static enum status set_storage(seula_options *options, const char *value, struct error *error)
 {
-    return wire_parse_storage(value, &options->storage, error);
+    return wire_parse_storage(value, &options->settings.storage, error);
+}
+
+/* 0 would stand for unset. */
+static enum status parse_nodes(const char *value, bool has_auto, uint64_t *count,
+                               struct error *error)
+{
+    if (has_auto && strcasecmp(value, "auto") == 0) {
+        *count = UINT64_MAX;
+    } else if (units_parse_count(value, count, NULL) != STATUS_OK || *count == 0 ||
+               *count == UINT64_MAX) {
+        return FAIL(error, STATUS_INVALID, "'%s' is not a number from 1 up%s", value,
+                    has_auto ? ", or auto" : "");
+    }
+    return STATUS_OK;
+}
+
+static enum status set_replicas(seula_options *options, const char *value, struct error *error)
+{
+    return parse_nodes(value, false, &options->settings.replicas, error);
+}
+
+static enum status set_matchers(seula_options *options, const char *value, struct error *error)
+{
+    return parse_nodes(value, true, &options->settings.matchers, error);
+}
+
+static enum status set_sequencers(seula_options *options, const char *value, struct error *error)
+{
+    return parse_nodes(value, true, &options->settings.sequencers, error);
+}
+
+static enum status set_client_key(seula_options *options, const char *value, struct error *error)
+{
+    return keys_read_own(&options->keys, value, error);
+}
+
+static enum status set_server_key(seula_options *options, const char *value, struct error *error)
+{
+    return keys_read_server(&options->keys, value, error);
 }
 
 static enum status set_since(seula_options *options, const char *value, struct error *error)
@@ -170,6 +215,8 @@ static const struct {
     {"connect-timeout", set_connect_timeout},
     {"reconnect-timeout", set_reconnect_timeout},
     {"request-timeout", set_request_timeout},
+    {"client-key", set_client_key},
+    {"server-key", set_server_key},
     {"id", set_id},
     {"from", set_from},
     {"until", set_until},
@@ -181,6 +228,9 @@ static const struct {
     {"storage", set_storage},
     {"sync", set_sync},
     {"retain", set_retain},
+    {"replicas", set_replicas},
+    {"matchers", set_matchers},
+    {"sequencers", set_sequencers},
     {"since", set_since},
 };
 

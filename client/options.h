@@ -3,7 +3,7 @@
 
 #include "client/core/subscription_set.h"
 #include "client/error.h"
-#include "proto/socket/dealer.h"
+#include "client/keys.h"
 
 struct seula_options {
     uint64_t connect_timeout_ms;
@@ -12,10 +12,7 @@ struct seula_options {
     struct curve_keys keys;
     struct name id;
     struct subscriber_start start;
-    Wire__Storage storage;
-    Wire__Sync sync;
-    uint64_t retain_ms;
-    uint64_t retain_bytes;
+    Wire__Settings settings;
     uint64_t since;
 };
 

@@ -1,51 +1,7 @@
 /* seula status and seula stream: one request each, whose answer is shown as text or as JSON. */
 #include "client/cli/answer.h"
+#include "client/cli/overview.h"
 #include "client/cli/report.h"
-#include "client/cli/table.h"
-
-static void show_streams(struct buffer *out, json_t *answer)
-{
-    static const char *const keys[] = {"name",        "storage",       "state",
-                                       "events",      "bytes",         "publishers",
-                                       "subscribers", "subscriptions", NULL};
-    const json_t *streams = json_object_get(answer, "streams");
-    table_write(out, streams, keys);
-    for (size_t i = 0; i < json_array_size(streams); i++) {
-        const char *name = NULL;
-        const char *problem = NULL;
-        if (json_unpack(json_array_get(streams, i), "{s:s, s:s}", "name", &name, "problem",
-                        &problem) == 0) {
-            buffer_print(out, "\n%s: %s\n", name, problem);
-        }
-    }
-}
-
-static void show_status(struct buffer *out, json_t *answer)
-{
-    static const char *const keys[] = {"id",      "address", "roles", "state",
-                                       "filters", "events",  NULL};
-    buffer_append_text(out, "Nodes\n");
-    table_write(out, json_object_get(answer, "nodes"), keys);
-    buffer_append_text(out, "\nStreams\n");
-    show_streams(out, answer);
-    buffer_append_text(out, "\nServer\n");
-    json_t *facts = json_pack("{s:O*, s:O*}", "version", json_object_get(answer, "version"),
-                              "connections", json_object_get(answer, "connections"));
-    json_object_update(facts, json_object_get(answer, "limits"));
-    table_write_members(out, facts);
-    json_decref(facts);
-}
-
-static void show_stream(struct buffer *out, json_t *answer)
-{
-    static const char *const keys[] = {"path", "kinds", NULL};
-    table_write_members(out, answer);
-    const json_t *attributes = json_object_get(answer, "attributes");
-    if (json_array_size(attributes) > 0) {
-        buffer_append_u8(out, '\n');
-        table_write(out, attributes, keys);
-    }
-}
 
 static int run_status(const struct arguments *arguments)
 {
@@ -61,9 +17,10 @@ static int run_create(const struct arguments *arguments)
 static int run_set(const struct arguments *arguments)
 {
     if (!arguments_has(arguments, "storage") && !arguments_has(arguments, "sync") &&
-        !arguments_has(arguments, "retain")) {
+        !arguments_has(arguments, "retain") && !arguments_has(arguments, "replicas")) {
         struct error error;
-        error_set(&error, STATUS_INVALID, "stream set needs --storage, --sync or --retain");
+        error_set(&error, STATUS_INVALID,
+                  "stream set needs --storage, --sync, --retain or --replicas");
         return report_outcome(error.status, &error);
     }
     return answer_inquiry(arguments,
@@ -91,6 +48,7 @@ static const struct flag setting_flags[] = {
     {"storage", "KIND", "disk, or memory, which keeps only recent events and none over a restart"},
     {"sync", "WHEN", "always, or 1s, which acknowledges first and syncs within a second"},
     {"retain", "LIMIT", "An age such as 7d, a size such as 10GiB, or forever; may be repeated"},
+    {"replicas", "N", "How many brokers of a cluster keep a copy"},
     {0},
 };
 

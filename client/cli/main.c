@@ -22,6 +22,11 @@ const struct command *const commands[] = {
     &subscriber_list_command,
     &subscriber_info_command,
     &subscriber_delete_command,
+    &scale_matchers_command,
+    &scale_sequencers_command,
+    &node_list_command,
+    &node_drain_command,
+    &keygen_command,
     NULL,
 };
 
@@ -29,6 +34,8 @@ const struct flag common_flags[] = {
     {"server", "HOST:PORT,...", "Where to connect: $SEULA_SERVER, or else 127.0.0.1:7311"},
     {"connect-timeout", "TIME", "How long to wait for a server (default 5s)"},
     {"reconnect-timeout", "TIME", "How long to wait for a lost one, or forever (default 60s)"},
+    {"client-key", "FILE", "Our secret key, from keygen: $SEULA_CLIENT_KEY"},
+    {"server-key", "FILE|KEY", "The nodes' public key: $SEULA_SERVER_KEY"},
     {"help", NULL, "Show this help"},
     {"version", NULL, "Show the version"},
     {0},

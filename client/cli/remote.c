@@ -28,6 +28,7 @@ static enum status set_options(struct remote *remote, const struct arguments *ar
         {"storage", "storage", NULL},
         {"sync", "sync", NULL},
         {"retain", "retain", NULL},
+        {"replicas", "replicas", NULL},
     };
     enum status status = STATUS_OK;
     for (size_t i = 0; status == STATUS_OK && i < arguments->flags.count; i++) {
@@ -43,11 +44,23 @@ static enum status set_options(struct remote *remote, const struct arguments *ar
 }
 
 /* NULL leaves it to the library. */
-static const char *choose_servers(const struct arguments *arguments)
+static const char *flag_or_variable(const struct arguments *arguments, const char *flag,
+                                    const char *name)
 {
-    const char *given = arguments_value(arguments, "server");
-    const char *variable = getenv("SEULA_SERVER");
+    const char *given = arguments_value(arguments, flag);
+    const char *variable = getenv(name);
     return given != NULL || variable == NULL || variable[0] == '\0' ? given : variable;
+}
+
+static enum status set_key(struct remote *remote, const struct arguments *arguments,
+                           const char *flag, const char *variable, struct error *error)
+{
+    const char *value = flag_or_variable(arguments, flag, variable);
+    enum status status = value == NULL ? STATUS_OK : remote_set(remote, flag, value, error);
+    if (status != STATUS_OK && !arguments_has(arguments, flag)) {
+        error_prefix(error, "$%s: ", variable);
+    }
+    return status;
 }
 
 enum status remote_open(struct remote *remote, const struct arguments *arguments,
@@ -59,11 +72,15 @@ enum status remote_open(struct remote *remote, const struct arguments *arguments
         return FAIL_NO_MEMORY(error);
     }
     enum status status = set_options(remote, arguments, error);
-    if (status != STATUS_OK) {
+    if (status != STATUS_OK ||
+        (status = set_key(remote, arguments, "client-key", "SEULA_CLIENT_KEY", error)) !=
+            STATUS_OK ||
+        (status = set_key(remote, arguments, "server-key", "SEULA_SERVER_KEY", error)) !=
+            STATUS_OK) {
         return status;
     }
-    seula_status result =
-        seula_connect(choose_servers(arguments), remote->options, &remote->client, remote->error);
+    seula_status result = seula_connect(flag_or_variable(arguments, "server", "SEULA_SERVER"),
+                                        remote->options, &remote->client, remote->error);
     return remote_check(remote, result, error);
 }
 
@@ -89,9 +106,9 @@ enum status remote_ask(struct remote *remote, const char *request, const char *s
                        json_t **answer, struct error *error)
 {
     char *text = NULL;
-    seula_status result =
-        seula_request(remote->client, request, stream, remote->options, &text, remote->error);
-    if (result != SEULA_OK) {
+    seula_status result = seula_request(remote->client, request, stream, remote->options,
+                                        answer == NULL ? NULL : &text, remote->error);
+    if (result != SEULA_OK || answer == NULL) {
         return remote_check(remote, result, error);
     }
     json_error_t fault;

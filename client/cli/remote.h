@@ -28,7 +28,8 @@ MUST_USE enum status remote_check(const struct remote *remote, seula_status resu
 MUST_USE enum status remote_set(struct remote *remote, const char *option, const char *value,
                                 struct error *error);
 
-/* seula_request, with the answer parsed. The caller frees it with json_decref. */
+/* seula_request, with the answer parsed unless `answer` is NULL. The caller frees it with
+ * json_decref. */
 MUST_USE enum status remote_ask(struct remote *remote, const char *request, const char *stream,
                                 json_t **answer, struct error *error);
 
@@ -38,6 +39,13 @@ json_t *remote_ask_briefly(struct remote *remote, const char *request, const cha
 
 MUST_USE enum status remote_limits(struct remote *remote, struct limits *limits,
                                    struct error *error);
+
+/* Whether an object in an answer has this text under this key. */
+static inline bool member_is(const json_t *object, const char *key, const char *text)
+{
+    const char *value = json_string_value(json_object_get(object, key));
+    return value != NULL && strcmp(value, text) == 0;
+}
 
 /* A filter's place among those that `sub` was given, which a swap does not disturb. */
 static inline uint32_t filter_number(uint64_t id)

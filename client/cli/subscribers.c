@@ -19,7 +19,7 @@ static enum status gather_stream(struct remote *remote, const char *stream, json
     return status;
 }
 
-/* A stream that has stopped, or has just been deleted, does not hide the others. */
+/* A stream that has stopped, has no leader or has just been deleted does not hide the others. */
 static enum status gather_every_stream(struct remote *remote, json_t *all, struct error *error)
 {
     json_t *answer = NULL;
@@ -27,6 +27,10 @@ static enum status gather_every_stream(struct remote *remote, json_t *all, struc
     const json_t *streams = json_object_get(answer, "streams");
     for (size_t i = 0; status == STATUS_OK && i < json_array_size(streams); i++) {
         const char *name = json_string_value(json_object_get(json_array_get(streams, i), "name"));
+        if (member_is(json_array_get(streams, i), "state", "leaderless")) {
+            report("warning: stream '%s' has no leader", name);
+            continue;
+        }
         status = gather_stream(remote, name, all, error);
         if (status == STATUS_DAMAGED) {
             report_warning(NULL, error->message);

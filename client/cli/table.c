@@ -27,7 +27,9 @@ static void write_text(struct buffer *out, struct bytes text)
 
 static void write_value(struct buffer *out, const char *key, const json_t *value)
 {
-    if (json_is_string(value)) {
+    if (value == NULL) {
+        buffer_append_text(out, "-");
+    } else if (json_is_string(value)) {
         write_text(out, bytes_of(json_string_value(value), json_string_length(value)));
     } else if (json_is_integer(value) && strstr(key, "bytes") != NULL) {
         buffer_append_text(out, units_size((uint64_t)json_integer_value(value)).text);

@@ -74,7 +74,9 @@ SEULA_API const char *seula_error_message(const seula_error *error);
  *
  * For seula_connect:
  *   connect-timeout    How long to wait for a server at first: 5s
- *   reconnect-timeout  How long to wait for a lost one to come back: 60s, or forever
+ *   reconnect-timeout  How long to wait for a lost one, or for a stream's leader: 60s, or forever
+ *   client-key         The file of our secret key, from `seula keygen`. It is read when it is set
+ *   server-key         The nodes' public key: a file, or its 40 characters
  * For seula_publisher_open:
  *   id                 An attribute. An event is dropped if a recent one had the same value there
  * For seula_subscriber_open:
@@ -91,6 +93,9 @@ SEULA_API const char *seula_error_message(const seula_error *error);
  *   storage            disk or memory
  *   sync               always or 1s
  *   retain             An age such as 7d, a size such as 10GiB, both with a comma, or forever
+ *   replicas           How many brokers of a cluster keep a copy
+ *   matchers           How many matchers the stream is spread over, or auto
+ *   sequencers         The same, of sequencers
  *   since              stream-info lists only attributes seen from this position on
  *   name               The subscriber that is meant
  */
@@ -104,7 +109,8 @@ SEULA_API seula_status seula_options_set(seula_options *options, const char *nam
 
 /* `servers` is "HOST:PORT", or several with commas between, of which the first to answer is used.
  * NULL is "127.0.0.1:7311". If that server is lost, the client reconnects, and its publishers and
- * subscribers go on with nothing lost or repeated. */
+ * subscribers go on with nothing lost or repeated. In a cluster any one node will do: the client
+ * learns of the others, and follows its streams among them. */
 SEULA_API seula_status seula_connect(const char *servers, const seula_options *options,
                                      seula_client **client, seula_error *error);
 
@@ -113,8 +119,9 @@ SEULA_API void seula_close(seula_client *client);
 
 /* Administration. `command` is "status" or "stream-list", with a NULL `name`; or, with a stream's
  * name, "stream-create", "stream-set", "stream-info", "stream-delete", "subscriber-list",
- * "subscriber-info" or "subscriber-delete". `*json` takes the answer, to be freed with free();
- * `json` may be NULL. A request whose connection breaks is not tried again. */
+ * "subscriber-info" or "subscriber-delete"; or "node-drain", with a node's id or address. `*json`
+ * takes the answer, to be freed with free(); `json` may be NULL. A request whose connection breaks
+ * is not tried again, except in a cluster if it only reads. */
 SEULA_API seula_status seula_request(seula_client *client, const char *command, const char *name,
                                      const seula_options *options, char **json, seula_error *error);
 

@@ -1,14 +1,16 @@
-"""The command line itself, and the commands `status` and `stream`."""
+"""The command line itself, and the commands of administration."""
 
 import re
 import socket
+from pathlib import Path
 
 import pytest
 
 from support import ROOT, ask, info, numbered, publish, replay, write
 
 COMMANDS = ["pub", "sub", "explain", "status", "stream create", "stream set", "stream info", "stream list",
-            "stream delete", "subscriber list", "subscriber info", "subscriber delete"]
+            "stream delete", "subscriber list", "subscriber info", "subscriber delete", "scale matchers",
+            "scale sequencers", "node list", "node drain", "keygen"]
 
 
 @pytest.fixture
@@ -47,6 +49,14 @@ def test_the_programs_and_the_server_give_one_version(programs, server):
     (["stream", "create", "s", "--storage", "tape"], "tape"),
     (["stream", "create", "s", "--sync", "2s"], "neither always nor 1s"),
     (["stream", "set", "s", "--retain", "10", "--retain", "1d"], "'10' is not an age"),
+    (["stream", "set", "s", "--replicas", "0"], "replicas: '0'"),
+    (["scale", "matchers", "2"], "needs --stream"),
+    (["node", "drain"], "ID|ADDRESS is needed"),
+    (["keygen", "keys/"], "no name"),
+    (["status", "--client-key", "absent.key"], "'absent.key': No such file"),
+    (["status", "--client-key", "."], "Is a directory"),
+    (["status", "--server-key", "a" * 36 + ".pub"], "No such file"),
+    (["status", "--server-key", "a" * 40], "needs client-key"),
     (["subscriber", "info", "s"], "NAME is needed"),
     (["status", "--reconnect-timeout", "long"], "reconnect-timeout: 'long'"),
     (["sub", "s", "--name", "a b"], "name"),
@@ -139,3 +149,37 @@ def test_status_counts_filters_and_events(server):
     [stream] = status["streams"]
     assert (stream["name"], stream["events"], stream["subscribers"], stream["subscriptions"]) == ("s", 100, 1, 3)
     assert re.search(rf"{server.address} .* serving +3 +100\n", server.seula("status").finish().stdout.decode())
+
+
+def test_a_server_that_is_alone_is_one_node_that_cannot_be_spread_or_drained(server):
+    [node] = ask(server, "node", "list")["nodes"]
+    assert node["id"] in server.seula("node", "list").finish().stdout.decode()
+    assert "the only" in server.seula("node", "drain", node["address"]).finish(1).messages
+    server.seula("stream", "create", "s").finish()
+    assert "too few matchers (1)" in server.seula("scale", "matchers", 2, "--stream", "s").finish().messages
+    assert server.seula("scale", "sequencers", 1, "--stream", "s").finish().messages == ""
+    assert "or auto" in server.seula("scale", "matchers", "many", "--stream", "s").finish(2).messages
+
+
+def test_keygen_keeps_its_secret_and_writes_over_nothing(programs):
+    key = programs.seula("keygen", "a").finish().stdout.decode().strip()
+    secret = Path("a.key").read_text()
+    assert len(key) == 40 and key in Path("a.pub").read_text() and "secret-key" not in Path("a.pub").read_text()
+    assert Path("a.key").stat().st_mode & 0o777 == 0o600
+    assert "a.key exists" in programs.seula("keygen", "a").finish(1).messages
+    assert Path("a.key").read_text() == secret
+    Path("a.key").unlink()
+    assert "a.pub exists" in programs.seula("keygen", "a").finish(1).messages
+    assert not Path("a.key").exists()
+
+
+def test_keys_are_read_in_every_form_and_a_server_without_any_is_named(server):
+    key = server.seula("keygen", "a").finish().stdout.decode().strip()
+    for suffix in ("key", "pub"):
+        Path(f"crlf.{suffix}").write_bytes(Path(f"a.{suffix}").read_bytes().replace(b"\n", b"\r\n"))
+    for own, theirs in [("a.key", "a.pub"), ("crlf.key", "crlf.pub"), ("a.key", key), ("a.key", write("bare", key))]:
+        process = server.seula("status", "--connect-timeout", "1h", "--client-key", own,
+                               variables={"SEULA_SERVER_KEY": str(theirs)})
+        assert "uses no keys" in process.finish(1).messages
+    assert "only a public key" in server.seula("status", "--client-key", "a.pub").finish(2).messages
+    assert "needs server-key" in server.seula("status", variables={"SEULA_CLIENT_KEY": "a.key"}).finish(2).messages
