@@ -185,6 +185,18 @@ def test_an_etcd_that_goes_back_to_a_backup_stops_the_node(programs):
     assert "an earlier state" in server.process.finish(1).messages
 
 
+def test_a_copy_that_may_have_lost_writes_loses_its_id_and_has_no_torn_tail(programs):
+    etcd = new_etcd(programs).start()
+    server = reached(node(etcd, "a"))
+    server.seula("stream", "create", "s", "--sync", "1s").finish()
+    publish(server, "s", numbered(0, 2))
+    etcd.processes[0].stop(signal.SIGKILL)
+    with_id = Path("a/streams/s/copy").stat().st_size
+    server.restart()
+    assert Path("a/streams/s/copy").stat().st_size < with_id
+    assert "torn tail" not in server.process.messages
+
+
 def test_dev_cluster_runs_three_nodes_until_it_is_interrupted(programs, build):
     script = programs.start([sys.executable, "-m", "bench.demo.three_nodes", "--build", build, "--port", free_port()],
                             cwd=ROOT)
