@@ -82,12 +82,16 @@ static void follow(struct route *route, struct bytes address)
         pause_route(route);
         return;
     }
-    if (++route->hops <= HOPS_AT_ONCE) {
-        let_go(route, ROUTE_SEEKING);
-    } else {
+    if (++route->hops > HOPS_AT_ONCE) {
         error_set(&route->trouble, STATUS_UNAVAILABLE,
                   "the brokers do not agree on the leader of stream '%s'", route->stream.text);
         pause_route(route);
+    } else {
+        let_go(route, ROUTE_SEEKING);
+    }
+    /* A broker outside the circle may know better. */
+    if (route->hops > HOPS_AT_ONCE && route->hops % 2 == 1) {
+        return;
     }
     if (aim_at(route, address, &route->trouble) != STATUS_OK) {
         pause_route(route);

@@ -1,4 +1,4 @@
-seula_unit_tests(seula_static socket base Threads::Threads)
+seula_unit_tests(seula_static client_core socket base Threads::Threads)
 target_compile_definitions(client_test_helpers PRIVATE SEULAD_PATH="$<TARGET_FILE:seulad>")
 add_dependencies(client_test_helpers seulad)
 
