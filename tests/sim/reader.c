@@ -83,6 +83,9 @@ static void count_event(struct reader *reader, uint64_t n)
     } else if (start->is_group) {
         stage_count(stage, HAPPENED_GROUP_DELIVERY);
     }
+    reader->pause_ms =
+        reader->numbers.count == 0 ? 0 : MAX(reader->pause_ms, stage->now_ms - reader->got_ms);
+    reader->got_ms = stage->now_ms;
     MUST(ARRAY_PUSH(&reader->numbers, n));
 }
 

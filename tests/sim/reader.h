@@ -41,6 +41,8 @@ struct reader {
     uint64_t position;       /* As noted. */
     ARRAY(uint64_t) numbers; /* The n of each event that it got. */
     uint64_t gaps;
+    uint64_t got_ms;   /* When it last got one... */
+    uint64_t pause_ms; /* ...and the longest between two. */
 };
 
 /* Takes the filters. */

@@ -1,7 +1,9 @@
 #include "tests/sim/world.h"
 
+#include <stdio.h>
+
 #include "tests/history/history.h"
-#include "tests/sim/founder.h"
+#include "tests/sim/clerk.h"
 
 enum {
     START_MS = 1000,
@@ -26,7 +28,10 @@ void world_free(struct world *world)
             process_halt(world->processes.items[i]);
         }
     }
-    node_free(world->node);
+    for (size_t i = 0; i < world->node_count; i++) {
+        node_free(world->nodes[i]);
+    }
+    etcd_free(world->etcd);
     for (size_t i = 0; i < world->processes.count; i++) {
         world->processes.items[i]->application->free(world->processes.items[i]);
     }
@@ -37,10 +42,26 @@ void world_free(struct world *world)
     free(world);
 }
 
+/* A client is given every node, or now and then only the one that it then must reach. */
 struct berth world_berth(struct world *world, const char *label)
 {
-    return (struct berth){label, &world->network, &world->node->endpoint.name, 1,
+    size_t first = stage_between(&world->stage, 0, world->node_count - 1);
+    for (size_t i = 0; i < world->node_count; i++) {
+        world->seeds[i] = world->nodes[(first + i) % world->node_count]->endpoint.name;
+    }
+    bool is_sure = world->stage.now_ms >= world->healed_ms;
+    size_t count = is_sure && stage_one_in(&world->stage, 2) ? 1 : world->node_count;
+    return (struct berth){label, &world->network, world->seeds, count,
                           world->settings.reconnect_ms};
+}
+
+struct process *world_ask(struct world *world, const char *command, const char *name,
+                          Wire__Settings *settings)
+{
+    char label[32];
+    snprintf(label, sizeof label, "clerk%zu", world->processes.count);
+    struct berth berth = world_berth(world, label);
+    return world->clerk = world_add(world, clerk_new(&berth, command, name, settings));
 }
 
 struct process *world_add(struct world *world, struct process *process)
@@ -53,20 +74,64 @@ struct process *world_add(struct world *world, struct process *process)
 struct process *world_find(const struct world *world, const char *label)
 {
     uint32_t number = interner_find(&world->labels, bytes_from_text(label));
-    return number == INTERNER_NONE ? NULL : world->processes.items[number];
+    return number == INTERNER_NONE ? (strcmp(label, "clerk") == 0 ? world->clerk : NULL)
+                                   : world->processes.items[number];
+}
+
+static void make_stream(struct world *world)
+{
+    const struct settings *settings = &world->settings;
+    world_await(
+        world,
+        world_ask(
+            world, "stream-create", STREAM_NAME,
+            WIRE(Settings, settings,
+                 .storage = settings->is_memory ? WIRE__STORAGE__STORAGE_MEMORY
+                                                : WIRE__STORAGE__STORAGE_DISK,
+                 .sync = settings->is_sync_lazy ? WIRE__SYNC__SYNC_SECOND : WIRE__SYNC__SYNC_ALWAYS,
+                 .retain_ms = settings->retain_ms, .retain_bytes = settings->retain_bytes,
+                 .matchers = settings->matchers, .sequencers = settings->sequencers)));
+    if (world->clerk->failure != STATUS_OK) {
+        stage_fail(&world->stage, "[status] no stream was made");
+    }
 }
 
 void world_begin(struct world *world)
 {
     const struct settings *settings = &world->settings;
-    if (world->node != NULL) {
+    if (world->node_count > 0) {
         return;
     }
     settings_note_terms(settings, &world->stage);
     world->network.delay_ms = settings->network_delay_ms;
-    world->node = node_new(&world->network, settings);
-    struct berth berth = world_berth(world, "founder");
-    world_await(world, world_add(world, founder_new(&berth, settings)));
+    if (settings->node_count > 0) {
+        world->etcd = etcd_new(&world->stage, settings->network_delay_ms + settings->disk_delay_ms);
+        stage_note(&world->stage, "-", "fault stall 0"); /* Work moves as the nodes settle. */
+    }
+    for (; world->node_count < MAX(settings->node_count, (size_t)1); world->node_count++) {
+        world->nodes[world->node_count] =
+            node_new(&world->network, world->etcd, settings, world->node_count);
+    }
+    make_stream(world);
+}
+
+/* The stream must end with all the copies that it could have. */
+static void check_copies(struct world *world)
+{
+    struct charter charter;
+    if (world->etcd == NULL || !etcd_read_charter(world->etcd, STREAM_NAME, &charter)) {
+        return;
+    }
+    uint64_t brokers = 0;
+    for (size_t i = 0; i < world->node_count; i++) {
+        brokers += site_serves(switchboard_site(world->nodes[i]->board), ROLE_BROKER);
+    }
+    uint64_t wanted =
+        charter.settings.replicas != 0 ? charter.settings.replicas : world->settings.replicas;
+    if (charter.in_sync_count < MIN(wanted, brokers) || charter.in_sync_count > wanted) {
+        stage_fail(&world->stage, "[progress] %zu copies are in sync, of %" PRIu64,
+                   charter.in_sync_count, MIN(wanted, brokers));
+    }
 }
 
 void world_wait(struct world *world, uint64_t duration_ms)
@@ -142,6 +207,7 @@ void world_finish(struct world *world)
         return;
     }
     stage_note(stage, "-", "finish");
+    check_copies(world);
     read_to_end(world, "audit", DUTY_AUDIT);
     read_to_end(world, "dead", DUTY_DEAD);
     if (!stage_has_failed(stage)) {
