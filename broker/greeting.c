@@ -69,8 +69,13 @@ void greeting_accept(struct broker *broker, struct link *link)
 
 uint64_t greetings_advance(struct broker *broker)
 {
-    if (cluster_is_alone(broker->cluster) || broker->greetings.count == 0 || !broker->cluster->is_reachable) { return DEADLINE_NEVER; }
-    if (broker->now.steady_ms < broker->greet_ms) { return broker->greet_ms; }
+    if (cluster_is_alone(broker->cluster) || broker->greetings.count == 0 ||
+        !broker->cluster->is_reachable) {
+        return DEADLINE_NEVER;
+    }
+    if (broker->now.steady_ms < broker->greet_ms) {
+        return broker->greet_ms;
+    }
     struct broker_list list = list_brokers(broker->cluster);
     for (const struct greeting *greeting = roster_first(&broker->greetings); greeting != NULL;
          greeting = roster_after(&greeting->place)) {

@@ -158,7 +158,11 @@ static enum status read_copy(struct stream *stream, const struct folder *folder,
 {
     struct copy_file copy;
     enum status status = copy_file_decode(folder->copy->contents, &copy, error);
-    if (status != STATUS_OK) { stream->replica.is_unsure = true; return status; } const struct stored_file *last =
+    if (status != STATUS_OK) {
+        stream->replica.is_unsure = true;
+        return status;
+    }
+    const struct stored_file *last =
         folder->segments.count == 0 ? NULL : folder->segments.items[folder->segments.count - 1];
     bool is_torn = last != NULL && last->must_settle &&
                    (last->kept_bytes < last->contents.size || last->kept_bytes == 0);

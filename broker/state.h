@@ -109,8 +109,8 @@ struct tidier {
 struct replica {
     uint64_t id;
     bool is_chartered; /* So if the charter goes, the stream was deleted. */
-    bool is_unsure; /* It was in a cluster, and its file can no longer say which. */
- bool is_foreign;   /* It came from outside, and the cluster has another stream of its name. */
+    bool is_unsure;    /* It was in a cluster, and its file can no longer say which. */
+    bool is_foreign;   /* It came from outside, and the cluster has another stream of its name. */
 
     uint32_t seen_epoch;
     uint64_t unled_ms; /* Since when no leader has had a link to it. */

@@ -122,7 +122,9 @@ static void meet_charter(struct stream *stream, const struct charter *charter)
     if (stream->replica.is_foreign) {
         return;
     }
-    if (stream->replica.is_unsure || (is_listed && (stream->state == STREAM_STOPPED || charter->incarnation == stream->log.incarnation))) {
+    if (stream->replica.is_unsure ||
+        (is_listed &&
+         (stream->state == STREAM_STOPPED || charter->incarnation == stream->log.incarnation))) {
         stream->replica.is_chartered = stream->writer.wants_copy_file = true;
     } else if (stream->state == STREAM_SERVING && stream->log.end.position == 0) {
         remove_copy(stream, "another broker has made the stream");

@@ -6,8 +6,6 @@ enum {
     SEQUENCER_WAIT_MS = 1000,
     STEADY_MS = 250,          /* A link that lasts this long has worked. */
     FIRST_PATIENCE_MS = 1000, /* To find a leader, however short reconnect-timeout is. */
-    LOCATE_MS = 250,
-    LOCATE_MS_MAX = 2000
 };
 
 static uint64_t stream_hash(const struct route *route)
@@ -33,17 +31,11 @@ static void enter(struct route *route, enum route_state state)
     session_stir(route->session);
 }
 
-static void stop_looking(struct route *route)
-{
-    link_close(route->lookout.link, NULL);
-    route->lookout = (struct lookout){0};
-}
-
 static void let_go(struct route *route, enum route_state state)
 {
     link_close(route->link, NULL);
     route->link = NULL;
-    stop_looking(route);
+    lookout_stop(&route->lookout);
     hold(&route->broker, NULL);
     hold(&route->sequencer, NULL);
     enter(route, state);
@@ -62,10 +54,9 @@ void route_retry(struct route *route, const struct error *reason)
     pause_route(route);
 }
 
-static enum status aim_at(struct route *route, struct bytes address, struct error *error)
+static void aim_at(struct route *route, struct bytes address)
 {
-    hold(&route->broker, contacts_reach(route->session, address, error));
-    return route->broker == NULL ? error->status : STATUS_OK;
+    hold(&route->broker, contacts_reach(route->session, address, &route->trouble));
 }
 
 static void follow(struct route *route, struct bytes address)
@@ -89,12 +80,9 @@ static void follow(struct route *route, struct bytes address)
     } else {
         let_go(route, ROUTE_SEEKING);
     }
-    /* A broker outside the circle may know better. */
-    if (route->hops > HOPS_AT_ONCE && route->hops % 2 == 1) {
-        return;
-    }
-    if (aim_at(route, address, &route->trouble) != STATUS_OK) {
-        pause_route(route);
+    /* Every other time, since a broker outside the circle may know better. */
+    if (route->hops <= HOPS_AT_ONCE || route->hops % 2 == 0) {
+        aim_at(route, address);
     }
 }
 
@@ -206,52 +194,12 @@ static void abandon(struct route *route, const char *role, const struct contact 
     }
 }
 
-static enum status take_location(void *owner, const struct message *message, struct error *error)
+void route_divert(struct route *route, struct bytes address)
 {
-    struct route *route = owner;
-    if (message->envelope->body_case != WIRE__MESSAGE__BODY_MOVED) {
-        return link_refuse(message, error);
-    }
-    struct bytes address = bytes_from_wire(message->envelope->moved->address);
-    if (address.size == 0 || contact_is_at(route->broker, address)) {
-        return STATUS_OK;
-    }
     map_remove(&route->broker->streams, stream_hash(route));
-    abandon(route, "leader", route->broker);
-    return route->place.member == NULL ? STATUS_OK : aim_at(route, address, error);
-}
-
-static void location_ended(void *owner, const struct error *reason)
-{
-    (void)reason;
-    ((struct route *)owner)->lookout.link = NULL;
-}
-
-/* Silence alone is no reason to leave: with etcd down a leader still serves, but does not ping. */
-static void look_out(struct route *route, struct turn *turn)
-{
-    static const struct link_handler handler = {take_location, NULL, location_ended};
-    struct lookout *lookout = &route->lookout;
-    bool is_of_stream = route->stream.text[0] != '\0';
-    if (!route->broker->is_silent || (route->asks_once && !is_of_stream)) {
-        stop_looking(route);
-        return;
-    }
-    route->session->wants_brokers = true;
-    const struct contact *other = contacts_pick(route->session, stream_hash(route));
-    if (other != NULL && !is_of_stream) {
-        abandon(route, "broker", route->broker);
-    } else if (other != NULL && has_passed(&lookout->due_ms, 0, turn)) {
-        link_close(lookout->link, NULL);
-        lookout->link = links_open(
-            route->session->links, other->peer, ROLE_BROKER,
-            ENVELOPE(LOCATE, Locate, locate, .stream = bytes_to_wire(name_bytes(&route->stream))));
-        if (lookout->link != NULL) {
-            link_adopt(lookout->link, &handler, route, 0);
-        }
-        lookout->pause_ms = MIN(MAX(lookout->pause_ms * 9 / 8, LOCATE_MS), LOCATE_MS_MAX);
-        lookout->due_ms = 0;
-        has_passed(&lookout->due_ms, lookout->pause_ms, turn);
+    abandon(route, "broker", route->broker);
+    if (route->place.member != NULL && address.size > 0) {
+        aim_at(route, address);
     }
 }
 
@@ -278,7 +226,7 @@ static void advance(struct route *route, struct turn *turn)
         route->backoff_ms = route->give_up_ms = route->hops = 0;
     }
     if (route->link != NULL) {
-        look_out(route, turn);
+        lookout_step(route, turn);
     }
     route->session->wants_brokers |=
         (route->state == ROUTE_SEEKING && route->broker == NULL) ||

@@ -8,6 +8,7 @@
 #pragma once
 
 #include "client/core/contact.h"
+#include "client/core/lookout.h"
 #include "proto/base/stream_name.h"
 
 struct route_handler {
@@ -25,13 +26,6 @@ enum route_state {
     ROUTE_ASKING,
     ROUTE_ANSWERED,
     ROUTE_SERVED,
-};
-
-/* Asks other brokers where the leader is, while that is silent. */
-struct lookout {
-    struct link *link;
-    uint64_t due_ms;
-    uint64_t pause_ms;
 };
 
 struct route {
@@ -81,6 +75,9 @@ void route_serve(struct route *route);
 /* The same, once the sequencer that Placed names is there. Gives its peer. */
 MUST_USE enum status route_serve_from(struct route *route, struct bytes address, uint64_t *peer,
                                       struct error *error);
+
+/* Gives up its silent broker for the one at `address`, or for any if that is empty. */
+void route_divert(struct route *route, struct bytes address);
 
 /* Has those that wait for a contact look again. */
 void routes_resume(struct session *session);
