@@ -110,6 +110,7 @@ enum status feed_accept(struct sequencer *sequencer, struct link *link, const Wi
     struct feed *feed = must_allocate(sizeof *feed);
     *feed =
         (struct feed){.sequencer = sequencer, .id = open->feed, .broker = link, .next = open->next};
+    feed->stream = name_of_bytes(bytes_from_wire(open->stream));
     feed->sets.seed = random_next(&sequencer->random);
     MUST(map_put(&sequencer->feeds, feed->id, feed));
     link_adopt(link, &handler, feed, 0);

@@ -10,7 +10,8 @@ enum {
     TICK_MS_MAX = 250
 };
 
-/* The token shows that the stream's leader has let the client subscribe. */
+/* The token shows that the stream's leader has let the client subscribe. Its key may have lost the
+ * right since. */
 static enum status attach_to_unit(struct sequencer *sequencer, struct link *link,
                                   const Wire__Attach *attach, struct error *error)
 {
@@ -18,6 +19,11 @@ static enum status attach_to_unit(struct sequencer *sequencer, struct link *link
     struct unit *unit = feed == NULL ? NULL : map_get(&feed->units, attach->subscriber);
     if (unit == NULL || unit->token != attach->token) {
         return FAIL(error, STATUS_UNAVAILABLE, "the subscriber is not placed here");
+    }
+    const struct guard *guard = &sequencer->config.cluster->config.guard;
+    if (!guard->permits(guard->host, link_peer(link), RIGHT_SUBSCRIBE, name_bytes(&feed->stream))) {
+        return FAIL(error, STATUS_DENIED, "this key lacks the right subscribe over stream '%s'",
+                    feed->stream.text);
     }
     return unit->taker->attach(unit->self, link, attach, error);
 }

@@ -4,6 +4,7 @@
 #include "proto/base/map.h"
 #include "proto/base/random.h"
 #include "proto/base/roster.h"
+#include "proto/base/stream_name.h"
 #include "sequencer/pgbuilder.h"
 #include "sequencer/queue.h"
 #include "sequencer/sequencer.h"
@@ -45,6 +46,7 @@ struct sequencer {
 struct feed {
     struct sequencer *sequencer;
     uint64_t id;
+    struct name stream;
     struct link *broker;
     uint64_t pass;
     struct source *sources; /* One for each matcher of the pass. */

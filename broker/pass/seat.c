@@ -75,8 +75,9 @@ static struct seat *seat_new(struct stream *stream, uint64_t node)
                           .next = stream->pass->done.position};
     seat->link = site_open(
         must_have(cluster_find_alive(broker->cluster, node)), broker->links, ROLE_SEQUENCER,
-        ENVELOPE(OPEN_FEED, OpenFeed, open_feed, .feed = seat->feed, .next = seat->next), &handler,
-        seat, 0);
+        ENVELOPE(OPEN_FEED, OpenFeed, open_feed, .feed = seat->feed, .next = seat->next,
+                 .stream = bytes_to_wire(bytes_from_text(stream->name))),
+        &handler, seat, 0);
     return seat;
 }
 

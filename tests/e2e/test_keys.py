@@ -3,6 +3,7 @@
 import contextlib
 import ctypes
 import re
+import shutil
 import signal
 import struct
 from pathlib import Path
@@ -135,6 +136,20 @@ def test_a_revoked_key_is_not_heard_on_a_connection_that_it_has(server):
         server.process.wait_for_message("keys listed: 3")
         peer.open(3, *RawPeer.ATTACH)
         assert peer.receive()[0] == 3
+
+
+def test_a_sequencer_checks_the_right_though_the_subscriber_has_a_token(programs):
+    etcd = new_etcd(programs).start()
+    broker = node(etcd, "a", *SECURE, "--role", "broker,matcher")
+    sequencer = node(etcd, "b", *SECURE, "--role", "sequencer", "--access", shutil.copy("access", "own"))
+    broker.process.wait_for_message(f"the node at {sequencer.address} answers")
+    audit = Holder(broker, "audit").subscribe("orders.new")
+    publish(Holder(broker, "shop"), "orders.new", numbered(0, 1))
+    wait_for_lines(audit, 1)
+
+    # The broker's file stays as it is, so the broker goes on giving out tokens.
+    write("own", f"{key('audit')} publish *\n{key('audit')} subscribe prices\n")
+    assert "lacks the right subscribe over stream 'orders.new'" in audit.finish(1).messages
 
 
 def test_bad_files_stop_the_start(programs):
