@@ -13,6 +13,7 @@ if(SEULA_TESTS OR SEULA_FUZZ)
 endif()
 
 if(SEULA_TESTS)
+    add_subdirectory(e2e/turnover)
     add_subdirectory(history)
     add_subdirectory(sim)
     add_folders_under(unit)

@@ -7,7 +7,7 @@ import pytest
 
 from bench.demo.programs import DEFAULT_BUILD, Programs
 
-pytest.register_assert_rewrite("support")
+pytest.register_assert_rewrite("nodes", "support")
 
 
 def pytest_addoption(parser):

@@ -1,0 +1,1 @@
+seula_program(turnover seula_shared Threads::Threads)
