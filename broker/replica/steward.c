@@ -262,6 +262,14 @@ static void lead(struct stream *stream, const struct charter *charter)
     }
     lead_follow_charter(stream, charter);
     replica->has_wish &= !wire_settings_equal(&charter->settings, &replica->wish);
+    if (replica->has_wish && !stream->broker->cluster->is_reachable) {
+        replica->has_wish = false;
+        requests_fail(
+            &stream->requests,
+            &(struct error){STATUS_UNAVAILABLE,
+                            "a stream's settings are kept in etcd, which its leader cannot "
+                            "reach; try again once it is back"});
+    }
     if (!replica->has_wish && writer_has_saved(&stream->writer)) {
         requests_answer(&stream->requests, stream);
     }
