@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "broker/map_report.h"
+#include "broker/replica/lead.h"
 #include "broker/retention.h"
 #include "proto/base/must.h"
 
@@ -42,11 +43,13 @@ static json_t *describe_stream(const struct stream *stream)
 {
     const struct log *log = &stream->log;
     bool stopped = stream->state == STREAM_STOPPED;
-    const char *state = stream->is_full ? "full" : "serving";
+    struct error stall;
+    bool is_stalled = lead_is_stalled(stream, &stall);
+    const char *state = is_stalled ? "stalled" : stream->is_full ? "full" : "serving";
     json_t *json = json_pack("{ss ss ss}", "name", stream->name, "storage", report_storage(stream),
                              "state", stopped ? "stopped" : state);
-    if (stopped) {
-        set(json, "problem", json_string(stream->problem->message));
+    if (stopped || is_stalled) {
+        set(json, "problem", json_string(stopped ? stream->problem->message : stall.message));
     }
     uint64_t retain_ms = retention_ms(stream);
     uint64_t retain_bytes = retention_bytes(stream);

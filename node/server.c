@@ -92,6 +92,9 @@ static void take_turn(struct ev_loop *loop, ev_prepare *watcher, int events)
 
     if (server->drained_by_ms != DEADLINE_NEVER &&
         (switchboard_has_left(server->board) || now.steady_ms >= server->drained_by_ms)) {
+        if (server->drained_by_ms != 0 && !switchboard_has_left(server->board)) {
+            say("drain-timeout has passed, with work still to hand over");
+        }
         ev_break(loop, EVBREAK_ALL);
     }
     wait_until(server, MIN(deadline_ms, server->drained_by_ms), now.steady_ms);
@@ -103,6 +106,7 @@ static void begin_drain(struct ev_loop *loop, ev_signal *watcher, int events)
     (void)events;
     struct server *server = watcher->data;
     bool is_first = server->drained_by_ms == DEADLINE_NEVER;
+    say(is_first ? "stopping; a second signal stops it at once" : "stopping at once");
     server->drained_by_ms =
         is_first ? read_clock_ns(CLOCK_MONOTONIC) / NS_PER_MS + server->drain_ms : 0;
     switchboard_leave(server->board);

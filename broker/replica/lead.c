@@ -62,12 +62,51 @@ struct follower *lead_find_follower(const struct lead *lead, uint64_t disk)
     return NULL;
 }
 
+static void tell_operator(struct stream *stream, const struct charter *charter)
+{
+    struct lead *lead = stream->replica.lead;
+    if (lead->told_in_sync != charter->in_sync_count) {
+        lead->told_in_sync = charter->in_sync_count;
+        struct error news;
+        error_set(&news, STATUS_OK, "leading in epoch %u, with %zu %s in sync", charter->epoch,
+                  charter->in_sync_count, charter->in_sync_count == 1 ? "copy" : "copies");
+        stream_notify(stream, news.message);
+    }
+}
+
+bool lead_is_stalled(const struct stream *stream, struct error *problem)
+{
+    const struct lead *lead = stream->replica.lead;
+    const struct charter *charter = lead == NULL ? NULL : stream_charter(stream);
+    if (charter == NULL) {
+        return false;
+    }
+    size_t sound = charter->in_sync_count;
+    for (size_t i = 0; i < lead->follower_count; i++) {
+        sound -= charter_find_in_sync(charter, lead->followers[i]->disk) != NULL &&
+                 follower_is_failing(lead->followers[i]);
+    }
+    if (sound < charter->minimum) {
+        error_set(problem, STATUS_UNAVAILABLE,
+                  "it needs %u copies in sync, and has %zu; start or add a broker",
+                  charter->minimum, sound);
+        return true;
+    }
+    if (sound < charter->in_sync_count && !stream->broker->cluster->is_reachable) {
+        error_set(problem, STATUS_UNAVAILABLE,
+                  "a copy has failed, and cannot be dropped until etcd is back");
+        return true;
+    }
+    return false;
+}
+
 void lead_follow_charter(struct stream *stream, const struct charter *charter)
 {
     struct lead *lead = stream->replica.lead;
     if (lead->revision == charter->revision) {
         return;
     }
+    tell_operator(stream, charter);
     lead->revision = charter->revision;
     lead->changed_ms = stream->broker->now.steady_ms;
     size_t kept = 0;

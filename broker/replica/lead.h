@@ -16,6 +16,7 @@ struct lead {
     size_t follower_count;
     uint64_t changed_ms; /* When the charter last did. */
     uint64_t revision;
+    size_t told_in_sync; /* The count that the operator was last given. */
 
     /* Before a handover no more is replicated, so that the heir begins where the pass has stopped.
      */
@@ -38,6 +39,9 @@ void lead_follow_charter(struct stream *stream, const struct charter *charter);
 void lead_advance(struct stream *stream);
 
 uint64_t lead_commit_point(const struct stream *stream);
+
+/* Whether it leads, and can commit nothing until a broker or etcd comes back. */
+bool lead_is_stalled(const struct stream *stream, struct error *problem);
 
 /* How far its followers are to be sent the log. */
 struct log_place lead_send_limit(const struct stream *stream);

@@ -160,6 +160,7 @@ void switchboard_end_peer(struct switchboard *board, uint64_t peer, const struct
 
 void switchboard_end_remote(struct switchboard *board, const struct error *reason)
 {
+    board->cluster->has_stopped = true;
     for (enum role role = ROLE_BROKER; role < ROLE_COUNT; role++) {
         links_end_remote(board->cores[role].links, reason);
     }

@@ -74,6 +74,7 @@ struct cluster {
     struct links *links;
     struct map callers; /* By peer: the pulses of nodes that have dialled us. */
     ARRAY(uint64_t) lost_peers;
+    bool has_stopped; /* So the end of a pulse says nothing about the other node. */
 
     bool has_read; /* Until then, nothing in the mirror is to be trusted, nor its absence. */
     bool is_reachable;

@@ -42,7 +42,7 @@ static enum status receive_pulse(void *owner, const struct message *message, str
 static void pulse_ended(void *owner, const struct error *reason)
 {
     struct site *site = owner;
-    if (site->is_alive) {
+    if (site->is_alive && !site->cluster->has_stopped) {
         struct error news = *reason;
         error_prefix(&news, "is gone: ");
         tell_operator(site, news.message);
