@@ -95,16 +95,17 @@ class Load:
         """Until the subscriber, which matches every event, has one that is published after this call."""
         wait_for_lines(subscriber, len(self.events) + 1)
 
-    def finish(self, *subscribers):
-        """Checks that each subscriber has had every event once, in order."""
+    def finish(self, *subscribers, wants=lambda _: True):
+        """Checks that each subscriber has had every event that it wants once, in order. It may be called again."""
         self._enough.set()
         self._feeder.join()
         self.process.child.stdin.close()
         self.process.finish()
+        expected = list(filter(wants, self.events))
         for subscriber in subscribers:
-            wait_for_lines(subscriber, len(self.events))
+            wait_for_lines(subscriber, len(expected))
             assert subscriber.stop() == 0, subscriber.messages
-            assert received(subscriber) == self.events
+            assert received(subscriber) == expected
 
 
 def scattered(first, end):

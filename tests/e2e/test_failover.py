@@ -82,7 +82,7 @@ def test_after_a_node_is_killed_the_application_sees_only_what_follows(etcd, vic
 
 def test_a_scale_out_does_not_wait_for_subscribers_that_stall(nodes):
     stalled = [nodes[0].subscribe("s", *words) for words in
-               (bands(), ["--name", "named"], ["--name", "shared", "--group"], ["--lockstep", "set"])]
+               (bands(), ["--name", "named"], ["--name", "shared", "--group"], ["x < 20", "--lockstep", "set"])]
     lively = nodes[0].subscribe("s", *bands())
     for subscriber in stalled:
         suspend(subscriber)
@@ -93,9 +93,10 @@ def test_a_scale_out_does_not_wait_for_subscribers_that_stall(nodes):
     load.finish(lively)
 
     plain, named, worker, member = map(wake, stalled)
-    load.finish(plain, named, member)
-    last = load.events[-1]["n"]
-    worker.wait_until(lambda: len(set(bytes(worker.stdout).split(b"\n")[:-1])) > last, "every event, at least once")
+    load.finish(plain, named)
+    load.finish(member, wants=lambda event: event["x"] < 20)
+    worker.wait_until(lambda: len(set(bytes(worker.stdout).split(b"\n")[:-1])) == len(load.events),
+                      "every event, at least once")
 
 
 def test_a_feed_that_is_published_twice_is_stored_once_also_by_the_next_leader(nodes):

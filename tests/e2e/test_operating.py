@@ -26,6 +26,11 @@ def listed(server):
     return {found["address"]: found for found in ask(server, "node", "list")["nodes"]}
 
 
+def create(server, streams):
+    for maker in [server.seula("stream", "create", stream) for stream in streams]:
+        maker.finish()
+
+
 def fill(server, stream, first, end):
     publish(server, stream, numbered(first, end, padding=PADDING))
 
@@ -62,8 +67,7 @@ def test_one_machine_becomes_the_first_node_of_a_cluster(programs, etcd):
 def test_streams_spread_over_the_brokers(etcd):
     nodes = start_nodes(etcd, "abc")
     streams = [f"s{n}" for n in range(40)]  # One broker leads none in one run of 3 million.
-    for maker in [nodes[0].seula("stream", "create", stream) for stream in streams]:
-        maker.finish()
+    create(nodes[0], streams)
     wait_for_answer(nodes[1], ["node", "list"], lambda answer: all(
         found["leads"] > 0 and found["copies"] == len(streams) for found in answer["nodes"]))
     found = ask(nodes[2], "stream", "list")["streams"]
@@ -154,6 +158,30 @@ def test_a_drain_that_would_cost_a_copy_is_refused(etcd):
     assert holders(settle(nodes[0], "s", in_sync=2), "copies") == {nodes[0].address, nodes[2].address}
 
 
+def test_a_stream_that_has_too_few_copies_says_so_until_it_is_let_go_on_with_one(etcd):
+    nodes = start_nodes(etcd, "abc")
+    fill(nodes[0], "s", 0, 1)
+    found = settle(nodes[0], "s", in_sync=3)
+    leader = at(nodes, found["leader"])
+    for server in nodes:
+        if server is not leader:
+            server.process.stop(signal.SIGKILL)
+    found = wait_for_answer(leader, ["stream", "info", "s"], lambda found: found["state"] == "stalled")
+    assert "needs 2 copies in sync, and has 1" in found["problem"]
+    leader.seula("stream", "set", "s", "--replicas", 1).finish()
+    fill(leader, "s", 1, 2)
+    assert replay(leader, "s") == numbered(0, 2, padding=PADDING)
+    leader.process.wait_for_message(f"stream 's': leading in epoch {found['epoch']}, with 1 copy in sync")
+
+
+def test_settings_are_refused_while_etcd_is_away(etcd):
+    server, = start_nodes(etcd, "a")
+    fill(server, "s", 0, 1)
+    etcd.processes[0].stop(signal.SIGKILL)
+    assert "cannot reach" in server.seula("scale", "matchers", 2, "--stream", "s").finish(1).messages
+    fill(server, "s", 1, 2)
+
+
 def test_a_stream_is_scaled_out_and_in_by_hand(etcd):
     nodes = start_nodes(etcd, "abc")
     subscribers = [nodes[0].subscribe("s", *bands()) for _ in range(3)]
@@ -184,8 +212,13 @@ def test_sigterm_hands_over_before_the_node_exits(etcd):
     nodes = start_nodes(etcd, "abc", "--node-timeout", "60s", *PATIENT)
     subscriber = Contacts(nodes).subscribe("s")
     load = Load(Contacts(nodes), "s")
-    leader = at(nodes, settle(nodes[0], "s", in_sync=3)["leader"])
+    idle = [f"idle-{n}" for n in range(20)]  # Nothing but the signal wakes these.
+    create(nodes[0], idle)
+    wait_for_answer(nodes[0], ["stream", "list"], lambda answer: all(
+        found.get("in_sync") == 3 and not found["moving"] for found in answer["streams"]))
+    leader = at(nodes, settle(nodes[0], "s")["leader"])
     assert leader.process.stop() == 0
+    assert "drain-timeout" not in leader.process.messages
     found = ask(Contacts(nodes), "stream", "info", "s")
     assert found["state"] == "serving"
     assert leader.address not in {found["leader"], *holders(found, "matchers"), *holders(found, "sequencers")}
@@ -197,7 +230,8 @@ def test_a_rolling_restart_under_load_loses_nothing(etcd):
     nodes = start_nodes(etcd, "abc", *PATIENT)
     everyone = Contacts(nodes)
     subscribers = [everyone.subscribe("s", *words) for words in
-                   (bands(), ["--name", "named"], ["--lockstep", "set"], ["--lockstep", "set"])]
+                   (bands(), ["--name", "named"])]
+    members = [everyone.subscribe("s", "x < 20", "--lockstep", "set") for _ in range(2)]
     scale(everyone, "s", matchers=2, sequencers=3)
     load = Load(everyone, "s")
     for server in nodes:
@@ -205,4 +239,5 @@ def test_a_rolling_restart_under_load_loses_nothing(etcd):
         server.restart(signal.SIGTERM)
         load.wait_for_progress(subscribers[0])
     load.finish(*subscribers)
+    load.finish(*members, wants=lambda event: event["x"] < 20)
     assert replay(everyone, "s") == load.events
