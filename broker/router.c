@@ -31,8 +31,12 @@ struct site *router_guess(const struct broker *broker, struct bytes name)
     struct ranking ranking = {.count_max = 1};
     for (size_t i = 0; i < cluster->sites.count; i++) {
         const struct site *site = cluster->sites.items[i];
-        if (cluster_lists_broker(cluster, site)) {
-            ranking_offer(&ranking, site->id, true, amendment_score(text.text, site->disk));
+        bool is_listed = cluster_lists_broker(cluster, site);
+
+        /* Drains that were asked for at once can leave no other. */
+        if (is_listed || (site->is_alive && site->state == WIRE__STATE__STATE_DRAINING &&
+                          (site->roles & ROLE_BIT(ROLE_BROKER)) != 0)) {
+            ranking_offer(&ranking, site->id, is_listed, amendment_score(text.text, site->disk));
         }
     }
     return ranking.count == 0 ? NULL : cluster_find(cluster, ranking.best[0].id);

@@ -140,8 +140,10 @@ void catch_up_take_records(struct unit *unit, const Wire__Records *records, stru
     catch_up->changed_at = records->changed_at;
     MUST(slice_keep(&catch_up->chunk, bulk));
     if (records->first > unit->sent) {
-        unit_deliver(unit, (struct slice){0}, MIN(records->first, unit->covered),
-                     unit->sent < records->lost_below);
+        /* A gap ends with its last event, so that every part of it up to there has one. */
+        bool is_gap = unit->sent < records->lost_below;
+        unit_deliver(unit, (struct slice){0},
+                     MIN(is_gap ? records->lost_below : records->first, unit->covered), is_gap);
     }
     catch_up->sifting = (struct sifting){.records = catch_up->chunk.bytes, .position = unit->sent};
     carry_on(unit);

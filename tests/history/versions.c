@@ -102,6 +102,21 @@ static void take_change(struct versions *versions, struct history *history, size
     }
 }
 
+/* Members open side by side, so one that opens later may have set the group's filters before. */
+static void take_rivals(struct versions *versions, struct history *history, size_t *latest,
+                        const struct subscriber *group, size_t member)
+{
+    for (size_t i = member + 1; i < group->actors.count; i++) {
+        const struct actor *rival = group->actors.items[i];
+        if (rival->is_group && rival->changes.count > 0 &&
+            rival->began.line < group->actors.items[member]->opened.line) {
+            struct change attempt = *rival->changes.items[0];
+            attempt.is_made = false;
+            take_change(versions, history, latest, &attempt);
+        }
+    }
+}
+
 void versions_build(struct versions *versions, struct history *history,
                     const struct subscriber *subscriber)
 {
@@ -110,6 +125,7 @@ void versions_build(struct versions *versions, struct history *history,
     size_t latest = 0;
     for (size_t i = 0; i < subscriber->actors.count; i++) {
         const struct actor *actor = subscriber->actors.items[i];
+        take_rivals(versions, history, &latest, subscriber, i);
         for (size_t j = 0; j < actor->changes.count; j++) {
             take_change(versions, history, &latest, actor->changes.items[j]);
         }
