@@ -149,6 +149,7 @@ static void work_on(struct stream *stream)
 {
     stream->due_ms = DEADLINE_NEVER;
     uint64_t done = pass_done(stream).position;
+    bool was_settled = stream->is_open && pass_is_settled(stream);
     if (!stream_is_alone(stream)) {
         steward_advance(stream);
     }
@@ -158,7 +159,8 @@ static void work_on(struct stream *stream)
     writer_advance(stream);
 
     /* A joiner, or a handover, may have been waiting for just that. */
-    if (stream->replica.lead != NULL && pass_done(stream).position != done) {
+    bool has_settled = !was_settled && stream->is_open && pass_is_settled(stream);
+    if (stream->replica.lead != NULL && (has_settled || pass_done(stream).position != done)) {
         stream_wake(stream);
     }
 }
