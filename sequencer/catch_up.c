@@ -139,13 +139,14 @@ void catch_up_take_records(struct unit *unit, const Wire__Records *records, stru
     struct catch_up *catch_up = unit->catch_up;
     catch_up->changed_at = records->changed_at;
     MUST(slice_keep(&catch_up->chunk, bulk));
-    if (records->first > unit->sent) {
+    uint64_t first = MAX(unit->sent, MIN(records->first, unit->covered));
+    if (first > unit->sent) {
         /* A gap ends with its last event, so that every part of it up to there has one. */
         bool is_gap = unit->sent < records->lost_below;
-        unit_deliver(unit, (struct slice){0},
-                     MIN(is_gap ? records->lost_below : records->first, unit->covered), is_gap);
+        unit_deliver(unit, (struct slice){0}, is_gap ? MIN(records->lost_below, first) : first,
+                     is_gap);
     }
-    catch_up->sifting = (struct sifting){.records = catch_up->chunk.bytes, .position = unit->sent};
+    catch_up->sifting = (struct sifting){.records = catch_up->chunk.bytes, .position = first};
     carry_on(unit);
 }
 
