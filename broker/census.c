@@ -4,6 +4,10 @@
 #include "broker/request.h"
 #include "proto/base/must.h"
 
+enum {
+    CENSUSES_MAX = 32
+};
+
 struct census {
     struct broker *broker;
     struct link *link; /* NULL if the client has gone. */
@@ -117,11 +121,16 @@ static void presume(json_t *object, const char *field, json_t *member)
 }
 
 /* What etcd has of each stands until a node says better. */
-void census_begin(struct broker *broker, struct link *link, bool has_nodes)
+enum status census_begin(struct broker *broker, struct link *link, bool has_nodes,
+                         struct error *error)
 {
     static const struct link_handler client = {link_receive_nothing, NULL, client_ended};
     static const struct link_handler part = {receive, NULL, part_ended};
     const struct cluster *cluster = broker->cluster;
+    if (broker->censuses.count >= CENSUSES_MAX) {
+        return FAIL(error, STATUS_UNAVAILABLE, "%d requests for status are under way already",
+                    CENSUSES_MAX);
+    }
     struct census *census = must_allocate(sizeof *census);
     *census = (struct census){.broker = broker,
                               .link = link,
@@ -146,4 +155,5 @@ void census_begin(struct broker *broker, struct link *link, bool has_nodes)
                       &part, census, 0);
         }
     }
+    return STATUS_OK;
 }

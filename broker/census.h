@@ -6,5 +6,7 @@
 
 #define CENSUS_COMMAND "census"
 
-void census_begin(struct broker *broker, struct link *link, bool has_nodes);
+/* Each is work for every node, so it refuses while many are under way. */
+MUST_USE enum status census_begin(struct broker *broker, struct link *link, bool has_nodes,
+                                  struct error *error);
 void censuses_free(struct broker *broker);

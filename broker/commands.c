@@ -39,9 +39,7 @@ static enum status find_stream(const struct call *call, struct stream **stream, 
 
 static enum status get_status(const struct call *call, struct error *error)
 {
-    (void)error;
-    census_begin(call->broker, call->link, true);
-    return STATUS_OK;
+    return census_begin(call->broker, call->link, true, error);
 }
 
 static enum status give_own_part(const struct call *call, struct error *error)
@@ -62,9 +60,7 @@ static enum status drain(const struct call *call, struct error *error)
 
 static enum status list_streams(const struct call *call, struct error *error)
 {
-    (void)error;
-    census_begin(call->broker, call->link, false);
-    return STATUS_OK;
+    return census_begin(call->broker, call->link, false, error);
 }
 
 static enum status describe_stream(const struct call *call, struct error *error)

@@ -36,6 +36,7 @@ struct disk_job {
     uint64_t offset;
     size_t size;
     ARRAY(struct slice) pieces;
+    bool sets_aside; /* A folder that is removed is kept, under a name that no stream can have. */
     bool skips_sync; /* An append that is not at offset 0 may be left to a later one's sync. */
     bool has_events; /* Events may not use the room that the host keeps for everything else... */
     uint64_t spare_bytes; /* ...which should allow for a snapshot of this size. */

@@ -87,6 +87,18 @@ static enum status check_rights(const struct broker *broker, const struct link *
                       BYTES_PRINT(stream));
 }
 
+static enum status locate(struct broker *broker, struct link *link, struct bytes stream,
+                          struct error *error)
+{
+    unsigned any = 1U << RIGHT_PUBLISH | 1U << RIGHT_SUBSCRIBE | 1U << RIGHT_ADMIN;
+    struct visit visit = {.stream = stream, .terms = {.rights = any, .is_of_stream = true}};
+    enum status status = check_rights(broker, link, &visit, error);
+    if (status == STATUS_OK) {
+        router_locate(broker, link, stream);
+    }
+    return status;
+}
+
 static enum status pass_on(struct broker *broker, struct link *link, const Wire__Message *envelope,
                            struct error *error)
 {
@@ -106,8 +118,7 @@ static enum status pass_on(struct broker *broker, struct link *link, const Wire_
     case WIRE__MESSAGE__BODY_FETCH:
         return mending_accept(broker, link, envelope->fetch, error);
     case WIRE__MESSAGE__BODY_LOCATE:
-        router_locate(broker, link, bytes_from_wire(envelope->locate->stream));
-        return STATUS_OK;
+        return locate(broker, link, bytes_from_wire(envelope->locate->stream), error);
     default:
         greeting_accept(broker, link);
         return STATUS_OK;

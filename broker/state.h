@@ -77,6 +77,8 @@ struct cut {
 /* The jobs of a stream's log, one at a time. */
 struct writer {
     bool is_busy;
+    uint64_t busy_ms;     /* Since when. */
+    bool sets_aside;      /* The folder of a stream that is being deleted is kept. */
     struct log_place end; /* Of the append that is out. */
     uint64_t retry_ms;    /* After a failure, nothing is written until then or the next append. */
     uint64_t sync_due_ms; /* 0 while all that is committed is synced. */

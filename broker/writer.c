@@ -139,9 +139,11 @@ void writer_advance(struct stream *stream)
     } else if (stream->state == STREAM_DELETING && !stream->tidier.is_busy) {
         job = writer_new_job(stream);
         job->action = DISK_REMOVE;
+        job->sets_aside = stream->writer.sets_aside;
     }
     if (job != NULL) {
         stream->writer.is_busy = true;
+        stream->writer.busy_ms = stream->broker->now.steady_ms;
         writer_submit(stream->broker, job);
     }
 }

@@ -11,7 +11,8 @@
 enum {
     FROZEN_MS = 600,  /* The longest that a handover may hold up commits... */
     DRAINED_MS = 300, /* ...and of that, what the pass may take. */
-    TRY_AGAIN_MS = 2000
+    TRY_AGAIN_MS = 2000,
+    HUNG_TIMEOUTS = 10 /* After so many node timeouts over one write, another broker is to lead. */
 };
 
 uint64_t amendment_score(const char *stream, uint64_t disk)
@@ -129,7 +130,11 @@ static void drop_members(struct stream *stream, const struct ranking *wanted, st
 static void amend(struct stream *stream, const struct ranking *wanted, struct charter *next)
 {
     add_joiners(stream, next);
-    next->minimum = (uint32_t)MIN((wanted->count + 1) / 2, MAX(next->minimum, next->in_sync_count));
+
+    /* A stream that has events goes on while they are copied. */
+    size_t may_ask =
+        stream->log.end.events == 0 ? REPLICAS_MAX : MAX(next->minimum, next->in_sync_count);
+    next->minimum = (uint32_t)MIN((wanted->count + 1) / 2, may_ask);
     drop_members(stream, wanted, next);
     next->replica_count = 0;
     for (size_t i = 0; i < next->in_sync_count; i++) {
@@ -146,7 +151,9 @@ static const struct site *choose_heir(struct stream *stream, const struct charte
 {
     const struct site *self = stream->broker->cluster->self;
     const struct lead *lead = stream->replica.lead;
-    bool must_go = self->state != WIRE__STATE__STATE_SERVING;
+    uint64_t hung_ms = stream->writer.busy_ms + HUNG_TIMEOUTS * stream_node_timeout_ms(stream);
+    bool must_go = self->state != WIRE__STATE__STATE_SERVING ||
+                   (stream->writer.is_busy && stream_is_time(stream, hung_ms));
     for (size_t i = 0; i < wanted->count && (must_go || wanted->best[i].id != self->disk); i++) {
         const struct follower *follower = lead_find_follower(lead, wanted->best[i].id);
         const struct site *site = site_of(stream, wanted->best[i].id);

@@ -204,10 +204,12 @@ static void take_stand(struct follower *follower, const Wire__Stand *stand)
     }
 }
 
-static void note_headway(void *owner)
+/* Credit is the only sign of headway while a copy is seeded. After that, each new link brings some.
+ */
+static void take_credit(void *owner)
 {
     struct follower *follower = owner;
-    follower->stuck_ms = 0;
+    follower->stuck_ms = follower->held == 0 ? 0 : follower->stuck_ms;
     stream_wake(follower->stream);
 }
 
@@ -227,17 +229,18 @@ static enum status receive(void *owner, const struct message *message, struct er
     }
     if (envelope->held->position > follower->held ||
         envelope->held->position == follower->sent.position) {
+        follower->stuck_ms = envelope->held->position > follower->held ? 0 : follower->stuck_ms;
         follower->held = MAX(follower->held, envelope->held->position);
         follower->has_refused = false;
         follower->wait_ms = 0;
-        note_headway(follower);
+        stream_wake(follower->stream);
     }
     return STATUS_OK;
 }
 
 static void ask(struct follower *follower, struct site *site)
 {
-    static const struct link_handler handler = {receive, note_headway, ended};
+    static const struct link_handler handler = {receive, take_credit, ended};
     const struct stream *stream = follower->stream;
     follower->stage = FOLLOWER_ASKED;
     follower->link = site_open(

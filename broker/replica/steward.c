@@ -6,6 +6,7 @@
 #include "broker/request.h"
 #include "broker/stream.h"
 #include "broker/writer.h"
+#include "proto/cluster/ranking.h"
 
 enum {
     PROPOSE_AGAIN_MS = 300
@@ -63,11 +64,21 @@ void steward_find_missing(struct broker *broker, const char *name)
     }
 }
 
+/* A copy is set aside if it may hold what no other has: it has stopped, and so cannot be compared,
+ * or it is newer than what etcd says at our start, as after etcd is restored from a backup. */
 static void remove_copy(struct stream *stream, const char *cause)
 {
+    const struct charter *charter = stream_charter(stream);
+    bool is_newer = charter == NULL || charter->incarnation != stream->log.incarnation ||
+                    charter->epoch < stream->log.end.epoch;
+    stream->writer.sets_aside =
+        !stream_is_in_memory(stream) &&
+        (stream->state == STREAM_STOPPED ||
+         (stream->replica.seen_epoch == 0 && is_newer && stream->log.end.position > 0));
     struct error notice;
-    error_set(&notice, STATUS_OK, "removing our copy: %s", cause);
-    if (stream->log.end.position > 0) {
+    error_set(&notice, STATUS_OK, "%s: %s",
+              stream->writer.sets_aside ? "setting our copy aside" : "removing our copy", cause);
+    if (stream->log.end.position > 0 || stream->writer.sets_aside) {
         stream_notify(stream, notice.message);
     }
     lead_end(stream);
@@ -98,6 +109,29 @@ static void make_us_leader(const struct stream *stream, struct charter *charter)
     charter->may_have_lost = false;
 }
 
+/* A new stream waits for the brokers that etcd lists. One with a past goes on while it is copied.
+ */
+static void enlist_brokers(const struct stream *stream, struct charter *charter)
+{
+    const struct cluster *cluster = stream->broker->cluster;
+    size_t replicas = amendment_replicas(stream->broker, &charter->settings);
+    struct ranking others = {.count_max = replicas - 1};
+    for (size_t i = 0; i < cluster->sites.count && others.count_max > 0; i++) {
+        const struct site *site = cluster->sites.items[i];
+        if ((site->roles & ROLE_BIT(ROLE_BROKER)) != 0 && site->is_registered &&
+            site->state != WIRE__STATE__STATE_DRAINING && site->disk != cluster->self->disk &&
+            !cluster_has_lost_disk(cluster, site->disk, address_hash(&site->address)) &&
+            ranking_find(&others, site->disk) == others.count) {
+            ranking_offer(&others, site->disk, site->is_alive,
+                          amendment_score(stream->name, site->disk));
+        }
+    }
+    for (size_t i = 0; i < others.count; i++) {
+        charter_add_replica(charter, others.best[i].id);
+    }
+    charter->minimum = (uint32_t)(charter->replica_count + 1) / 2;
+}
+
 static void adopt(struct stream *stream)
 {
     if (stream->state != STREAM_SERVING || !writer_has_saved(&stream->writer)) {
@@ -112,6 +146,9 @@ static void adopt(struct stream *stream)
     charter.may_have_lost = stream->settings.sync == WIRE__SYNC__SYNC_SECOND;
     charter_add_replica(&charter, self_of(stream)->disk);
     charter_add_in_sync(&charter, own_copy(stream));
+    if (stream->log.end.position == 0) {
+        enlist_brokers(stream, &charter);
+    }
     steward_propose(stream, &charter);
 }
 
@@ -189,14 +226,26 @@ static void own_to_loss(struct stream *stream, struct charter *wanted)
         stream_is_in_memory(stream) ? random_mix(stream->replica.id) | 1 : wanted->incarnation;
 }
 
+/* A stream that has opted out of durability does not wait for ever for a copy that may be longer.
+ */
+static bool is_given_up(struct stream *stream, const struct copy *member)
+{
+    const struct cluster *cluster = stream->broker->cluster;
+    const struct site *site = cluster_find_disk(cluster, member->disk);
+    bool may_lose = stream_is_in_memory(stream) || stream->settings.sync == WIRE__SYNC__SYNC_SECOND;
+    return cluster_has_lost_disk(cluster, member->disk, member->address) ||
+           (may_lose && stream->state == STREAM_SERVING && (site == NULL || !site->is_alive) &&
+            stream_is_time(stream,
+                           stream->replica.unled_ms + stream->broker->config.settings.replace_ms));
+}
+
 /* The charter has us in sync, and our copy is not the one that it means. */
 static void withdraw(struct stream *stream, const struct charter *charter)
 {
     const struct site *self = self_of(stream);
     struct charter wanted = *charter;
     for (size_t i = 0; i < charter->in_sync_count; i++) {
-        if (cluster_has_lost_disk(self->cluster, charter->in_sync[i].disk,
-                                  charter->in_sync[i].address)) {
+        if (is_given_up(stream, &charter->in_sync[i])) {
             charter_drop_in_sync(&wanted, charter->in_sync[i].disk);
         }
     }
@@ -242,6 +291,7 @@ static uint64_t election_wait_ms(const struct stream *stream, const struct chart
 static void stand(struct stream *stream, const struct charter *charter)
 {
     if (stream->replica.following != NULL || stream->broker->draining ||
+        cluster_has_twin(stream->broker->cluster) ||
         !stream_is_time(stream, stream->replica.unled_ms + election_wait_ms(stream, charter))) {
         return;
     }
@@ -307,7 +357,9 @@ void steward_advance(struct stream *stream)
         return;
     }
     const struct charter *charter = stream_charter(stream);
-    if (charter == NULL && stream->replica.is_chartered) {
+    if (charter == NULL && stream->replica.is_chartered && stream->replica.seen_epoch == 0) {
+        remove_copy(stream, "etcd no longer has the stream");
+    } else if (charter == NULL && stream->replica.is_chartered) {
         stream_delete(stream);
     } else if (charter == NULL) {
         adopt(stream);

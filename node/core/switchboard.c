@@ -147,6 +147,8 @@ enum status switchboard_receive(struct switchboard *board, uint64_t peer, struct
         return status;
     }
 
+    /* A pulse may be queued behind seconds of records. */
+    links_hear(board->cores[ROLE_MESH].links, peer);
     links_receive(board->cores[frame.to].links, peer, &frame);
     return STATUS_OK;
 }

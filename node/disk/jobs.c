@@ -214,15 +214,20 @@ static void read_part(const struct folder *folder, struct disk_job *job, struct 
 static void remove_stream(const struct folder *folder, struct disk_job *job, struct target *target)
 {
     (void)target;
-    char doomed[sizeof DELETED_PREFIX + 16];
-    snprintf(doomed, sizeof doomed, DELETED_PREFIX "%016" PRIx64, job->stream);
+    char doomed[sizeof DELETED_PREFIX + sizeof job->folder];
+    if (job->sets_aside && faccessat(folder->streams, job->folder, F_OK, 0) == 0) {
+        snprintf(doomed, sizeof doomed, ASIDE_PREFIX "%s", job->folder);
+        folder_remove(folder, doomed);
+    } else {
+        snprintf(doomed, sizeof doomed, DELETED_PREFIX "%016" PRIx64, job->stream);
+    }
     if (renameat(folder->streams, job->folder, folder->streams, doomed) != 0) {
         if (errno != ENOENT) {
             fail(job, STATUS_DAMAGED, "remove", errno);
         }
     } else if (fsync(folder->streams) != 0) {
         fail(job, STATUS_DAMAGED, "remove", errno);
-    } else {
+    } else if (!job->sets_aside) {
         folder_remove(folder, doomed); /* If that fails, the next start tries again. */
     }
 }

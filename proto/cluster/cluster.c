@@ -7,6 +7,7 @@
 
 enum {
     CLIENT_SILENCE_MS = 16000,
+    PULSE_MS_MAX = 250, /* Others may have a shorter timeout than ours. */
     PULSES_PER_TIMEOUT = 4
 };
 
@@ -37,15 +38,15 @@ struct cluster *cluster_new(const struct cluster_config *config)
     cluster->config = *config;
     cluster->random.state = config->seed;
     cluster->charters.seed = random_next(&cluster->random);
-    cluster->links = must_have(
-        links_new(&(struct links_config){.role = ROLE_MESH,
-                                         .outlet = config->outlet,
-                                         .seed = random_next(&cluster->random),
-                                         .tick_ms = config->timeout_ms / PULSES_PER_TIMEOUT,
-                                         .silence_ms = config->timeout_ms,
-                                         .peers_max = SIZE_MAX,
-                                         .accept = mesh_accept,
-                                         .core = cluster}));
+    cluster->links = must_have(links_new(&(struct links_config){
+        .role = ROLE_MESH,
+        .outlet = config->outlet,
+        .seed = random_next(&cluster->random),
+        .tick_ms = MIN(config->timeout_ms / PULSES_PER_TIMEOUT, PULSE_MS_MAX),
+        .silence_ms = config->timeout_ms,
+        .peers_max = SIZE_MAX,
+        .accept = mesh_accept,
+        .core = cluster}));
     cluster->self = cluster_meet(
         cluster, WIRE(Node, node, .id = random_next(&cluster->random) | 1, .disk = config->disk,
                       .roles = config->roles,
@@ -166,4 +167,13 @@ bool cluster_has_lost_disk(const struct cluster *cluster, uint64_t disk, uint64_
         is_taken |= site->is_alive && address_hash(&site->address) == address;
     }
     return is_taken;
+}
+
+bool cluster_has_twin(const struct cluster *cluster)
+{
+    bool is_so = false;
+    for (size_t i = 0; i < cluster->sites.count; i++) {
+        is_so |= site_is_twin(cluster->sites.items[i]);
+    }
+    return is_so;
 }

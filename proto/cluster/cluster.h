@@ -110,6 +110,16 @@ struct site *cluster_controller(const struct cluster *cluster);
 /* Whether a broker has come back without its disk: another has the address with this hash. */
 bool cluster_has_lost_disk(const struct cluster *cluster, uint64_t disk, uint64_t address);
 
+/* Whether it has a copy of our data folder, so that both would pass for one copy of each stream. */
+static inline bool site_is_twin(const struct site *site)
+{
+    const struct site *self = site->cluster->self;
+    return (site->roles & self->roles & ROLE_BIT(ROLE_BROKER)) != 0 && site->disk == self->disk &&
+           strcmp(site->address.text, self->address.text) != 0;
+}
+
+bool cluster_has_twin(const struct cluster *cluster);
+
 static inline uint64_t address_hash(const struct address_text *address)
 {
     return hash_bytes(bytes_from_text(address->text), 0);

@@ -31,7 +31,10 @@ static enum status receive_pulse(void *owner, const struct message *message, str
     if (!site->is_alive) {
         site->is_alive = true;
         site->due_ms = site->cluster->now_ms + SETTLE_MS;
-        tell_operator(site, "answers");
+        tell_operator(site, site_is_twin(site)
+                                ? "has a copy of our data folder, so neither will "
+                                  "take over a stream; stop the newer, and empty its folder"
+                                : "answers");
     }
     site->state = message->envelope->pulse->state;
     site->cluster->generation++;

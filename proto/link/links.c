@@ -262,6 +262,15 @@ void links_receive(struct links *links, uint64_t peer_id, const struct frame *se
     }
 }
 
+void links_hear(struct links *links, uint64_t peer_id)
+{
+    struct peer *peer = map_get(&links->peers, peer_id);
+    for (struct link *link = peer == NULL ? NULL : roster_first(&peer->links); link != NULL;
+         link = roster_after(&link->peer_place)) {
+        link->silent_ticks = 0;
+    }
+}
+
 void links_end_peer(struct links *links, uint64_t peer_id, const struct error *reason)
 {
     for (struct peer *peer; (peer = map_get(&links->peers, peer_id)) != NULL;) {

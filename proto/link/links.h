@@ -42,6 +42,9 @@ struct link *links_open(struct links *links, uint64_t peer, enum role to,
 
 void links_receive(struct links *links, uint64_t peer, const struct frame *sent);
 
+/* The peer has been heard in some other way, so its links are not silent. */
+void links_hear(struct links *links, uint64_t peer);
+
 /* Ends every link to `peer`, and tells it so in case it can still hear. */
 void links_end_peer(struct links *links, uint64_t peer, const struct error *reason);
 

@@ -102,17 +102,16 @@ static void take_change(struct versions *versions, struct history *history, size
     }
 }
 
-/* Members open side by side, so one that opens later may have set the group's filters before. */
-static void take_rivals(struct versions *versions, struct history *history, size_t *latest,
-                        const struct subscriber *group, size_t member)
+/* Members open side by side, so one whose opening returns later may have founded the group. */
+static void take_founders(struct versions *versions, const struct subscriber *group)
 {
-    for (size_t i = member + 1; i < group->actors.count; i++) {
+    for (size_t i = 1; i < group->actors.count; i++) {
         const struct actor *rival = group->actors.items[i];
         if (rival->is_group && rival->changes.count > 0 &&
-            rival->began.line < group->actors.items[member]->opened.line) {
-            struct change attempt = *rival->changes.items[0];
-            attempt.is_made = false;
-            take_change(versions, history, latest, &attempt);
+            rival->began.line < group->actors.items[0]->opened.line) {
+            struct version founded = copy_of(versions, 0);
+            (void)apply(&founded, rival->changes.items[0]);
+            MUST(ARRAY_PUSH(&versions->all, founded));
         }
     }
 }
@@ -122,10 +121,10 @@ void versions_build(struct versions *versions, struct history *history,
 {
     *versions = (struct versions){0};
     MUST(ARRAY_PUSH(&versions->all, (struct version){.over_line = NEVER}));
+    take_founders(versions, subscriber);
     size_t latest = 0;
     for (size_t i = 0; i < subscriber->actors.count; i++) {
         const struct actor *actor = subscriber->actors.items[i];
-        take_rivals(versions, history, &latest, subscriber, i);
         for (size_t j = 0; j < actor->changes.count; j++) {
             take_change(versions, history, &latest, actor->changes.items[j]);
         }

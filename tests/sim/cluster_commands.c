@@ -184,6 +184,17 @@ static void rot(struct command *command)
     }
 }
 
+static void hang(struct command *command)
+{
+    unsigned nodes = command_take_nodes(command);
+    uint64_t duration_ms = command_take_duration(command);
+    command_declare(command, "-", "stall", duration_ms);
+    FOR_EACH_NODE(node, command->world, nodes)
+    {
+        command_extend(command, &node->drive.hung_until_ms, duration_ms);
+    }
+}
+
 static void trap(struct command *command)
 {
     struct world *world = command->world;
@@ -227,5 +238,5 @@ static void drain(struct command *command)
 const struct verb cluster_verbs[] = {
     {"part", part},      {"mute", mute},   {"sever", sever}, {"scramble", scramble},
     {"etcd", harm_etcd}, {"wipe", wipe},   {"rot", rot},     {"trap", trap},
-    {"scale", scale},    {"drain", drain}, {NULL, NULL},
+    {"hang", hang},      {"scale", scale}, {"drain", drain}, {NULL, NULL},
 };

@@ -78,7 +78,8 @@ static void set_alarm(struct drive *drive)
 
 static uint64_t choose_due_ms(struct drive *drive)
 {
-    return drive->stage->now_ms + stage_up_to(drive->stage, drive->delay_ms);
+    return MAX(drive->stage->now_ms, drive->hung_until_ms) +
+           stage_up_to(drive->stage, drive->delay_ms);
 }
 
 static void advance(void *owner)

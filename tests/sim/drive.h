@@ -26,6 +26,7 @@ struct drive {
 
     uint64_t full_until_ms;   /* It has no room for events... */
     uint64_t jammed_until_ms; /* ...or for anything. */
+    uint64_t hung_until_ms;   /* A job that begins before then waits for it. */
     struct memory_disk cache;
     ARRAY(struct dirty_file) dirty;
     ARRAY(struct running_job) jobs;
