@@ -30,6 +30,7 @@ struct node_facts {
     uint64_t filters;
     uint64_t events;
     uint64_t matching_ns; /* Processor time, less that for loading filters. */
+    uint64_t cpu_ns;      /* The whole process's. */
     uint64_t units;
     bool has_guests;
 };

@@ -47,6 +47,11 @@ static uint64_t read_cpu_ns(void)
     return read_clock_ns(CLOCK_THREAD_CPUTIME_ID);
 }
 
+static uint64_t read_process_cpu_ns(void)
+{
+    return read_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+}
+
 static void submit_job(void *host, struct disk_job *job)
 {
     workers_submit(((struct server *)host)->workers, job);
@@ -168,7 +173,8 @@ static void build_board(struct server *server, const struct settings *settings,
                                         .settings = settings->broker,
                                         .disk = {submit_job, server},
                                         .delivery = settings->delivery,
-                                        .read_cpu_ns = read_cpu_ns};
+                                        .read_cpu_ns = read_cpu_ns,
+                                        .read_process_cpu_ns = read_process_cpu_ns};
     MUST(getrandom(&config.cluster.seed, sizeof(uint64_t), 0) == sizeof(uint64_t));
     network_equip(server->network, &config.cluster);
     struct etcd *etcd = server->membership.etcd;

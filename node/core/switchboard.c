@@ -49,9 +49,11 @@ static void end_peer(void *board, uint64_t peer, const struct error *reason)
 static struct node_facts read_facts(void *host)
 {
     const struct switchboard *board = host;
+    uint64_t (*read_cpu_ns)(void) = board->config.read_process_cpu_ns;
     return (struct node_facts){.filters = matcher_filters_held(board->matcher),
                                .events = matcher_events_examined(board->matcher),
                                .matching_ns = board->matching_ns,
+                               .cpu_ns = read_cpu_ns == NULL ? 0 : read_cpu_ns(),
                                .units = sequencer_unit_count(board->sequencer),
                                .has_guests = matcher_has_guests(board->matcher) ||
                                              sequencer_has_guests(board->sequencer)};

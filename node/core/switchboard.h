@@ -11,7 +11,8 @@ struct switchboard_config {
     struct disk disk;
     struct broker_settings settings;
     struct sequencer_settings delivery;
-    uint64_t (*read_cpu_ns)(void); /* This thread's. May be NULL. */
+    uint64_t (*read_cpu_ns)(void);         /* This thread's. May be NULL. */
+    uint64_t (*read_process_cpu_ns)(void); /* That of all threads. May be NULL. */
 };
 
 struct switchboard;
