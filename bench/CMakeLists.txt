@@ -1,2 +1,2 @@
-seula_program(seula-bench seula_static index formats Threads::Threads m)
+seula_program(seula-bench seula_static index cubes formats PkgConfig::jansson Threads::Threads m)
 add_subdirectory(peers)

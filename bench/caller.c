@@ -84,10 +84,24 @@ seula_publisher *caller_publisher(struct caller *caller)
 
 seula_subscriber *caller_subscriber(struct caller *caller, const char *filter)
 {
+    return caller_subscriber_of(caller, &filter, 1);
+}
+
+seula_subscriber *caller_subscriber_of(struct caller *caller, const char *const *filters,
+                                       size_t count)
+{
     seula_subscriber *subscriber = NULL;
-    caller_check(caller, seula_subscriber_open(caller->client, caller->stream, &filter, 1,
+    caller_check(caller, seula_subscriber_open(caller->client, caller->stream, filters, count,
                                                caller->options, &subscriber, caller->error));
     return subscriber;
+}
+
+void caller_load(struct caller *caller, const struct event *event)
+{
+    struct bytes names = names_encoded(event->names);
+    caller_check(caller,
+                 seula_event_from_wire(caller->event, names.data, names.size, event->encoded.data,
+                                       event->encoded.size, caller->error));
 }
 
 void caller_put(struct caller *caller, const char *name, uint64_t value)

@@ -3,6 +3,7 @@
 
 #include "bench/command.h"
 #include "client/include/seula.h"
+#include "proto/event/event.h"
 
 /* Long enough that only a fault reaches it. */
 enum {
@@ -42,6 +43,11 @@ void caller_close(struct caller *caller);
 void caller_set(struct caller *caller, const char *option, const char *value);
 seula_publisher *caller_publisher(struct caller *caller);
 seula_subscriber *caller_subscriber(struct caller *caller, const char *filter);
+seula_subscriber *caller_subscriber_of(struct caller *caller, const char *const *filters,
+                                       size_t count);
+
+/* Makes this the caller's event. */
+void caller_load(struct caller *caller, const struct event *event);
 
 /* Attributes of the caller's event. */
 void caller_put(struct caller *caller, const char *name, uint64_t value);

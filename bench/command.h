@@ -13,4 +13,4 @@ struct command {
 };
 
 extern const struct command match_command, flood_command, group_command, lockstep_command,
-    crowd_command;
+    crowd_command, steady_command, cluster_command;

@@ -9,8 +9,9 @@ enum {
     EXIT_WRONG_CALL = 2
 };
 
-static const struct command *const commands[] = {&match_command, &flood_command, &group_command,
-                                                 &lockstep_command, &crowd_command};
+static const struct command *const commands[] = {
+    &match_command, &cluster_command,  &steady_command, &flood_command,
+    &group_command, &lockstep_command, &crowd_command};
 
 static void print_help(FILE *out)
 {

@@ -1,20 +1,12 @@
 /* seula-bench match: the index alone. */
 #include <getopt.h>
 #include <inttypes.h>
-#include <math.h>
 #include <stdio.h>
-#include <time.h>
 
 #include "bench/command.h"
-#include "bench/file.h"
-#include "matcher/index/index.h"
-#include "proto/base/must.h"
-#include "proto/event/batch.h"
-#include "proto/formats/filter_file.h"
-#include "proto/formats/reader.h"
+#include "bench/workload.h"
 
 enum {
-    PASSES = 3,
     SEED = 1
 };
 
@@ -24,10 +16,8 @@ struct options {
     enum index_kernel kernel;
 };
 
-struct workload {
-    struct batch_writer writer;
-    struct buffer batches; /* Each after its size. */
-    size_t event_count;
+struct trial {
+    struct tape events;
     struct index *index;
     uint32_t filter_count;
 };
@@ -73,144 +63,40 @@ static enum status parse_options(int count, char **arguments, struct options *op
     return status;
 }
 
-static double thread_seconds(void)
+static void insert(void *context, struct bytes text, const struct filter *filter)
 {
-    struct timespec time;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+    (void)text;
+    struct trial *trial = context;
+    index_insert(trial->index, trial->filter_count++, filter);
 }
 
-static void end_batch(struct workload *workload)
-{
-    struct buffer batch = {0};
-    batch_writer_take(&workload->writer, &batch);
-    buffer_append_sized(&workload->batches, buffer_bytes(&batch));
-    MUST(!batch.failed && !workload->batches.failed);
-    buffer_release(&batch);
-}
-
-static enum status take_event(void *context, const struct event *event, uint64_t line,
-                              struct error *error)
-{
-    (void)line;
-    (void)error;
-    struct workload *workload = context;
-    if (batch_writer_add(&workload->writer, event) != STATUS_OK) {
-        end_batch(workload);
-        MUST(batch_writer_add(&workload->writer, event) == STATUS_OK);
-    }
-    workload->event_count++;
-    return STATUS_OK;
-}
-
-static enum status take_events(void *context, const char *path, struct bytes text,
-                               struct error *error)
-{
-    struct workload *workload = context;
-    struct reader_options options = {.name = path, .format = FORMAT_JSONL};
-    struct reader_sink sink = {.context = workload, .event = take_event};
-    struct reader *reader;
-    enum status status = reader_new(&options, &LIMITS_DEFAULT, &sink, &reader, error);
-    if (status == STATUS_OK) {
-        status = reader_push(reader, text, error);
-    }
-    if (status == STATUS_OK) {
-        status = reader_finish(reader, error);
-    }
-    reader_free(reader);
-    return status == STATUS_OK && workload->event_count == 0
-               ? FAIL(error, STATUS_INVALID, "%s has no events", path)
-               : status;
-}
-
-static enum status take_filter(struct workload *workload, struct bytes line, struct error *error)
-{
-    struct filter *filter;
-    enum status status = filter_parse(line, &LIMITS_DEFAULT, &filter, error);
-    if (status == STATUS_OK) {
-        index_insert(workload->index, workload->filter_count++, filter);
-        filter_free(filter);
-    }
-    return status;
-}
-
-static enum status take_filters(void *context, const char *path, struct bytes text,
-                                struct error *error)
-{
-    struct workload *workload = context;
-    struct filter_file file = {.rest = text};
-    enum status status = filter_file_check(text, path, error);
-    for (struct bytes line; status == STATUS_OK && filter_file_next(&file, &line);) {
-        status = take_filter(workload, line, error);
-        if (status != STATUS_OK) {
-            error_prefix(error, "%s:%" PRIu64 ": ", path, file.line);
-        }
-    }
-    return status == STATUS_OK && workload->filter_count == 0
-               ? FAIL(error, STATUS_INVALID, "%s has no filters", path)
-               : status;
-}
-
-/* Returns the pairs of an event and a filter that match. */
-static uint64_t match_all(const struct workload *workload, struct names *names,
-                          struct index_matches *matches)
-{
-    uint64_t total = 0;
-    for (struct cursor cursor = cursor_over(buffer_bytes(&workload->batches));
-         cursor.rest.size > 0;) {
-        struct batch batch = batch_open(cursor_sized(&cursor));
-        MUST(names_load(names, batch.names, NULL) == STATUS_OK);
-        while (batch.events.size > 0) {
-            struct event events[INDEX_BATCH_MAX];
-            size_t count = 0;
-            while (count < INDEX_BATCH_MAX && batch.events.size > 0) {
-                events[count++] = event_take(&batch.events, names);
-            }
-            index_match(workload->index, events, count, matches);
-            total += matches->starts[count];
-        }
-    }
-    return total;
-}
-
-static enum status measure(const char *folder, struct workload *workload, struct figures *figures,
+static enum status measure(const char *folder, struct trial *trial, struct figures *figures,
                            struct error *error)
 {
-    enum status status = file_read(folder, "events.jsonl", take_events, workload, error);
+    enum status status = tape_read(&trial->events, folder, error);
     if (status != STATUS_OK) {
         return status;
     }
-    end_batch(workload);
     double start_s = thread_seconds();
-    status = file_read(folder, "filters.txt", take_filters, workload, error);
+    status = workload_each_filter(folder, insert, trial, error);
     if (status != STATUS_OK) {
         return status;
     }
-    figures->inserts_per_s = workload->filter_count / (thread_seconds() - start_s);
-
-    struct names names = {0};
-    struct index_matches matches = {0};
-    double best_s = INFINITY;
-    for (int pass = 0; pass < PASSES; pass++) {
-        start_s = thread_seconds();
-        figures->matches = match_all(workload, &names, &matches);
-        best_s = fmin(best_s, thread_seconds() - start_s);
-    }
-    names_release(&names);
-    ARRAY_RELEASE(&matches.ids);
-    figures->ns_per_event = 1e9 * best_s / (double)workload->event_count;
-    figures->bytes_per_filter = (double)index_bytes(workload->index) / workload->filter_count;
+    figures->inserts_per_s = trial->filter_count / (thread_seconds() - start_s);
+    double best_s = tape_time(&trial->events, trial->index, &figures->matches);
+    figures->ns_per_event = 1e9 * best_s / (double)trial->events.count;
+    figures->bytes_per_filter = (double)index_bytes(trial->index) / trial->filter_count;
     return STATUS_OK;
 }
 
-static void print(const struct workload *workload, const struct figures *figures, bool wants_json)
+static void print(const struct trial *trial, const struct figures *figures, bool wants_json)
 {
     printf(wants_json ? "{\"filters\": %" PRIu32 ", \"events\": %zu, \"matches\": %" PRIu64
                         ", \"ns_per_event\": %.1f, \"bytes_per_filter\": %.1f"
                         ", \"inserts_per_s\": %.0f}\n"
                       : "%" PRIu32 " filters, %zu events, %" PRIu64 " matches\n"
                         "%.1f ns an event\n%.1f bytes a filter\n%.0f inserts a second\n",
-           workload->filter_count, workload->event_count, figures->matches, figures->ns_per_event,
+           trial->filter_count, trial->events.count, figures->matches, figures->ns_per_event,
            figures->bytes_per_filter, figures->inserts_per_s);
 }
 
@@ -221,15 +107,14 @@ static enum status run(int count, char **arguments, struct error *error)
     if (status != STATUS_OK) {
         return status;
     }
-    struct workload workload = {.index = index_new(options.kernel, SEED)};
+    struct trial trial = {.index = index_new(options.kernel, SEED)};
     struct figures figures = {0};
-    status = measure(options.folder, &workload, &figures, error);
+    status = measure(options.folder, &trial, &figures, error);
     if (status == STATUS_OK) {
-        print(&workload, &figures, options.wants_json);
+        print(&trial, &figures, options.wants_json);
     }
-    index_free(workload.index);
-    buffer_release(&workload.batches);
-    batch_writer_release(&workload.writer);
+    index_free(trial.index);
+    tape_release(&trial.events);
     return status;
 }
 

@@ -11,13 +11,21 @@ from typing import Any
 from bench.demo.programs import DEFAULT_BUILD, Process, ProgramError, Server, Word
 
 
+def new_parser(description: str | None) -> argparse.ArgumentParser:
+    return argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
+
+
 def parse_arguments(description: str | None, offers_memory: bool = False, **sizes: int) -> argparse.Namespace:
-    """Each of `sizes` becomes a flag that takes a positive number."""
-    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
-    for name, default in sizes.items():
-        parser.add_argument(f"--{name.replace('_', '-')}", type=int, default=default, help="default: %(default)s")
+    parser = new_parser(description)
     if offers_memory:
         parser.add_argument("--storage", choices=["disk", "memory"], default="disk", help="default: %(default)s")
+    return parse_sizes(parser, **sizes)
+
+
+def parse_sizes(parser: argparse.ArgumentParser, **sizes: int) -> argparse.Namespace:
+    """Each of `sizes` becomes a flag that takes a positive number."""
+    for name, default in sizes.items():
+        parser.add_argument(f"--{name.replace('_', '-')}", type=int, default=default, help="default: %(default)s")
     parser.add_argument("--build", type=Path, default=DEFAULT_BUILD, help="the build folder")
     arguments = parser.parse_args()
     if min(getattr(arguments, name) for name in sizes) < 1:
