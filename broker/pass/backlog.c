@@ -7,6 +7,12 @@
 #include "broker/stream.h"
 #include "proto/base/must.h"
 
+/* A sequencer indexes an answer at one go, and may get one for each of its laggards before it next
+ * pings. Larger ones can keep it silent for so long that it counts as lost. */
+enum {
+    FILTERS_PER_ANSWER = 128
+};
+
 struct errand {
     struct stream *stream;
     uint64_t feed;
@@ -27,11 +33,11 @@ void backlog_load(const struct seat *seat, const Wire__Load *load)
         return;
     }
     const struct stream *stream = subscriber->stream;
-    uint32_t slots[CHUNK_FILTERS_MAX];
+    uint32_t slots[FILTERS_PER_ANSWER];
     size_t listed = subscriptions_list(stream->subscriptions, subscriber->id, load->first_id, slots,
-                                       CHUNK_FILTERS_MAX);
+                                       FILTERS_PER_ANSWER);
     Wire__Subscription *items = must_allocate(listed * sizeof *items);
-    Wire__Subscription *pointers[CHUNK_FILTERS_MAX];
+    Wire__Subscription *pointers[FILTERS_PER_ANSWER];
     size_t count = 0;
     for (size_t text_bytes = 0; count < listed && text_bytes < CHUNK_TEXT_BYTES; count++) {
         const struct subscription *held = &subscriptions_slots(stream->subscriptions)[slots[count]];
