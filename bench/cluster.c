@@ -258,7 +258,7 @@ static void print_text(const struct table *table)
 
 static enum status run(int count, char **arguments, struct error *error)
 {
-    struct options options = {.matchers = 16, .round_events = 500000};
+    struct options options = {.matchers = 16, .round_events = 100000};
     struct workload workload = {0};
     struct table table = {.workload = &workload};
     enum status status = parse_options(count, arguments, &options, error);
@@ -281,7 +281,7 @@ const struct command cluster_command = {
     .help =
         "Runs DIR's filters and events through an idle cluster on 1, 2, 4... up to 16 matchers, "
         "in\n"
-        "rounds of at least 500000 events. Capacity comes from each node's own CPU time, so the\n"
+        "rounds of at least 100000 events. Capacity comes from each node's own CPU time, so the\n"
         "nodes may share a machine. Beside that it times the index in this process, with "
         "HPartition,\n"
         "with all filters everywhere, and with filters hashed. All must find as many matches.\n"

@@ -96,6 +96,7 @@ class Trial:
     def measure_loss(self, how: str, duty: str) -> dict[str, float]:
         node = self.holder(duty)
         self.pause_ms()
+        silent_ms = 0.0
         if how == "drain":
             self.fleet.contact().seula("node", "drain", node.address).finish()
         elif how == "SIGSTOP":
@@ -106,7 +107,7 @@ class Trial:
         else:
             node.process.stop(signal.Signals[how])
         self.settle(AFTERMATH_S, REPLICAS - 1)
-        pause_ms = max(self.pause_ms(), silent_ms if how == "SIGSTOP" else 0)
+        pause_ms = max(self.pause_ms(), silent_ms)
         node.process.stop()
         node.start_again()
         self.fleet.wait_for_nodes()

@@ -30,9 +30,10 @@ def write_workload(programs: Programs, name: str, folder: Path, *flags: Word) ->
 class Fleet:
     """One node for each of `roles`. The first must be a broker."""
 
-    def __init__(self, programs: Programs, folder: Path, roles: Sequence[str]) -> None:
+    def __init__(self, programs: Programs, folder: Path, roles: Sequence[str], *flags: Word) -> None:
         etcd = Etcd(programs, folder).start()
-        self.nodes = [start_node(etcd, folder / f"node-{number}", "--role", role) for number, role in enumerate(roles)]
+        self.nodes = [start_node(etcd, folder / f"node-{number}", "--role", role, *flags)
+                      for number, role in enumerate(roles)]
         self.brokers = [node for node, role in zip(self.nodes, roles) if "broker" in role]
         self._programs = programs
         self._shown: dict[Process, int] = {}

@@ -14,26 +14,26 @@ from bench.measure.common import new_parser, parse_sizes
 from bench.measure.fleet import Fleet, write_workload
 from bench.workload import WORKLOADS
 
-DISTINCT_EVENTS_MAX = 250_000
-
 
 def main() -> None:
     parser = new_parser(__doc__)
     parser.add_argument("workloads", nargs="*", default=["ranges", "skewed", "ticker"], metavar="WORKLOAD",
                         help="default: ranges skewed ticker")
     parser.add_argument("--json", action="store_true", help="one line for each workload")
-    arguments = parse_sizes(parser, matchers=16, filters=100_000, events=500_000)
+    arguments = parse_sizes(parser, matchers=16, filters=100_000, events=100_000)
     for name in arguments.workloads:
         if name not in WORKLOADS and not Path(name).is_dir():
             parser.error(f"{name} is not a folder, nor one of {', '.join(WORKLOADS)}")
 
     with scratch_programs(arguments.build) as (programs, folder):
-        fleet = Fleet(programs, folder, ["broker"] * 3 + ["sequencer"] + ["matcher"] * arguments.matchers)
+        # So many nodes loading filters on a few cores can keep each other silent for longer than the usual timeout.
+        fleet = Fleet(programs, folder, ["broker"] * 3 + ["sequencer"] + ["matcher"] * arguments.matchers,
+                      "--node-timeout", "20s")
         for name in arguments.workloads:
             workload = Path(name)
             if name in WORKLOADS:
                 workload = write_workload(programs, name, folder / name, "--filters", arguments.filters,
-                                          "--events", min(arguments.events, DISTINCT_EVENTS_MAX))
+                                          "--events", arguments.events)
             bench = programs.start([programs.bin / "seula-bench", "cluster", workload, "--server",
                                     fleet.contact().address, "--matchers", arguments.matchers,
                                     "--events", arguments.events, *["--json"] * arguments.json])

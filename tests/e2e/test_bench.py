@@ -1,6 +1,9 @@
-"""seula-bench match reads its files as sub and pub do."""
+"""seula-bench reads its files as sub and pub do, and the measurements of a cluster run. Nothing here is timed."""
 
 import json
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -37,3 +40,57 @@ def test_files_as_people_save_them(programs, filters, events):
 ])
 def test_a_bad_file_is_refused(programs, filters, events, cause):
     assert cause in match(programs, filters, events).finish(2).messages
+
+
+def measure(programs, build, name, *words):
+    command = [sys.executable, "-m", f"bench.measure.{name}", "--build", build, "--json", *words]
+    process = programs.start(command, variables={"PYTHONPATH": str(Path(__file__).parents[2])})
+    try:
+        return [json.loads(line) for line in process.finish().stdout.splitlines()]
+    finally:
+        process.stop()  # SIGKILL would leave its cluster running.
+
+
+def test_scaling_finds_the_same_matches_at_every_width(programs, build):
+    write("filters.txt", "".join(f"n >= {n} AND n < {n + 2}\n" for n in range(300)))
+    write("events.jsonl", "".join(f'{{"n": {n * 7 % 300}}}\n' for n in range(3000)))
+    [figures] = measure(programs, build, "scaling", ".", "--matchers", 3, "--events", 6000)
+    assert figures.items() >= {"filters": 300, "events": 3000, "matches": 5990}.items()
+    assert [width["matchers"] for width in figures["widths"]] == [1, 2, 3]
+    widest = figures["widths"][-1]
+    assert widest["cluster"]["most_filters_share"] < 0.6
+    assert widest["hpartition"]["most_filters_share"] < 0.6
+    assert widest["copy"]["most_filters_share"] == 1
+
+
+def test_failover_outlives_the_leader(programs, build):
+    [figures] = measure(programs, build, "failover", "--only", "three nodes: SIGKILL leader", "--runs", 1,
+                        "--filters", 300, "--subscribers", 2, "--rate", 50)
+    assert figures["pause_ms"][0] > 0
+
+
+def test_adding_a_sequencer_moves_units_only_to_it(programs, build):
+    [figures] = measure(programs, build, "ring", "--sequencers", 2, "--subscribers", 40)
+    assert 0 < figures["moved"] < 40
+
+
+@pytest.mark.parametrize("words, cause", [
+    ([], "it needs a cluster with 16 matchers, and found 0"),
+    (["--matchers", 65], "use 1 to 64 --matchers"),
+    (["--events", 0], "1 or more --events"),
+])
+def test_cluster_says_what_it_needs(programs, server, words, cause):
+    write("filters.txt", FILTERS)
+    write("events.jsonl", EVENTS)
+    bench = programs.start([programs.bin / "seula-bench", "cluster", ".", "--server", server.address, *words])
+    assert cause in bench.finish(2).messages
+
+
+def test_steady_notices_an_event_that_is_repeated(programs, server):
+    write("filters.txt", FILTERS)
+    write("events.jsonl", EVENTS)
+    bench = programs.start([programs.bin / "seula-bench", "steady", ".", server.address, "s", "--subscribers", 1],
+                           stdin=subprocess.PIPE)
+    server.subscribe("s", "--count", 1).finish()
+    server.seula("pub", "s", write("again.jsonl", '{"seula_bench_n": 0}')).finish()
+    assert "event 0 came in place of" in bench.finish(1).messages

@@ -116,3 +116,20 @@ TEST(a_report_of_too_many_matchers_is_cut_short)
                                WIRE(Report, report, .n_events = COUNT_OF(events), .events = events),
                                0));
 }
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(only_a_clearly_uneven_load_is_cut_again),
+        cmocka_unit_test(a_small_count_is_given_room_for_chance),
+        cmocka_unit_test(a_trickle_adds_up_until_it_can_be_judged),
+        cmocka_unit_test(an_even_past_does_not_hide_a_new_hot_spot),
+        cmocka_unit_test(cuts_that_do_not_help_come_ever_more_seldom),
+        cmocka_unit_test(an_even_spell_shortens_the_wait_again),
+        cmocka_unit_test(a_new_width_forgets_the_counts_and_the_wait),
+        cmocka_unit_test(cubes_are_stale_once_the_filters_have_doubled),
+        cmocka_unit_test(cubes_from_a_small_sample_are_stale_once_a_far_larger_one_can_be_had),
+        cmocka_unit_test(a_report_of_too_many_matchers_is_cut_short),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
