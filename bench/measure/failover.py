@@ -7,7 +7,8 @@ that it gets every event once and in order. A figure is the longest time between
 just before the disturbance until the stream has settled. A node that was stopped is then started again, and the pause
 that its return causes is given too.
 
-One cluster has three nodes with all roles. The other has four brokers, three matchers and three sequencers.
+SIGSTOP stands for a machine that goes silent. One cluster has three nodes with all roles. The other has
+four brokers, three matchers and three sequencers.
 """
 
 import json
@@ -27,6 +28,7 @@ from bench.measure.fleet import ALL_ROLES, Fleet, wait_until, write_workload
 
 STREAM = "s"
 REPLICAS = 3
+SCALED_ROLES = ("matchers", "sequencers")
 AFTERMATH_S = 1.0
 RETURN_S = 3.0  # A node that has just come is given no work at first.
 
@@ -114,6 +116,15 @@ class Trial:
         self.settle(RETURN_S)
         return {"pause_ms": pause_ms, "return_ms": self.pause_ms()}
 
+    def measure_triple_loss(self, how: str) -> dict[str, float]:
+        """On three nodes that all match and sequence, the leader has a part in everything."""
+        for role in SCALED_ROLES:
+            self.scale(role, 3)
+        figures = self.measure_loss(how, "leader")
+        for role in SCALED_ROLES:
+            self.scale(role, 1)
+        return figures
+
 
 Case = tuple[str, Callable[[Trial], dict[str, float]]]
 
@@ -124,19 +135,25 @@ def losses(ways: list[str], duties: list[str]) -> Iterator[Case]:
             yield f"{how} {duty}", partial(Trial.measure_loss, how=how, duty=duty)
 
 
+def triple_losses(ways: list[str]) -> Iterator[Case]:
+    for how in ways:
+        yield f"{how} all duties", partial(Trial.measure_triple_loss, how=how)
+
+
 def scalings() -> Iterator[Case]:
-    for role in ("matchers", "sequencers"):
+    for role in SCALED_ROLES:
         for before, after in ((1, 3), (3, 2)):
             yield f"scale {role} {before} to {after}", partial(Trial.measure_scale, role=role, before=before,
                                                                after=after)
 
 
 DUTIES = ["leader", "follower", "matcher", "sequencer"]
+SIGNALS = ["SIGKILL", "SIGSTOP", "SIGTERM"]
 REST: Case = ("undisturbed", Trial.measure_rest)
 CLUSTERS: dict[str, tuple[list[str], list[Case]]] = {
-    "three nodes": ([ALL_ROLES] * 3, [REST, *losses(["SIGKILL", "SIGSTOP", "SIGTERM"], DUTIES)]),
+    "three nodes": ([ALL_ROLES] * 3, [REST, *losses(SIGNALS, DUTIES), *triple_losses(SIGNALS)]),
     "separate roles": (["broker"] * 4 + ["matcher"] * 3 + ["sequencer"] * 3,
-                       [REST, *losses(["SIGKILL", "SIGSTOP", "SIGTERM", "drain"], DUTIES), *scalings()]),
+                       [REST, *losses([*SIGNALS, "drain"], DUTIES), *scalings()]),
 }
 
 
