@@ -46,6 +46,10 @@ def encode(text: str) -> str:
 class Etcd:
     """An etcd with one member in each place. Its URLs are known before it is started."""
 
+    READY = "serving client traffic"
+    # etcd would send its own traffic through a proxy, and runs on ARM only if told to.
+    VARIABLES = {"NO_PROXY": "*", "no_proxy": "*", "ETCD_UNSUPPORTED_ARCH": "arm64"}
+
     def __init__(self, programs: Programs, folder: Path, places: Sequence[Place] = (LOOPBACK,),
                  flags: Sequence[Word] = (), tls: ssl.SSLContext | None = None) -> None:
         """With `tls`, which is for `call`, the URLs are https and `flags` must give the certificates."""
@@ -56,7 +60,7 @@ class Etcd:
         self.token = ""
         peers = [f"http://{place.host}:{free_port()}" for place in places]
         everyone = ",".join(f"m{member}={peer}" for member, peer in enumerate(peers))
-        self._commands: list[list[Word]] = [
+        self.commands: list[list[Word]] = [
             [*place.prefix, "etcd", "--name", f"m{member}", "--data-dir", self.folders[member],
              "--listen-client-urls", self.urls[member], "--advertise-client-urls", self.urls[member],
              "--listen-peer-urls", peers[member], "--initial-advertise-peer-urls", peers[member],
@@ -69,11 +73,9 @@ class Etcd:
         """Starts these members, or all, and waits until they serve. That takes a quorum."""
         members = members or tuple(range(len(self.urls)))
         for member in members:
-            # etcd would send its own traffic through a proxy, and runs on ARM only if told to.
-            self.processes[member] = self.programs.start(
-                self._commands[member], variables={"NO_PROXY": "*", "no_proxy": "*", "ETCD_UNSUPPORTED_ARCH": "arm64"})
+            self.processes[member] = self.programs.start(self.commands[member], variables=self.VARIABLES)
         for member in members:
-            self.processes[member].wait_for_message("serving client traffic")
+            self.processes[member].wait_for_message(self.READY)
         return self
 
     def call(self, path: str, member: int = 0, **request: Any) -> Any:

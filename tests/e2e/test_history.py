@@ -2,18 +2,61 @@
 
 import re
 
+import pytest
+
+from chaos.cluster import Cluster
 from chaos.history import History
+from chaos.network import Network, NoNamespaces
 from chaos.one_machine import OneMachine
 from chaos.trial import run_trial
 from chaos.workload import SUBSCRIBERS
 
 
-def test_the_promises_hold_while_the_server_and_its_clients_are_harmed(programs, data, tmp_path, pytestconfig):
-    history = History(tmp_path / "history.txt")
-    servers = OneMachine(programs, data, history)
+@pytest.fixture
+def history(tmp_path):
+    return History(tmp_path / "history.txt")
 
-    run_trial(programs, servers, history, pytestconfig.getoption("--trial-seed"),
-              pytestconfig.getoption("--trial-seconds"))
 
+@pytest.fixture
+def seed(pytestconfig):
+    return pytestconfig.getoption("--trial-seed")
+
+
+@pytest.fixture
+def duration_s(pytestconfig):
+    return pytestconfig.getoption("--trial-seconds")
+
+
+@pytest.fixture
+def network(programs):
+    try:
+        return Network(programs)
+    except NoNamespaces as cause:
+        pytest.skip(f"network namespaces with nftables cannot be made here: {cause}")
+
+
+def judge(programs, history):
     programs.start([programs.bin / "history-check", history.path]).finish()
-    assert set(re.findall(r" (\S+)\.\d+ got ", history.path.read_text())) == set(SUBSCRIBERS)
+    text = history.path.read_text()
+    seats = re.findall(r" (\S+)\.\d+ got ", text)
+    assert set(seats) == set(SUBSCRIBERS)
+    print(f"\n{text.count(' audit got ')} events, {len(seats)} deliveries")
+
+
+def test_the_promises_hold_while_the_server_and_its_clients_are_harmed(programs, data, history, seed, duration_s):
+    run_trial(programs, OneMachine(programs, data, history), history, seed, duration_s)
+
+    judge(programs, history)
+
+
+def test_the_promises_hold_while_a_cluster_and_its_network_are_harmed(programs, network, history, seed, duration_s):
+    cluster = Cluster(programs, network, history, seed)
+
+    run_trial(programs, cluster, history, seed, duration_s)
+
+    cluster.check_all_run()
+    for (harm, victim), count in sorted(cluster.tally.items()):
+        print(f"{count:4} {harm}, {victim}")
+    print(f"{network.dropped_packets} packets dropped")
+    assert network.dropped_packets > 0
+    judge(programs, history)

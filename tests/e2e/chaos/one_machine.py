@@ -4,26 +4,23 @@ import contextlib
 import signal
 
 from chaos.history import SERVER
+from chaos.terms import SETTINGS, note_terms
 from support import suspend, wake
-
-ACK_TIMEOUT_MS = 5000
-ABSENCE_MS = 86_400_000
-TRIES = 5
 
 
 class OneMachine:
-    """A trial asks of its servers only `addresses`, `client_prefix` and `faults`, and that they note their terms."""
+    """A trial asks of its servers only `addresses`, `client_prefix`, `faults` and `fault_s_max`, and that they note
+    their terms."""
+
+    fault_s_max = 0.4
 
     def __init__(self, programs, data, history):
         self.history = history
-        # Small segments bring snapshots, and a small queue brings catch-up.
-        self.server = programs.serve(data, "--segment-size", "64KiB", "--queue-size", "64KiB", "--max-tries", TRIES,
-                                     "--ack-timeout", f"{ACK_TIMEOUT_MS}ms", "--client-timeout", f"{ABSENCE_MS}ms")
+        self.server = programs.serve(data, *SETTINGS)
         self.addresses = [self.server.address]
         self.client_prefix = []
         self.faults = [self.kill, self.terminate, self.freeze]
-        for term in ("ack-timeout-ms", ACK_TIMEOUT_MS), ("absence-ms", ABSENCE_MS), ("tries", TRIES):
-            history.note(SERVER, "term", *term)
+        note_terms(history)
 
     @contextlib.contextmanager
     def _outage(self, how, exit_code):

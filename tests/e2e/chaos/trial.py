@@ -1,6 +1,7 @@
 """Runs a workload against any servers, under a seeded mix of their faults and its own.
 
-A fault is a context manager, which does its harm on entry and heals it on exit.
+A fault is a context manager, which does its harm on entry and heals it on exit. One that gives True is
+survivable, and is not healed until events flow in spite of it.
 """
 
 import contextlib
@@ -11,7 +12,7 @@ import time
 from chaos.history import SERVER
 from chaos.workload import SEATS, Workload
 
-FAULT_S_MAX = 0.4
+LONG_FAULT_FACTORS = [1, 1, 3, 10]
 RECOVERY_MS = 30_000
 
 
@@ -29,12 +30,17 @@ def run_trial(programs, servers, history, seed, duration_s):
     client_faults = shuffled_for_ever(chance, workload.faults)
     end = time.monotonic() + duration_s
     for done in itertools.count():
-        workload.wait_for_progress(chance.randint(10, 60))
+        workload.wait_for_progress(chance.randint(5, 30))
         if done > len(servers.faults) and time.monotonic() >= end:
             break
-        with contextlib.ExitStack() as faults:
+        # The first round is brief. Later a fault may outlast leases and timeouts.
+        factor = chance.choice(LONG_FAULT_FACTORS) if done > len(servers.faults) else 1
+        with contextlib.ExitStack() as of_clients:
             for seat in chance.sample(list(SEATS), 2):
-                faults.enter_context(next(client_faults)(seat))
-            faults.enter_context(next(server_faults)())
-            time.sleep(chance.uniform(0, FAULT_S_MAX))  # This is how long they last. Nothing is waited for.
+                of_clients.enter_context(next(client_faults)(seat))
+            with next(server_faults)() as is_survivable:
+                time.sleep(chance.uniform(0, servers.fault_s_max * factor))  # This is how long they last.
+                if is_survivable:
+                    of_clients.close()
+                    workload.wait_for_delivery()
     workload.finish()

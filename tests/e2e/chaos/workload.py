@@ -124,6 +124,13 @@ class Workload:
             if client.process.has_ended:
                 self._fill(seat)
 
+    def wait_for_delivery(self):
+        """Until new events are acknowledged, and subscribers that wait for nobody else have moved on."""
+        self.wait_for_progress(5)
+        position = max(self._seated[seat].progress for seat in SUBSCRIBERS)
+        for seat in "plain", "named":
+            self._wait_for(seat, position + 1)
+
     def _dismiss(self, clients):
         for client in clients:
             client.process.child.send_signal(signal.SIGTERM)

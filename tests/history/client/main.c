@@ -20,6 +20,14 @@ static void leave(int number)
     actor_must_leave = 1;
 }
 
+static void take_key(struct actor *actor, const char *option, const char *variable)
+{
+    const char *value = getenv(variable);
+    if (value != NULL) {
+        actor_insist(actor, seula_options_set(actor->options, option, value, actor->error));
+    }
+}
+
 static void connect_patiently(struct actor *actor, const char *servers)
 {
     seula_options *options = actor->options;
@@ -49,6 +57,8 @@ int main(int count, char **words)
     actor_insist(&actor, seula_error_new(&actor.error));
     actor_insist(&actor, seula_event_new(&actor.event));
     actor_insist(&actor, seula_options_new(&actor.options));
+    take_key(&actor, "client-key", "SEULA_CLIENT_KEY");
+    take_key(&actor, "server-key", "SEULA_SERVER_KEY");
     connect_patiently(&actor, words[3]);
 
     seula_status status = publishes ? publisher_run(&actor) : subscriber_run(&actor, words + 6);

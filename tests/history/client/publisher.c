@@ -6,7 +6,7 @@
 
 enum {
     BURST = 5,
-    REST_US = 40000
+    REST_US = 80000
 };
 
 static seula_status publish(struct actor *actor, seula_publisher *publisher, int64_t i)

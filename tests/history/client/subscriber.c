@@ -113,6 +113,9 @@ static seula_status handle(struct reader *reader)
     struct actor *actor = reader->actor;
     uint64_t position = seula_event_position(actor->event);
     note_event(actor);
+    if (!reader->is_group) {
+        actor_report(position); /* One that is behind is never idle. */
+    }
     if (!reader->is_named && !reader->is_in_set) {
         return SEULA_OK;
     }
