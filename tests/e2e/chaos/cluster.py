@@ -54,7 +54,7 @@ def start_together(hosts):
 class Cluster:
     """Its files go in the current folder. `tally` counts the faults by harm and by victim."""
 
-    fault_s_max = 1.0
+    fault_s = 1.3  # Longer than node-timeout.
 
     def __init__(self, programs, network, history, seed):
         self.programs = programs

@@ -9,10 +9,10 @@ from support import suspend, wake
 
 
 class OneMachine:
-    """A trial asks of its servers only `addresses`, `client_prefix`, `faults` and `fault_s_max`, and that they note
+    """A trial asks of its servers only `addresses`, `client_prefix`, `faults` and `fault_s`, and that they note
     their terms."""
 
-    fault_s_max = 0.4
+    fault_s = 0.2
 
     def __init__(self, programs, data, history):
         self.history = history

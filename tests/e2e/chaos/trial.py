@@ -12,7 +12,7 @@ import time
 from chaos.history import SERVER
 from chaos.workload import SEATS, Workload
 
-LONG_FAULT_FACTORS = [1, 1, 3, 10]
+LENGTH_FACTORS = [1, 1, 3, 10]  # After the first round, a fault may outlast leases and timeouts.
 RECOVERY_MS = 30_000
 
 
@@ -33,13 +33,14 @@ def run_trial(programs, servers, history, seed, duration_s):
         workload.wait_for_progress(chance.randint(5, 30))
         if done > len(servers.faults) and time.monotonic() >= end:
             break
-        # The first round is brief. Later a fault may outlast leases and timeouts.
-        factor = chance.choice(LONG_FAULT_FACTORS) if done > len(servers.faults) else 1
         with contextlib.ExitStack() as of_clients:
             for seat in chance.sample(list(SEATS), 2):
                 of_clients.enter_context(next(client_faults)(seat))
             with next(server_faults)() as is_survivable:
-                time.sleep(chance.uniform(0, servers.fault_s_max * factor))  # This is how long they last.
+                if done > len(servers.faults):
+                    time.sleep(chance.uniform(0, servers.fault_s * chance.choice(LENGTH_FACTORS)))
+                elif not is_survivable:
+                    time.sleep(servers.fault_s)
                 if is_survivable:
                     of_clients.close()
                     workload.wait_for_delivery()
