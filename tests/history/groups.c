@@ -16,6 +16,7 @@ struct task {
     const struct actor *member; /* The last to be counted... */
     uint64_t members;           /* ...among those that got it. */
     uint64_t done_line;         /* When it was first handled, or 0 if it need not have been. */
+    uint64_t all_done_line;     /* The latest of those, among this task and the earlier ones. */
 };
 
 struct tasks {
@@ -31,7 +32,7 @@ bool group_may_pass(const struct fact *fact)
 static void note_try(struct task *task, const struct sighting *sighting)
 {
     if (task->tries++ == 0) {
-        *task = (struct task){sighting->fact, sighting, sighting, 1, NULL, 0, NEVER};
+        *task = (struct task){sighting->fact, sighting, sighting, 1, NULL, 0, NEVER, 0};
     }
     task->members += task->member != sighting->actor;
     task->member = sighting->actor;
@@ -51,6 +52,7 @@ static struct tasks gather_tasks(const struct subscriber *group)
             note_try(&tasks.items[sighting->fact->rank], sighting);
         }
     }
+    uint64_t all_done_line = 0;
     for (size_t rank = 0; rank < ranks; rank++) {
         struct task task = tasks.items[rank];
         if (task.tries == 0) {
@@ -59,9 +61,25 @@ static struct tasks gather_tasks(const struct subscriber *group)
         if (group_may_pass(task.fact) || subscriber_has_gap_at(group, task.fact->position, NEVER)) {
             task.done_line = 0;
         }
+        task.all_done_line = all_done_line = MAX(all_done_line, task.done_line);
         tasks.items[tasks.count++] = task;
     }
     return tasks;
+}
+
+/* The place of the first task that was not done by that line, or their count. */
+static size_t find_undone(const struct tasks *tasks, uint64_t line)
+{
+    size_t low = 0;
+    for (size_t high = tasks->count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (tasks->items[middle].all_done_line <= line) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
 }
 
 /* Whether the server or a member may have lost touch, or a member left, in that time. */
@@ -99,7 +117,7 @@ static void check_key_order(struct history *history, const struct tasks *tasks, 
     const struct task *task = &tasks->items[place];
     const struct name *key = &task->first->actor->key;
     uint64_t line = task->first->got.line;
-    for (size_t i = 0; i < place; i++) {
+    for (size_t i = find_undone(tasks, line); i < place && history_is_sound(history); i++) {
         const struct task *earlier = &tasks->items[i];
         if (earlier->done_line < line) {
             continue;
@@ -115,11 +133,10 @@ static void check_key_order(struct history *history, const struct tasks *tasks, 
 static void check_cursor(struct history *history, const struct tasks *tasks, uint64_t cursor,
                          uint64_t line)
 {
-    for (size_t i = 0; i < tasks->count && tasks->items[i].fact->position < cursor; i++) {
-        if (tasks->items[i].done_line > line) {
-            history_object(history, "cursor", line, "the group is past " FACT_FORMAT ", unhandled",
-                           FACT_WORDS(tasks->items[i].fact));
-        }
+    size_t place = find_undone(tasks, line);
+    if (place < tasks->count && tasks->items[place].fact->position < cursor) {
+        history_object(history, "cursor", line, "the group is past " FACT_FORMAT ", unhandled",
+                       FACT_WORDS(tasks->items[place].fact));
     }
 }
 

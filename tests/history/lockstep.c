@@ -71,27 +71,34 @@ static void check_is_handled(struct history *history, const struct set *set,
 static void check_edges(struct history *history, const struct set *set,
                         const struct membership *shared, const struct sighting *sighting)
 {
-    if (find_binding(shared, sighting->fact, sighting->got) == NULL) {
+    const struct sighting *own = find_binding(shared, sighting->fact, sighting->got);
+    if (own == NULL || own->index == 0) {
         return;
     }
-    const struct fact *earlier = NULL;
-    for (size_t i = 0; shared->actor->sightings.items[i]->fact != sighting->fact; i++) {
-        earlier = shared->actor->sightings.items[i]->fact;
-    }
+    const struct fact *earlier = shared->actor->sightings.items[own->index - 1]->fact;
     /* The events before that one were judged when it came. */
-    if (earlier != NULL && find_binding(shared, earlier, sighting->got) != NULL) {
+    if (find_binding(shared, earlier, sighting->got) != NULL) {
         check_is_handled(history, set, earlier, sighting);
     }
 }
 
-static void check_member(struct history *history, const struct actor *member)
+/* Whether the membership may bind any event that the member got. */
+static bool overlaps(const struct membership *other, const struct actor *member)
+{
+    struct stamp first = member->sightings.items[0]->got;
+    struct stamp last = member->sightings.items[member->sightings.count - 1]->got;
+    return other->actor->ledger == member->ledger &&
+           strcmp(other->actor->set.text, member->set.text) == 0 &&
+           other->actor->opened.line < last.line && first.line < other->until_line &&
+           first.ms < other->until_ms;
+}
+
+static void check_member(struct history *history, const struct set *all, const struct actor *member)
 {
     struct set set = {0};
-    for (size_t i = 0; i < history->actors.count; i++) {
-        const struct actor *other = history->actors.items[i];
-        if (other->ledger == member->ledger && strcmp(other->set.text, member->set.text) == 0) {
-            struct membership membership = find_membership(history, other);
-            MUST(ARRAY_PUSH(&set.members, membership));
+    for (size_t i = 0; i < all->members.count && member->sightings.count > 0; i++) {
+        if (overlaps(&all->members.items[i], member)) {
+            MUST(ARRAY_PUSH(&set.members, all->members.items[i]));
         }
     }
     for (size_t i = 0; i < member->sightings.count; i++) {
@@ -108,10 +115,16 @@ static void check_member(struct history *history, const struct actor *member)
 
 void check_lockstep(struct history *history)
 {
+    struct set all = {0};
     for (size_t i = 0; i < history->actors.count; i++) {
         const struct actor *actor = history->actors.items[i];
         if (actor->set.text[0] != '\0' && actor->ledger != NULL) {
-            check_member(history, actor);
+            struct membership membership = find_membership(history, actor);
+            MUST(ARRAY_PUSH(&all.members, membership));
         }
     }
+    for (size_t i = 0; i < all.members.count; i++) {
+        check_member(history, &all, all.members.items[i].actor);
+    }
+    ARRAY_RELEASE(&all.members);
 }

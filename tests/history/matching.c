@@ -18,6 +18,7 @@ struct claim {
 
 struct claims {
     ARRAY(struct claim) all;
+    uint64_t *done_lines; /* Made on first use. */
 };
 
 static void add_claim(struct claims *claims, struct claim claim)
@@ -46,30 +47,57 @@ static void claim_passed(struct claims *claims, const struct history *history,
     }
 }
 
-static bool is_done_with(const struct subscriber *subscriber, const struct fact *fact,
-                         uint64_t line)
+static void excuse(uint64_t *lines, const struct ledger *ledger, struct range range)
 {
-    for (size_t i = 0; i < subscriber->actors.count; i++) {
-        const struct actor *actor = subscriber->actors.items[i];
-        const struct sighting *sighting = actor_find_sighting(actor, fact);
-        if ((sighting != NULL && sighting->handled_line < line) ||
-            (actor->origin == ORIGIN_POSITION && actor->began.line < line &&
-             actor->asked_position > fact->position)) {
-            return true;
-        }
+    size_t end = ledger_find(ledger, range.end);
+    for (size_t rank = ledger_find(ledger, range.first); rank < end; rank++) {
+        lines[rank] = MIN(lines[rank], range.told.line);
     }
-    return subscriber_has_gap_at(subscriber, fact->position, line);
 }
 
-/* To resume from a cursor is to say that nothing below it is left to handle. */
-static void claim_resumed(struct claims *claims, const struct history *history,
-                          const struct subscriber *subscriber, const struct actor *actor)
+/* By rank, the line at which each event was first handled, skipped on request or told as a gap. */
+static uint64_t *find_done_lines(const struct subscriber *subscriber)
 {
+    const struct ledger *ledger = subscriber->ledger;
+    uint64_t *lines = must_allocate((ledger->facts.count + 1) * sizeof *lines);
+    for (size_t rank = 0; rank < ledger->facts.count; rank++) {
+        lines[rank] = NEVER;
+    }
+    for (size_t i = 0; i < subscriber->actors.count; i++) {
+        const struct actor *actor = subscriber->actors.items[i];
+        for (size_t j = 0; j < actor->sightings.count; j++) {
+            const struct sighting *sighting = actor->sightings.items[j];
+            lines[sighting->fact->rank] = MIN(lines[sighting->fact->rank], sighting->handled_line);
+        }
+        for (size_t j = 0; j < actor->gaps.count; j++) {
+            excuse(lines, ledger, actor->gaps.items[j]);
+        }
+        if (actor->origin == ORIGIN_POSITION) {
+            excuse(lines, ledger, (struct range){0, actor->asked_position, actor->began});
+        }
+    }
+    return lines;
+}
+
+/* To resume from a cursor is to say that nothing below it is left to handle. What a holder that
+ * opened earlier has said need not be said again. */
+static void claim_resumed(struct claims *claims, const struct history *history,
+                          const struct subscriber *subscriber, size_t place)
+{
+    const struct actor *actor = subscriber->actors.items[place];
+    uint64_t first = subscriber->start;
+    for (size_t i = 0; i < place; i++) {
+        const struct actor *earlier = subscriber->actors.items[i];
+        first = earlier->opened.line < actor->opened.line ? MAX(first, earlier->start) : first;
+    }
     const struct ledger *ledger = actor->ledger;
     size_t end = ledger_find(ledger, actor->start);
-    for (size_t rank = ledger_find(ledger, subscriber->start); rank < end; rank++) {
+    for (size_t rank = ledger_find(ledger, first); rank < end; rank++) {
         const struct fact *fact = ledger->facts.items[rank];
-        if (!may_be_missing(history, fact) && !is_done_with(subscriber, fact, actor->opened.line)) {
+        if (claims->done_lines == NULL) {
+            claims->done_lines = find_done_lines(subscriber);
+        }
+        if (!may_be_missing(history, fact) && claims->done_lines[rank] >= actor->opened.line) {
             add_claim(claims, (struct claim){.fact = fact, .actor = actor, .is_of_cursor = true});
         }
     }
@@ -108,7 +136,7 @@ static void gather_claims(struct claims *claims, const struct history *history,
         }
         if (actor->ledger != NULL && !subscriber->is_group) {
             claim_passed(claims, history, actor);
-            claim_resumed(claims, history, subscriber, actor);
+            claim_resumed(claims, history, subscriber, i);
         }
     }
     if (subscriber->is_group) {
@@ -184,6 +212,7 @@ void check_matching(struct history *history, const struct subscriber *subscriber
         }
     }
     free(is_possible);
+    free(claims.done_lines);
     ARRAY_RELEASE(&claims.all);
     versions_release(&versions);
 }

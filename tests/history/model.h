@@ -51,6 +51,7 @@ struct ledger {
 struct sighting {
     struct fact *fact;
     struct actor *actor;
+    size_t index; /* Among the actor's. */
     struct stamp got;
     uint64_t handled_line;
     ARRAY(uint64_t) ids;
@@ -123,7 +124,7 @@ struct actor {
     struct change *staged;
     ARRAY(struct change *) changes;
     ARRAY(struct sighting *) sightings;
-    size_t handled_count; /* Outside a group, this many of them are handled. */
+    size_t handled_count; /* So many of them, from the first on, are handled. */
     ARRAY(struct range) gaps;
     ARRAY(struct range) cursors; /* In a group: `end` is what it was told. */
     ARRAY(struct range) commits; /* `end` follows the last event that was handled. */

@@ -37,23 +37,66 @@ static uint64_t count_unseen_ids(const struct history *history)
     return count;
 }
 
+/* An event that has an id. */
+struct use {
+    const struct fact *fact;
+    struct value id;
+    uint64_t serial; /* Among the events of publishers that give ids. */
+};
+
+static int by_id_and_serial(const void *left, const void *right)
+{
+    const struct use *one = left;
+    const struct use *other = right;
+    if (value_kind(&one->id) != value_kind(&other->id)) {
+        return value_kind(&one->id) < value_kind(&other->id) ? -1 : 1;
+    }
+    enum order order = value_compare(&one->id, &other->id);
+    if (order != ORDER_EQUAL) {
+        return order == ORDER_LESS ? -1 : 1;
+    }
+    return (one->serial > other->serial) - (one->serial < other->serial);
+}
+
+/* Puts those with the same id together, in the stream's order, and returns the count. */
+static size_t gather_uses(const struct ledger *ledger, struct use *uses)
+{
+    size_t count = 0;
+    for (size_t i = 0, serial = 0; i < ledger->facts.count; i++) {
+        const struct fact *fact = ledger->facts.items[i];
+        const struct name *path = &fact->publisher->id_attribute;
+        serial += path->text[0] != '\0';
+        if (has_same_id(fact, fact)) { /* A null, a NaN or a list equals nothing. */
+            uses[count++] = (struct use){fact, event_find(&fact->event, name_bytes(path)), serial};
+        }
+    }
+    qsort(uses, count, sizeof *uses, by_id_and_serial);
+    return count;
+}
+
 static void check_ids(struct history *history, const struct ledger *ledger)
 {
     uint64_t unseen = count_unseen_ids(history);
-    for (size_t i = 0; i < ledger->facts.count; i++) {
-        const struct fact *fact = ledger->facts.items[i];
-        uint64_t between = fact->publisher->id_attribute.text[0] == '\0' ? NEVER : unseen;
-        for (size_t j = i; j-- > 0 && between < history->terms.ids_max;) {
-            const struct fact *earlier = ledger->facts.items[j];
-            bool may_be_forgotten = earlier->may_be_lost && !history->terms.is_memory;
-            if (!may_be_forgotten && has_same_id(fact, earlier)) {
-                history_object(history, "id", fact->seen_line,
-                               FACT_FORMAT " has the id of " FACT_FORMAT, FACT_WORDS(fact),
-                               FACT_WORDS(earlier));
-            }
-            between += earlier->publisher->id_attribute.text[0] != '\0';
+    struct use *uses = must_allocate((ledger->facts.count + 1) * sizeof *uses);
+    const struct use *remembered = NULL;
+    const struct fact *repeat = NULL; /* The first in the stream. */
+    const struct fact *original = NULL;
+    for (size_t i = 0, count = gather_uses(ledger, uses); i < count; i++) {
+        const struct fact *fact = uses[i].fact;
+        if (remembered != NULL && has_same_id(fact, remembered->fact) &&
+            unseen + (uses[i].serial - remembered->serial) <= history->terms.ids_max &&
+            (repeat == NULL || fact->rank < repeat->rank)) {
+            repeat = fact;
+            original = remembered->fact;
         }
+        bool may_be_forgotten = fact->may_be_lost && !history->terms.is_memory;
+        remembered = may_be_forgotten ? remembered : &uses[i];
     }
+    if (repeat != NULL) {
+        history_object(history, "id", repeat->seen_line, FACT_FORMAT " has the id of " FACT_FORMAT,
+                       FACT_WORDS(repeat), FACT_WORDS(original));
+    }
+    free(uses);
 }
 
 static bool may_be_repeat(const struct history *history, const struct fact *fact)

@@ -165,8 +165,11 @@ static void move_on(struct note *note, uint64_t first, uint64_t end)
 static void add_sighting(struct note *note, struct fact *fact, char *ids)
 {
     struct sighting *sighting = must_allocate(sizeof *sighting);
-    *sighting = (struct sighting){
-        .fact = fact, .actor = note->actor, .got = note->history->now, .handled_line = NEVER};
+    *sighting = (struct sighting){.fact = fact,
+                                  .actor = note->actor,
+                                  .index = note->actor->sightings.count,
+                                  .got = note->history->now,
+                                  .handled_line = NEVER};
     for (const char *word; (word = strsep(&ids, ",")) != NULL;) {
         uint64_t id = note_parse_number(note, word);
         MUST(ARRAY_PUSH(&sighting->ids, id));
@@ -213,10 +216,13 @@ void note_ack(struct note *note)
     for (size_t i = actor->handled_count; i < actor->sightings.count; i++) {
         struct sighting *sighting = actor->sightings.items[i];
         uint64_t at = sighting->fact->position;
-        if (at == position || (at < position && !actor->is_group)) {
-            sighting->handled_line = MIN(sighting->handled_line, note->history->now.line);
-            actor->handled_count += !actor->is_group;
+        if (at > position && !actor->is_group) {
+            break;
         }
+        if (at == position || !actor->is_group) {
+            sighting->handled_line = MIN(sighting->handled_line, note->history->now.line);
+        }
+        actor->handled_count += i == actor->handled_count && sighting->handled_line != NEVER;
     }
 }
 
@@ -235,7 +241,7 @@ void note_commit(struct note *note)
 {
     struct actor *actor = note->actor;
     struct range commit = {.told = STAMP_NEVER};
-    if (actor->handled_count > 0) {
+    if (actor->handled_count > 0 && !actor->is_group) {
         commit.end = actor->sightings.items[actor->handled_count - 1]->fact->position + 1;
     }
     MUST(ARRAY_PUSH(&actor->commits, commit));
