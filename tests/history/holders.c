@@ -1,6 +1,11 @@
 /* Processes that opened one name at the same time may have come to hold it in either order. */
 #include "tests/history/rules.h"
 
+enum {
+    LONG_LEDGER = 10000,
+    SUSPECTS_EACH_WAY = 8
+};
+
 static void check_in_this_order(struct history *history, struct subscriber *subscriber)
 {
     for (size_t i = subscriber->actors.count; i-- > 0;) {
@@ -43,6 +48,24 @@ static bool may_move(const struct subscriber *subscriber, size_t from, size_t to
     return may;
 }
 
+/* The places of the holders that are worth moving. To try them all in a long history would take
+ * hours, so there they are those around the line at which the present order fails. */
+static struct range find_suspects(struct history *history, struct subscriber *subscriber)
+{
+    size_t count = subscriber->actors.count;
+    if (subscriber->ledger->facts.count < LONG_LEDGER) {
+        return (struct range){.end = count};
+    }
+    history->verdict.status = STATUS_OK;
+    check_in_this_order(history, subscriber);
+    size_t place = 0;
+    while (place < count && subscriber->actors.items[place]->began.line < history->verdict_line) {
+        place++;
+    }
+    return (struct range){.first = place - MIN(place, SUSPECTS_EACH_WAY),
+                          .end = MIN(count, place + SUSPECTS_EACH_WAY)};
+}
+
 /* Whether some order that is so many moves away breaks no rule. */
 static bool find_order(struct history *history, struct subscriber *subscriber, unsigned moves)
 {
@@ -51,8 +74,9 @@ static bool find_order(struct history *history, struct subscriber *subscriber, u
         check_in_this_order(history, subscriber);
         return history_is_sound(history);
     }
-    for (size_t from = 0; from < subscriber->actors.count; from++) {
-        for (size_t to = 0; to < subscriber->actors.count; to++) {
+    struct range suspects = find_suspects(history, subscriber);
+    for (size_t from = suspects.first; from < suspects.end; from++) {
+        for (size_t to = suspects.first; to < suspects.end; to++) {
             if (!may_move(subscriber, from, to)) {
                 continue;
             }

@@ -154,27 +154,50 @@ static int by_rank(const void *left, const void *right)
     return (one->serial > other->serial) - (one->serial < other->serial);
 }
 
+/* The versions that explain every claim so far. All of them lie in [first, end). */
+struct candidates {
+    bool *is_possible;
+    size_t first;
+    size_t end;
+};
+
 /* Lets any changes take effect that may have done so before this event. */
-static void advance(const struct versions *versions, bool *is_possible, const struct fact *fact)
+static void advance(const struct versions *versions, struct candidates *candidates,
+                    const struct fact *fact)
 {
-    for (size_t i = 1; i < versions->all.count; i++) {
-        const struct version *version = &versions->all.items[i];
-        is_possible[i] |= is_possible[version->parent] && version->is_viable &&
-                          version->call_line < fact->settled_line;
+    const struct version *all = versions->all.items;
+    for (size_t i = candidates->first + 1;
+         i < versions->all.count && all[i].parent < candidates->end; i++) {
+        if (candidates->is_possible[all[i].parent] && all[i].is_viable &&
+            all[i].call_line < fact->settled_line) {
+            candidates->is_possible[i] = true;
+            candidates->end = MAX(candidates->end, i + 1);
+        }
     }
 }
 
-static bool narrow(const struct versions *versions, bool *is_possible, const struct claim *claim)
+static bool has_same_filters(const struct version *one, const struct version *other)
 {
-    bool has_any = false;
-    for (size_t i = 0; i < versions->all.count; i++) {
+    size_t count = one->filters.count;
+    return count == other->filters.count &&
+           (count == 0 || memcmp(one->filters.items, other->filters.items,
+                                 count * sizeof(struct held_filter)) == 0);
+}
+
+static bool narrow(const struct versions *versions, struct candidates *candidates,
+                   const struct claim *claim)
+{
+    const struct version *proven = NULL; /* Most reopenings keep the filters. */
+    for (size_t i = candidates->first; i < candidates->end; i++) {
         const struct version *version = &versions->all.items[i];
-        is_possible[i] = is_possible[i] && version->exists &&
-                         version->over_line > claim->fact->unstored_line &&
-                         version_explains(version, claim->fact, claim->sighting);
-        has_any |= is_possible[i];
+        candidates->is_possible[i] = candidates->is_possible[i] && version->exists &&
+                                     version->over_line > claim->fact->unstored_line &&
+                                     ((proven != NULL && has_same_filters(version, proven)) ||
+                                      version_explains(version, claim->fact, claim->sighting));
+        proven = candidates->is_possible[i] ? version : proven;
+        candidates->first += proven == NULL;
     }
-    return has_any;
+    return proven != NULL;
 }
 
 static void object_to(struct history *history, const struct claim *claim)
@@ -200,18 +223,18 @@ void check_matching(struct history *history, const struct subscriber *subscriber
     if (claims.all.count > 0) {
         qsort(claims.all.items, claims.all.count, sizeof(struct claim), by_rank);
     }
-    bool *is_possible = must_allocate(versions.all.count);
-    is_possible[0] = true;
+    struct candidates candidates = {must_allocate(versions.all.count), 0, 1};
+    candidates.is_possible[0] = true;
     for (size_t i = 0; i < claims.all.count && history_is_sound(history); i++) {
         const struct claim *claim = &claims.all.items[i];
         if (i == 0 || claim->fact != claims.all.items[i - 1].fact) {
-            advance(&versions, is_possible, claim->fact);
+            advance(&versions, &candidates, claim->fact);
         }
-        if (!narrow(&versions, is_possible, claim)) {
+        if (!narrow(&versions, &candidates, claim)) {
             object_to(history, claim);
         }
     }
-    free(is_possible);
+    free(candidates.is_possible);
     free(claims.done_lines);
     ARRAY_RELEASE(&claims.all);
     versions_release(&versions);

@@ -15,6 +15,7 @@ void history_object(struct history *history, const char *rule, uint64_t line, co
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
+    history->verdict_line = line;
     error_set(&history->verdict, STATUS_CONFLICT, "[%s] line %" PRIu64 ": %s", rule, line, text);
 }
 

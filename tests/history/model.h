@@ -184,6 +184,7 @@ struct history {
     uint64_t final_first; /* The position of the first event that the stream holds at the end. */
     uint64_t final_end;   /* It follows the last event that cannot have been lost. */
     struct error verdict;
+    uint64_t verdict_line;
 };
 
 /* Notes that a rule is broken, unless one already is. */

@@ -22,7 +22,7 @@ struct version {
     uint64_t over_line; /* ...nor for one that was published after this. */
 };
 
-/* The root comes first, and parents before their children. */
+/* The root comes first, parents before their children, and children in their parents' order. */
 struct versions {
     ARRAY(struct version) all;
 };
