@@ -59,4 +59,5 @@ def test_the_promises_hold_while_a_cluster_and_its_network_are_harmed(programs, 
         print(f"{count:4} {harm}, {victim}")
     print(f"{network.dropped_packets} packets dropped")
     assert network.dropped_packets > 0
+    assert cluster.widest["matcher"] > 1 and cluster.widest["sequencer"] > 1
     judge(programs, history)

@@ -52,7 +52,8 @@ def start_together(hosts):
 
 
 class Cluster:
-    """Its files go in the current folder. `tally` counts the faults by harm and by victim."""
+    """Its files go in the current folder. `tally` counts the faults by harm and by victim, and `widest` has
+    the most nodes of each role that the stream was seen to use at once."""
 
     fault_s = 1.3  # Longer than node-timeout.
 
@@ -61,6 +62,7 @@ class Cluster:
         self.network = network
         self.history = history
         self.tally = collections.Counter()
+        self.widest = collections.Counter()
         self._chance = random.Random(seed)
         self._directions = shuffled_for_ever(self._chance, ["both ways", "inward", "outward"])
         self._make_keys()
@@ -123,6 +125,7 @@ class Cluster:
 
         found = []
         wait_for(find)
+        self.widest[role] = max(self.widest[role], len(found))
         return found
 
     def _follower(self):
