@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "tests/history/client/actor.h"
@@ -21,6 +22,7 @@ struct reader {
     bool is_in_set;
     uint64_t position; /* As reported. */
     uint64_t handled;
+    uint64_t next_commit_ms;
 };
 
 /* Changes `word`. */
@@ -98,13 +100,27 @@ static void note_event(const struct actor *actor)
                (int)by_size, by, index, list, json);
 }
 
+static uint64_t now_ms(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
+}
+
+/* It reads for as long as the last commit took, or else a slow disk would leave it ever further
+ * behind the publishers. */
 static seula_status commit(struct reader *reader)
 {
+    uint64_t began_ms = now_ms();
+    if (began_ms < reader->next_commit_ms) {
+        return SEULA_OK;
+    }
     actor_note(reader->actor, "commit");
     seula_status status = seula_commit(reader->subscriber, SEULA_FOREVER, reader->actor->error);
     if (status == SEULA_OK) {
         actor_note(reader->actor, "committed");
     }
+    reader->next_commit_ms = 2 * now_ms() - began_ms;
     return status;
 }
 
