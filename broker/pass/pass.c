@@ -43,7 +43,8 @@ bool pass_is_settled(const struct stream *stream)
 {
     const struct pass *pass = stream->pass;
     bool has_matchers = pass->matcher_count == 0 || layouts_fit(pass);
-    return pass->generation == stream->broker->cluster->generation && has_matchers &&
+    return pass->generation == stream->broker->cluster->generation &&
+           wire_settings_equal(&pass->widths, &stream->settings) && has_matchers &&
            !pass->wants_recut && seats_fit(pass);
 }
 

@@ -190,6 +190,7 @@ def test_a_stream_is_scaled_out_and_in_by_hand(etcd):
     found = settle(nodes[2], "s")
     assert [len(found[key]) for key in ("matchers", "sequencers", "cubes")] == [1, 1, 1]
 
+    assert ask(nodes[0], "scale", "matchers", 2, "--stream", "s")["moving"]
     assert "too few matchers (3)" in nodes[0].seula("scale", "matchers", 5, "--stream", "s").finish().messages
     scale(nodes[0], "s", matchers=3, sequencers=2)
     found = settle(nodes[2], "s", lambda found: len(found["matchers"]) == 3 and len(found["sequencers"]) == 2
