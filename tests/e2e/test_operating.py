@@ -64,6 +64,42 @@ def test_one_machine_becomes_the_first_node_of_a_cluster(programs, etcd):
     assert sorted(event["n"] for event in resume(others[1], "s", "shared", "--group", "--key", "n")) == [0, 1, 2]
 
 
+def test_a_folders_stream_whose_name_is_taken_is_kept_until_the_name_is_free(programs, etcd):
+    alone = programs.serve(Path("a"))
+    publish(alone, "s", numbered(0, 2))
+    assert alone.process.stop() == 0
+    first, = start_nodes(etcd, "b")
+    publish(first, "s", numbered(5, 6))
+
+    late = node(etcd, "a")
+    late.process.wait_for_message("the cluster has a stream of that name")
+    assert replay(late, "s") == numbered(5, 6)
+    first.seula("stream", "delete", "s").finish()
+    late.restart(signal.SIGTERM)
+    wait_for(lambda: etcd.keys("/seula/streams/"))
+    assert replay(late, "s") == numbered(0, 2)
+
+
+def test_a_lost_etcd_is_replaced_as_the_manual_says(programs, etcd):
+    nodes = start_nodes(etcd, "abc")
+    register(nodes[0], "s", "kept", "n > 0")
+    publish(nodes[0], "s", numbered(0, 3))
+    leader = settle(nodes[0], "s", in_sync=3)["leader"]
+    etcd.processes[0].stop(signal.SIGKILL)
+    shutil.rmtree(etcd.folders[0])
+    etcd.start()
+    for server in nodes:
+        server.process.finish(1)
+        (folder_of(server) / "cluster").unlink()
+        if server.address != leader:
+            shutil.rmtree(folder_of(server) / "streams" / "s")
+    for server in nodes:
+        server.start_again()
+    wait_for_answer(nodes[0], ["stream", "list"], lambda answer: answer["streams"])
+    settle(nodes[0], "s", in_sync=3)
+    assert resume(nodes[0], "s", "kept") == numbered(1, 3)
+
+
 def test_streams_spread_over_the_brokers(etcd):
     nodes = start_nodes(etcd, "abc")
     streams = [f"s{n}" for n in range(40)]  # One broker leads none in one run of 3 million.
