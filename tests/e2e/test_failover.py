@@ -46,7 +46,10 @@ def test_what_a_node_acknowledges_as_soon_as_it_has_restarted_is_delivered(nodes
 
 def test_a_newcomer_receives_though_another_leaves_with_the_same_filter(programs, build, nodes):
     scale(nodes[0], "s", matchers=2, sequencers=3)
-    programs.start([build / "bin" / "turnover", 1000, *(server.address for server in nodes)]).finish()
+    turnover = programs.start([build / "bin" / "turnover", 1000, *(server.address for server in nodes)])
+    for rounds in range(100, 1001, 100):  # A busy machine needs more patience than one wait has.
+        wait_for_lines(turnover, rounds)
+    turnover.finish()
 
 
 def test_a_counter_over_several_matchers_only_rises_while_a_node_joins(etcd, nodes):

@@ -1,7 +1,8 @@
 /* turnover ROUNDS SERVER SERVER SERVER
  *
  * In each round one subscriber leaves while another opens with the same filter through another
- * server, and an event is published through the third. The newcomer must get that event. */
+ * server, and an event is published through the third. The newcomer must get that event, and
+ * a line is written when it has. */
 #include <pthread.h>
 #include <seula.h>
 #include <stdio.h>
@@ -70,6 +71,8 @@ int main(int count, char **words)
                     (long long)n);
             exit(1);
         }
+        puts("received");
+        fflush(stdout);
     }
 
     seula_subscriber_close(subscriber);
