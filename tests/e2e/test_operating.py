@@ -100,6 +100,37 @@ def test_a_lost_etcd_is_replaced_as_the_manual_says(programs, etcd):
     assert resume(nodes[0], "s", "kept") == numbered(1, 3)
 
 
+def test_a_stream_that_a_restored_etcd_lacks_is_set_aside(programs, etcd):
+    only, = start_nodes(etcd, "a")
+    only.process.wait_for_message("reached etcd")
+    etcd.processes[0].stop(signal.SIGKILL)
+    shutil.copytree(etcd.folders[0], "backup")
+    etcd.start()
+    publish(only, "s", numbered(0, 3))
+    only.process.stop(signal.SIGKILL)
+    etcd.processes[0].stop(signal.SIGKILL)
+    shutil.rmtree(etcd.folders[0])
+    shutil.copytree("backup", etcd.folders[0])
+    etcd.start()
+
+    only.start_again()
+    only.process.wait_for_message("setting our copy aside")
+    wait_for(Path("a/streams/.aside-s").exists)
+    shutil.copytree("a/streams/.aside-s", "rescued/streams/s")
+    assert replay(programs.serve(Path("rescued")), "s") == numbered(0, 3)
+
+
+def test_a_clone_of_a_broker_is_named_as_one(etcd):
+    first, = start_nodes(etcd, "a")
+    publish(first, "s", numbered(0, 3))
+    shutil.copytree("a", "clone")
+    clone = node(etcd, "clone")
+    clone.process.wait_for_message(f"the node at {first.address} has a copy of our data folder")
+    publish(first, "s", numbered(3, 5))
+    assert replay(first, "s") == numbered(0, 5)
+    assert "leading in epoch" not in clone.process.messages
+
+
 def test_streams_spread_over_the_brokers(etcd):
     nodes = start_nodes(etcd, "abc")
     streams = [f"s{n}" for n in range(40)]  # One broker leads none in one run of 3 million.
