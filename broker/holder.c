@@ -230,9 +230,14 @@ static enum status receive(void *owner, const struct message *message, struct er
     if (envelope->body_case == WIRE__MESSAGE__BODY_CHANGE && message->cost > 0 && may_change) {
         return take_chunk(holder, message, error);
     }
-    if (envelope->body_case != WIRE__MESSAGE__BODY_CURSOR || !holder->is_placed ||
-        envelope->cursor->position > subscriber->stream->log.committed.position) {
+    if (envelope->body_case != WIRE__MESSAGE__BODY_CURSOR || !holder->is_placed) {
         return link_refuse(message, error);
+    }
+    /* A member of a group may have learnt its cursor from our successor. */
+    if (envelope->cursor->position > subscriber->stream->log.committed.position) {
+        return stream_is_alone(subscriber->stream)
+                   ? link_refuse(message, error)
+                   : FAIL(error, STATUS_UNAVAILABLE, "the stream may have another leader");
     }
     cursors_take(subscriber, envelope->cursor);
     if (envelope->cursor->is_awaited) {

@@ -127,7 +127,8 @@ static void drop_members(struct stream *stream, const struct ranking *wanted, st
     }
 }
 
-static void amend(struct stream *stream, const struct ranking *wanted, struct charter *next)
+static void amend(struct stream *stream, const struct charter *charter,
+                  const struct ranking *wanted, struct charter *next)
 {
     add_joiners(stream, next);
 
@@ -142,6 +143,10 @@ static void amend(struct stream *stream, const struct ranking *wanted, struct ch
     }
     for (size_t i = 0; i < wanted->count; i++) {
         charter_add_replica(next, wanted->best[i].id);
+    }
+    /* While too few are in sync, no copy is spared, however far behind. */
+    for (size_t i = 0; i < charter->replica_count && next->in_sync_count < next->minimum; i++) {
+        charter_add_replica(next, charter->replicas[i]);
     }
 }
 
@@ -213,7 +218,7 @@ void amendment_advance(struct stream *stream, const struct charter *charter)
     next.settings = stream->replica.has_wish ? stream->replica.wish : charter->settings;
     struct ranking wanted = {.count_max = amendment_replicas(stream->broker, &next.settings)};
     choose_disks(stream, charter, &wanted);
-    amend(stream, &wanted, &next);
+    amend(stream, charter, &wanted, &next);
 
     /* Only a new revision shows that a joiner which was once asked for has not been added. */
     bool changes = has_proposed || !charter_equals(&next, charter);

@@ -11,7 +11,9 @@ static bool may_have_lost_to(const struct history *history, const struct actor *
             return false;
         }
         bool may_be_here = fact->ledger == ledger || fact->ledger == NULL;
-        if (may_be_here && !fact->is_final && history_may_retire(history, fact, gap->told)) {
+        if (may_be_here &&
+            (!fact->is_final || (history->terms.has_copies && fact->position < gap->end)) &&
+            history_may_retire(history, fact, gap->told)) {
             return true;
         }
     }
@@ -21,7 +23,8 @@ static bool may_have_lost_to(const struct history *history, const struct actor *
 static bool is_of_retention(const struct history *history, const struct ledger *ledger,
                             const struct range *gap)
 {
-    if (ledger == history->auditor->ledger && gap->end > history->final_first) {
+    if (!history->terms.has_copies && ledger == history->auditor->ledger &&
+        gap->end > history->final_first) {
         return false;
     }
     for (size_t i = 0; i < history->actors.count; i++) {

@@ -159,7 +159,8 @@ struct fault {
 /* What the stream and the server were set to. Zero is off. */
 struct terms {
     uint64_t is_memory;
-    uint64_t sync_ms; /* A power cut may lose what was acknowledged within this. */
+    uint64_t sync_ms;    /* A power cut may lose what was acknowledged within this. */
+    uint64_t has_copies; /* Each lets go of events by itself, so one may have what another lacks. */
     uint64_t retain_ms;
     uint64_t retain_bytes;
     uint64_t absence_ms;

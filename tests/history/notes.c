@@ -55,11 +55,17 @@ static void note_term(struct note *note)
         const char *name;
         uint64_t *value;
     } table[] = {
-        {"memory", &terms->is_memory},          {"sync-ms", &terms->sync_ms},
-        {"retain-ms", &terms->retain_ms},       {"retain-bytes", &terms->retain_bytes},
-        {"absence-ms", &terms->absence_ms},     {"ack-timeout-ms", &terms->ack_timeout_ms},
-        {"tries", &terms->tries_max},           {"ids", &terms->ids_max},
-        {"delay-ms", &terms->delay_ms},         {"recovery-ms", &terms->recovery_ms},
+        {"memory", &terms->is_memory},
+        {"copies", &terms->has_copies},
+        {"sync-ms", &terms->sync_ms},
+        {"retain-ms", &terms->retain_ms},
+        {"retain-bytes", &terms->retain_bytes},
+        {"absence-ms", &terms->absence_ms},
+        {"ack-timeout-ms", &terms->ack_timeout_ms},
+        {"tries", &terms->tries_max},
+        {"ids", &terms->ids_max},
+        {"delay-ms", &terms->delay_ms},
+        {"recovery-ms", &terms->recovery_ms},
         {"reconnect-ms", &terms->reconnect_ms},
     };
     const char *name = words_take(&note->rest);

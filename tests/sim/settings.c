@@ -109,6 +109,7 @@ void settings_note_terms(const struct settings *settings, struct stage *stage)
         uint64_t value;
     } terms[] = {
         {"memory", settings->is_memory},
+        {"copies", settings->node_count > 1},
         {"sync-ms", settings->is_sync_lazy ? 1000 + 4 * settings->disk_delay_ms : 0},
         {"retain-ms", settings->retain_ms},
         {"retain-bytes", settings->retain_bytes},
