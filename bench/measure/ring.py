@@ -24,7 +24,7 @@ def scale(fleet: Fleet, count: int, subscribers: int) -> dict[str, int]:
         stream = fleet.ask("stream", "info", STREAM)
         used = [sequencer["node"] for sequencer in stream["sequencers"]]
         units.clear()
-        units.update({node["address"]: node["units"] for node in fleet.ask("node", "list")["nodes"]
+        units.update({node["address"]: node.get("units", 0) for node in fleet.ask("node", "list")["nodes"]
                       if node["address"] in used})
         return not stream["moving"] and len(used) == count and sum(units.values()) == subscribers
 
@@ -36,7 +36,7 @@ def scale(fleet: Fleet, count: int, subscribers: int) -> dict[str, int]:
 def main() -> None:
     parser = new_parser(__doc__)
     parser.add_argument("--json", action="store_true", help="one line for each step")
-    arguments = parse_sizes(parser, sequencers=8, subscribers=400)
+    arguments = parse_sizes(parser, sequencers=5, subscribers=200)
     subscribers = arguments.subscribers
     with scratch_programs(arguments.build) as (programs, folder):
         fleet = Fleet(programs, folder, ["broker,matcher"] + ["sequencer"] * arguments.sequencers)
