@@ -18,6 +18,7 @@ struct claim {
 
 struct claims {
     ARRAY(struct claim) all;
+    uint64_t *done_lines; /* Made on first use. */
 };
 
 static void add_claim(struct claims *claims, struct claim claim)
@@ -46,30 +47,57 @@ static void claim_passed(struct claims *claims, const struct history *history,
     }
 }
 
-static bool is_done_with(const struct subscriber *subscriber, const struct fact *fact,
-                         uint64_t line)
+static void excuse(uint64_t *lines, const struct ledger *ledger, struct range range)
 {
-    for (size_t i = 0; i < subscriber->actors.count; i++) {
-        const struct actor *actor = subscriber->actors.items[i];
-        const struct sighting *sighting = actor_find_sighting(actor, fact);
-        if ((sighting != NULL && sighting->handled_line < line) ||
-            (actor->origin == ORIGIN_POSITION && actor->began.line < line &&
-             actor->asked_position > fact->position)) {
-            return true;
-        }
+    size_t end = ledger_find(ledger, range.end);
+    for (size_t rank = ledger_find(ledger, range.first); rank < end; rank++) {
+        lines[rank] = MIN(lines[rank], range.told.line);
     }
-    return subscriber_has_gap_at(subscriber, fact->position, line);
 }
 
-/* To resume from a cursor is to say that nothing below it is left to handle. */
-static void claim_resumed(struct claims *claims, const struct history *history,
-                          const struct subscriber *subscriber, const struct actor *actor)
+/* By rank, the line at which each event was first handled, skipped on request or told as a gap. */
+static uint64_t *find_done_lines(const struct subscriber *subscriber)
 {
+    const struct ledger *ledger = subscriber->ledger;
+    uint64_t *lines = must_allocate((ledger->facts.count + 1) * sizeof *lines);
+    for (size_t rank = 0; rank < ledger->facts.count; rank++) {
+        lines[rank] = NEVER;
+    }
+    for (size_t i = 0; i < subscriber->actors.count; i++) {
+        const struct actor *actor = subscriber->actors.items[i];
+        for (size_t j = 0; j < actor->sightings.count; j++) {
+            const struct sighting *sighting = actor->sightings.items[j];
+            lines[sighting->fact->rank] = MIN(lines[sighting->fact->rank], sighting->handled_line);
+        }
+        for (size_t j = 0; j < actor->gaps.count; j++) {
+            excuse(lines, ledger, actor->gaps.items[j]);
+        }
+        if (actor->origin == ORIGIN_POSITION) {
+            excuse(lines, ledger, (struct range){0, actor->asked_position, actor->began});
+        }
+    }
+    return lines;
+}
+
+/* To resume from a cursor is to say that nothing below it is left to handle. What a holder that
+ * opened earlier has said need not be said again. */
+static void claim_resumed(struct claims *claims, const struct history *history,
+                          const struct subscriber *subscriber, size_t place)
+{
+    const struct actor *actor = subscriber->actors.items[place];
+    uint64_t first = subscriber->start;
+    for (size_t i = 0; i < place; i++) {
+        const struct actor *earlier = subscriber->actors.items[i];
+        first = earlier->opened.line < actor->opened.line ? MAX(first, earlier->start) : first;
+    }
     const struct ledger *ledger = actor->ledger;
     size_t end = ledger_find(ledger, actor->start);
-    for (size_t rank = ledger_find(ledger, subscriber->start); rank < end; rank++) {
+    for (size_t rank = ledger_find(ledger, first); rank < end; rank++) {
         const struct fact *fact = ledger->facts.items[rank];
-        if (!may_be_missing(history, fact) && !is_done_with(subscriber, fact, actor->opened.line)) {
+        if (claims->done_lines == NULL) {
+            claims->done_lines = find_done_lines(subscriber);
+        }
+        if (!may_be_missing(history, fact) && claims->done_lines[rank] >= actor->opened.line) {
             add_claim(claims, (struct claim){.fact = fact, .actor = actor, .is_of_cursor = true});
         }
     }
@@ -108,7 +136,7 @@ static void gather_claims(struct claims *claims, const struct history *history,
         }
         if (actor->ledger != NULL && !subscriber->is_group) {
             claim_passed(claims, history, actor);
-            claim_resumed(claims, history, subscriber, actor);
+            claim_resumed(claims, history, subscriber, i);
         }
     }
     if (subscriber->is_group) {
@@ -126,27 +154,50 @@ static int by_rank(const void *left, const void *right)
     return (one->serial > other->serial) - (one->serial < other->serial);
 }
 
+/* The versions that explain every claim so far. All of them lie in [first, end). */
+struct candidates {
+    bool *is_possible;
+    size_t first;
+    size_t end;
+};
+
 /* Lets any changes take effect that may have done so before this event. */
-static void advance(const struct versions *versions, bool *is_possible, const struct fact *fact)
+static void advance(const struct versions *versions, struct candidates *candidates,
+                    const struct fact *fact)
 {
-    for (size_t i = 1; i < versions->all.count; i++) {
-        const struct version *version = &versions->all.items[i];
-        is_possible[i] |= is_possible[version->parent] && version->is_viable &&
-                          version->call_line < fact->settled_line;
+    const struct version *all = versions->all.items;
+    for (size_t i = candidates->first + 1;
+         i < versions->all.count && all[i].parent < candidates->end; i++) {
+        if (candidates->is_possible[all[i].parent] && all[i].is_viable &&
+            all[i].call_line < fact->settled_line) {
+            candidates->is_possible[i] = true;
+            candidates->end = MAX(candidates->end, i + 1);
+        }
     }
 }
 
-static bool narrow(const struct versions *versions, bool *is_possible, const struct claim *claim)
+static bool has_same_filters(const struct version *one, const struct version *other)
 {
-    bool has_any = false;
-    for (size_t i = 0; i < versions->all.count; i++) {
+    size_t count = one->filters.count;
+    return count == other->filters.count &&
+           (count == 0 || memcmp(one->filters.items, other->filters.items,
+                                 count * sizeof(struct held_filter)) == 0);
+}
+
+static bool narrow(const struct versions *versions, struct candidates *candidates,
+                   const struct claim *claim)
+{
+    const struct version *proven = NULL; /* Most reopenings keep the filters. */
+    for (size_t i = candidates->first; i < candidates->end; i++) {
         const struct version *version = &versions->all.items[i];
-        is_possible[i] = is_possible[i] && version->exists &&
-                         version->over_line > claim->fact->unstored_line &&
-                         version_explains(version, claim->fact, claim->sighting);
-        has_any |= is_possible[i];
+        candidates->is_possible[i] = candidates->is_possible[i] && version->exists &&
+                                     version->over_line > claim->fact->unstored_line &&
+                                     ((proven != NULL && has_same_filters(version, proven)) ||
+                                      version_explains(version, claim->fact, claim->sighting));
+        proven = candidates->is_possible[i] ? version : proven;
+        candidates->first += proven == NULL;
     }
-    return has_any;
+    return proven != NULL;
 }
 
 static void object_to(struct history *history, const struct claim *claim)
@@ -172,18 +223,19 @@ void check_matching(struct history *history, const struct subscriber *subscriber
     if (claims.all.count > 0) {
         qsort(claims.all.items, claims.all.count, sizeof(struct claim), by_rank);
     }
-    bool *is_possible = must_allocate(versions.all.count);
-    is_possible[0] = true;
+    struct candidates candidates = {must_allocate(versions.all.count), 0, 1};
+    candidates.is_possible[0] = true;
     for (size_t i = 0; i < claims.all.count && history_is_sound(history); i++) {
         const struct claim *claim = &claims.all.items[i];
         if (i == 0 || claim->fact != claims.all.items[i - 1].fact) {
-            advance(&versions, is_possible, claim->fact);
+            advance(&versions, &candidates, claim->fact);
         }
-        if (!narrow(&versions, is_possible, claim)) {
+        if (!narrow(&versions, &candidates, claim)) {
             object_to(history, claim);
         }
     }
-    free(is_possible);
+    free(candidates.is_possible);
+    free(claims.done_lines);
     ARRAY_RELEASE(&claims.all);
     versions_release(&versions);
 }
