@@ -9,6 +9,13 @@
 
 volatile sig_atomic_t actor_must_leave;
 
+uint64_t actor_now_ms(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
+}
+
 void actor_note(const struct actor *actor, const char *format, ...)
 {
     char text[1024];
@@ -16,11 +23,9 @@ void actor_note(const struct actor *actor, const char *format, ...)
     va_start(arguments, format);
     int size = vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    int64_t now_ms = (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
     char line[2 * sizeof text];
-    int line_size = snprintf(line, sizeof line, "%" PRId64 " %s %s\n", now_ms, actor->label, text);
+    int line_size =
+        snprintf(line, sizeof line, "%" PRIu64 " %s %s\n", actor_now_ms(), actor->label, text);
     if (size >= (int)sizeof text || line_size >= (int)sizeof line ||
         write(actor->history, line, (size_t)line_size) != line_size) {
         errx(EXIT_FAILURE, "cannot note '%s'", text);

@@ -20,6 +20,8 @@ struct actor {
 /* Set by SIGTERM. */
 extern volatile sig_atomic_t actor_must_leave;
 
+uint64_t actor_now_ms(void);
+
 /* Appends one line, with one write, so that the lines of several processes do not mix. */
 __attribute__((format(printf, 2, 3))) void actor_note(const struct actor *actor, const char *format,
                                                       ...);

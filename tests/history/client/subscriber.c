@@ -3,7 +3,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "tests/history/client/actor.h"
@@ -100,18 +99,11 @@ static void note_event(const struct actor *actor)
                (int)by_size, by, index, list, json);
 }
 
-static uint64_t now_ms(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
-}
-
 /* It reads for as long as the last commit took, or else a slow disk would leave it ever further
  * behind the publishers. */
 static seula_status commit(struct reader *reader)
 {
-    uint64_t began_ms = now_ms();
+    uint64_t began_ms = actor_now_ms();
     if (began_ms < reader->next_commit_ms) {
         return SEULA_OK;
     }
@@ -120,7 +112,7 @@ static seula_status commit(struct reader *reader)
     if (status == SEULA_OK) {
         actor_note(reader->actor, "committed");
     }
-    reader->next_commit_ms = 2 * now_ms() - began_ms;
+    reader->next_commit_ms = 2 * actor_now_ms() - began_ms;
     return status;
 }
 
