@@ -64,6 +64,73 @@ def test_one_machine_becomes_the_first_node_of_a_cluster(programs, etcd):
     assert sorted(event["n"] for event in resume(others[1], "s", "shared", "--group", "--key", "n")) == [0, 1, 2]
 
 
+def test_a_folders_stream_whose_name_is_taken_is_kept_until_the_name_is_free(programs, etcd):
+    alone = programs.serve(Path("a"))
+    publish(alone, "s", numbered(0, 2))
+    assert alone.process.stop() == 0
+    first, = start_nodes(etcd, "b")
+    publish(first, "s", numbered(5, 6))
+
+    late = node(etcd, "a")
+    late.process.wait_for_message("the cluster has a stream of that name")
+    assert replay(late, "s") == numbered(5, 6)
+    first.seula("stream", "delete", "s").finish()
+    late.restart(signal.SIGTERM)
+    wait_for(lambda: etcd.keys("/seula/streams/"))
+    assert replay(late, "s") == numbered(0, 2)
+
+
+def test_a_lost_etcd_is_replaced_as_the_manual_says(programs, etcd):
+    nodes = start_nodes(etcd, "abc")
+    register(nodes[0], "s", "kept", "n > 0")
+    publish(nodes[0], "s", numbered(0, 3))
+    leader = settle(nodes[0], "s", in_sync=3)["leader"]
+    etcd.processes[0].stop(signal.SIGKILL)
+    shutil.rmtree(etcd.folders[0])
+    etcd.start()
+    for server in nodes:
+        server.process.finish(1)
+        (folder_of(server) / "cluster").unlink()
+        if server.address != leader:
+            shutil.rmtree(folder_of(server) / "streams" / "s")
+    for server in nodes:
+        server.start_again()
+    wait_for_answer(nodes[0], ["stream", "list"], lambda answer: answer["streams"])
+    settle(nodes[0], "s", in_sync=3)
+    assert resume(nodes[0], "s", "kept") == numbered(1, 3)
+
+
+def test_a_stream_that_a_restored_etcd_lacks_is_set_aside(programs, etcd):
+    only, = start_nodes(etcd, "a")
+    only.process.wait_for_message("reached etcd")
+    etcd.processes[0].stop(signal.SIGKILL)
+    shutil.copytree(etcd.folders[0], "backup")
+    etcd.start()
+    publish(only, "s", numbered(0, 3))
+    only.process.stop(signal.SIGKILL)
+    etcd.processes[0].stop(signal.SIGKILL)
+    shutil.rmtree(etcd.folders[0])
+    shutil.copytree("backup", etcd.folders[0])
+    etcd.start()
+
+    only.start_again()
+    only.process.wait_for_message("setting our copy aside")
+    wait_for(Path("a/streams/.aside-s").exists)
+    shutil.copytree("a/streams/.aside-s", "rescued/streams/s")
+    assert replay(programs.serve(Path("rescued")), "s") == numbered(0, 3)
+
+
+def test_a_clone_of_a_broker_is_named_as_one(etcd):
+    first, = start_nodes(etcd, "a")
+    publish(first, "s", numbered(0, 3))
+    shutil.copytree("a", "clone")
+    clone = node(etcd, "clone")
+    clone.process.wait_for_message(f"the node at {first.address} has a copy of our data folder")
+    publish(first, "s", numbered(3, 5))
+    assert replay(first, "s") == numbered(0, 5)
+    assert "leading in epoch" not in clone.process.messages
+
+
 def test_streams_spread_over_the_brokers(etcd):
     nodes = start_nodes(etcd, "abc")
     streams = [f"s{n}" for n in range(40)]  # One broker leads none in one run of 3 million.
@@ -190,6 +257,7 @@ def test_a_stream_is_scaled_out_and_in_by_hand(etcd):
     found = settle(nodes[2], "s")
     assert [len(found[key]) for key in ("matchers", "sequencers", "cubes")] == [1, 1, 1]
 
+    assert ask(nodes[0], "scale", "matchers", 2, "--stream", "s")["moving"]
     assert "too few matchers (3)" in nodes[0].seula("scale", "matchers", 5, "--stream", "s").finish().messages
     scale(nodes[0], "s", matchers=3, sequencers=2)
     found = settle(nodes[2], "s", lambda found: len(found["matchers"]) == 3 and len(found["sequencers"]) == 2
