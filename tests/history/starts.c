@@ -37,8 +37,10 @@ static void check_first_start(struct history *history, const struct actor *actor
     }
     for (size_t i = 0; i < rank && actor->origin != ORIGIN_NOW; i++) {
         const struct fact *fact = ledger->facts.items[i];
+        bool is_kept = fact->is_final && !(history->terms.has_copies &&
+                                           history_may_retire(history, fact, actor->opened));
         bool may_be_gone = fact->may_be_lost || history_may_retire(history, fact, actor->opened);
-        if (fact->position >= actor->asked_position && (fact->is_final || !may_be_gone) &&
+        if (fact->position >= actor->asked_position && (is_kept || !may_be_gone) &&
             is_wanted(actor, fact)) {
             history_object(history, "start", actor->opened.line, "the start is after " FACT_FORMAT,
                            FACT_WORDS(fact));
