@@ -252,6 +252,7 @@ void node_free(struct node *node)
     if (node != NULL) {
         switchboard_free(node->board);
         drive_release(&node->drive);
+        FIFO_RELEASE(&node->etcd.answers);
         free(node);
     }
 }
