@@ -12,12 +12,13 @@ static bool hear(struct balance *balance, uint64_t first, uint64_t second, uint6
                          now_ms);
 }
 
-static bool is_stale(Wire__Report *report)
+static bool is_stale(const Wire__Report *sizes)
 {
     uint64_t events[] = {1, 1};
-    report->n_events = 2;
-    report->events = events;
-    return balance_judge(&(struct balance){0}, report, 0);
+    Wire__Report report = *sizes;
+    report.n_events = 2;
+    report.events = events;
+    return balance_judge(&(struct balance){0}, &report, 0);
 }
 
 /* Reports an uneven load each second. Returns how long it took to be cut again. */
