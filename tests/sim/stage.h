@@ -77,7 +77,9 @@ static inline void stage_count(struct stage *stage, enum happening happening)
 /* In [low, high]. */
 static inline uint64_t stage_between(struct stage *stage, uint64_t low, uint64_t high)
 {
-    return low + random_below(&stage->random, high - low + 1);
+    uint64_t count = high - low + 1;
+    MUST(count > 0);
+    return low + random_below(&stage->random, count);
 }
 
 static inline bool stage_one_in(struct stage *stage, uint64_t count)
