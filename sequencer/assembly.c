@@ -29,8 +29,8 @@ static void tell_broker(const struct feed *feed)
 
 void assembly_end(struct feed *feed)
 {
-    for (struct source *source = feed->sources; source < feed->sources + feed->source_count;
-         source++) {
+    for (size_t i = 0; i < feed->source_count; i++) {
+        struct source *source = &feed->sources[i];
         link_close(source->link, NULL);
         for (; source->parts.count > 0; FIFO_DROP(&source->parts)) {
             slice_release(&FIFO_FIRST(&source->parts).run);
@@ -92,8 +92,8 @@ static void deal(struct feed *feed, struct run_entry entry, uint64_t end)
 static struct source *find_lowest(const struct feed *feed, uint64_t end)
 {
     struct source *lowest = NULL;
-    for (struct source *source = feed->sources; source < feed->sources + feed->source_count;
-         source++) {
+    for (size_t i = 0; i < feed->source_count; i++) {
+        struct source *source = &feed->sources[i];
         if (source->parts.count > 0 && source->entry.position < end) {
             lowest = source;
             end = source->entry.position;
