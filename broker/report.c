@@ -114,7 +114,7 @@ json_t *report_site(const struct site *site)
 
     json_t *roles = json_array();
     for (enum role role = ROLE_BROKER; role <= ROLE_SEQUENCER; role++) {
-        MUST((site->roles & ROLE_BIT(role)) == 0 ||
+        MUST(!site_has_role(site, role) ||
              json_array_append_new(roles, json_string(role_name(role))) == 0);
     }
     return json_pack("{so ss so ss si si}", "id", json_sprintf("%016" PRIx64, site->id), "address",

@@ -24,7 +24,7 @@ struct site *router_guess(const struct broker *broker, struct bytes name)
     const struct charter *charter = cluster_charter(cluster, name);
     if (charter != NULL) {
         /* A node that is no broker does not ask who is alive. */
-        bool is_broker = (cluster->self->roles & ROLE_BIT(ROLE_BROKER)) != 0;
+        bool is_broker = site_has_role(cluster->self, ROLE_BROKER);
         return (is_broker ? cluster_find_alive : cluster_find)(cluster, charter->leader);
     }
     struct name text = name_of_bytes(name);
@@ -35,7 +35,7 @@ struct site *router_guess(const struct broker *broker, struct bytes name)
 
         /* Drains that were asked for at once can leave no other. */
         if (is_listed || (site->is_alive && site->state == WIRE__STATE__STATE_DRAINING &&
-                          (site->roles & ROLE_BIT(ROLE_BROKER)) != 0)) {
+                          site_has_role(site, ROLE_BROKER))) {
             ranking_offer(&ranking, site->id, is_listed, amendment_score(text.text, site->disk));
         }
     }

@@ -28,12 +28,12 @@ static const struct site *find_last_resort(const struct cluster *cluster, enum r
 {
     for (size_t i = 0; i < cluster->sites.count; i++) {
         const struct site *site = cluster->sites.items[i];
-        if (site->is_alive && (site->roles & ROLE_BIT(role)) != 0 &&
+        if (site->is_alive && site_has_role(site, role) &&
             site->state != WIRE__STATE__STATE_LEAVING) {
             return site;
         }
     }
-    return (cluster->self->roles & ROLE_BIT(role)) != 0 ? cluster->self : NULL;
+    return site_has_role(cluster->self, role) ? cluster->self : NULL;
 }
 
 /* Ranks follow addresses, so a node that restarts gets its old work back. One that has only just

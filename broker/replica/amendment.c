@@ -193,10 +193,7 @@ static void hand_over(struct stream *stream, const struct charter *charter, cons
     } else if (pass_done(stream).bytes >= lead->frozen_end.bytes ||
                stream_is_time(stream, lead->thaw_ms - FROZEN_MS + DRAINED_MS)) {
         struct charter next = *charter;
-        next.epoch++;
-        next.leader = heir->id;
-        next.leader_disk = heir->disk;
-        next.may_have_lost = false;
+        steward_name_leader(&next, heir);
         steward_propose(stream, &next);
     }
 }

@@ -101,11 +101,11 @@ void steward_discard(struct stream *stream, const char *cause)
     }
 }
 
-static void make_us_leader(const struct stream *stream, struct charter *charter)
+void steward_name_leader(struct charter *charter, const struct site *site)
 {
     charter->epoch++;
-    charter->leader = self_of(stream)->id;
-    charter->leader_disk = self_of(stream)->disk;
+    charter->leader = site->id;
+    charter->leader_disk = site->disk;
     charter->may_have_lost = false;
 }
 
@@ -118,7 +118,7 @@ static void enlist_brokers(const struct stream *stream, struct charter *charter)
     struct ranking others = {.count_max = replicas - 1};
     for (size_t i = 0; i < cluster->sites.count && others.count_max > 0; i++) {
         const struct site *site = cluster->sites.items[i];
-        if ((site->roles & ROLE_BIT(ROLE_BROKER)) != 0 && site->is_registered &&
+        if (site_has_role(site, ROLE_BROKER) && site->is_registered &&
             site->state != WIRE__STATE__STATE_DRAINING && site->disk != cluster->self->disk &&
             !cluster_has_lost_disk(cluster, site->disk, address_hash(&site->address)) &&
             ranking_find(&others, site->disk) == others.count) {
@@ -142,7 +142,7 @@ static void adopt(struct stream *stream)
                               .epoch = stream->log.end.epoch,
                               .settings = stream->settings,
                               .minimum = 1};
-    make_us_leader(stream, &charter);
+    steward_name_leader(&charter, self_of(stream));
     charter.may_have_lost = stream->settings.sync == WIRE__SYNC__SYNC_SECOND;
     charter_add_replica(&charter, self_of(stream)->disk);
     charter_add_in_sync(&charter, own_copy(stream));
@@ -218,7 +218,7 @@ static void own_to_loss(struct stream *stream, struct charter *wanted)
             return;
         }
     }
-    make_us_leader(stream, wanted);
+    steward_name_leader(wanted, self_of(stream));
     wanted->in_sync_count = 0;
     charter_add_in_sync(wanted, own_copy(stream));
     wanted->may_have_lost = true;
@@ -300,7 +300,7 @@ static void stand(struct stream *stream, const struct charter *charter)
         charter->in_sync_count > charter->minimum) {
         charter_drop_in_sync(&wanted, charter->leader_disk);
     }
-    make_us_leader(stream, &wanted);
+    steward_name_leader(&wanted, self_of(stream));
     steward_propose(stream, &wanted);
 }
 

@@ -27,3 +27,6 @@ void steward_discard(struct stream *stream, const char *cause);
 /* Whether the broker can stop without holding the stream up, or nothing would be gained by waiting.
  */
 bool steward_may_leave(const struct stream *stream);
+
+/* Begins a new epoch in the charter. */
+void steward_name_leader(struct charter *charter, const struct site *site);

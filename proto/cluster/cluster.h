@@ -129,19 +129,23 @@ static inline uint64_t address_hash(const struct address_text *address)
 struct site *cluster_meet(struct cluster *cluster, const Wire__Node *node);
 Wire__Node site_describe(const struct site *site);
 
+static inline bool site_has_role(const struct site *site, enum role role)
+{
+    return (site->roles & ROLE_BIT(role)) != 0;
+}
+
 static inline bool site_serves(const struct site *site, enum role role)
 {
-    return site->is_alive && site->state == WIRE__STATE__STATE_SERVING &&
-           (site->roles & ROLE_BIT(role)) != 0;
+    return site->is_alive && site->state == WIRE__STATE__STATE_SERVING && site_has_role(site, role);
 }
 
 /* Whether it is a broker to send clients to. A node that is no broker goes by etcd alone. */
 static inline bool cluster_lists_broker(const struct cluster *cluster, const struct site *site)
 {
-    if ((cluster->self->roles & ROLE_BIT(ROLE_BROKER)) != 0) {
+    if (site_has_role(cluster->self, ROLE_BROKER)) {
         return site_serves(site, ROLE_BROKER);
     }
-    return site->is_registered && (site->roles & ROLE_BIT(ROLE_BROKER)) != 0;
+    return site->is_registered && site_has_role(site, ROLE_BROKER);
 }
 
 /* Opens and adopts a link to a role of any node, this one included. It ends if that one is gone. */

@@ -166,7 +166,7 @@ static uint64_t tend(struct site *site)
         cluster->config.dialler.hang_up(cluster->config.dialler.host, site->peer);
         site->is_dialled = false;
     }
-    bool is_sought = (cluster->self->roles & ROLE_BIT(ROLE_BROKER)) != 0 &&
+    bool is_sought = site_has_role(cluster->self, ROLE_BROKER) &&
                      strcmp(site->address.text, cluster->self->address.text) != 0;
     bool is_waiting =
         site->is_alive ? !site->is_settled : is_sought && site->is_registered && !site->is_dialled;
