@@ -4,7 +4,7 @@
 #include "proto/event/batch.h"
 
 /* A window costs a message for each matcher and sequencer, so a wide one is made larger. */
-#define SPLIT_BYTES_EACH (32 * KIB)
+#define SPLIT_BYTES_EACH (64 * KIB)
 
 static void route_batch(struct layout *layout, const struct record *record)
 {
