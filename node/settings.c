@@ -94,20 +94,10 @@ static char spell_as_variable(char character)
     return (char)(character == '-' ? '_' : toupper((unsigned char)character));
 }
 
-static bool is_same_name(const char *left, const char *right)
-{
-    for (; spell_as_variable(*left) == spell_as_variable(*right); left++, right++) {
-        if (*left == '\0') {
-            return true;
-        }
-    }
-    return false;
-}
-
 const struct setting *setting_find(const char *name)
 {
     for (size_t i = 0; i < setting_count; i++) {
-        if (is_same_name(name, setting_table[i].name)) {
+        if (setting_names_equal(name, setting_table[i].name)) {
             return &setting_table[i];
         }
     }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "broker/broker.h"
+#include "controller/controller.h"
 #include "sequencer/sequencer.h"
 
 struct switchboard_config {
@@ -11,7 +12,9 @@ struct switchboard_config {
     struct disk disk;
     struct broker_settings settings;
     struct sequencer_settings delivery;
-    uint64_t (*read_cpu_ns)(void);         /* This thread's. May be NULL. */
+    struct controller_settings scaling;
+    uint64_t events_per_s_max;     /* For its matcher, and for its sequencer. 0 is no cap. */
+    uint64_t (*read_cpu_ns)(void); /* This thread's. May be NULL. */
     uint64_t (*read_process_cpu_ns)(void); /* That of all threads. May be NULL. */
 };
 
@@ -26,6 +29,16 @@ const struct site *switchboard_site(const struct switchboard *board);
 
 /* For the host to tell what etcd holds. */
 struct store_listener switchboard_listener(struct switchboard *board);
+
+/* For the host's answers to the `scaling` settings' driver, and to their `keep`. */
+struct driver_listener switchboard_driver_listener(struct switchboard *board);
+void switchboard_kept(struct switchboard *board, bool is_stored);
+
+/* Whether it has a parent, which has not answered for a few node timeouts. */
+bool switchboard_is_orphan(const struct switchboard *board);
+
+/* Takes a frame from another thread. It is borrowed, and its bulk can be shared. */
+void switchboard_take(struct switchboard *board, uint64_t peer, const struct frame *frame);
 
 /* Takes an encoded frame from another process. One that cannot be decoded ends that peer's links.
  */

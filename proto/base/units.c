@@ -88,3 +88,20 @@ struct size_text units_size(uint64_t size_bytes)
     }
     return out;
 }
+
+static int fold(char character)
+{
+    return character == '_'                       ? '-'
+           : character >= 'A' && character <= 'Z' ? character | 32
+                                                  : character;
+}
+
+bool setting_names_equal(const char *left, const char *right)
+{
+    for (; fold(*left) == fold(*right); left++, right++) {
+        if (*left == '\0') {
+            return true;
+        }
+    }
+    return false;
+}

@@ -1,4 +1,4 @@
-/* Counts, sizes and durations as people write them in options. */
+/* Counts, sizes, durations and names as people write them in options. */
 #pragma once
 
 #include "proto/base/bytes.h"
@@ -20,3 +20,6 @@ struct size_text {
 
 /* "512 B", "64 KiB", "1.5 MiB". Use it in place: `printf("%s", units_size(n).text)`. */
 struct size_text units_size(uint64_t size_bytes);
+
+/* Letter case does not matter, and _ stands for -. */
+bool setting_names_equal(const char *left, const char *right);

@@ -41,6 +41,8 @@ struct cluster_config {
     uint64_t disk; /* The id of the data folder. */
     struct address_text address;
     unsigned roles;
+    const char *name;    /* What a driver calls it. May be NULL. */
+    const char *parent;  /* The address of a node without etcd to work for, or NULL. */
     uint64_t timeout_ms; /* A node that is silent for this long is taken to be gone. */
 
     struct outlet outlet;

@@ -1,0 +1,47 @@
+/* What PDetection makes of one layer's samples. Rates and backlogs count the streams' events, in
+ * both layers. */
+#pragma once
+
+#include "proto/link/frame.h"
+
+#define SAMPLE_EVERY_MS 200
+
+enum layer {
+    LAYER_MATCHERS,
+    LAYER_SEQUENCERS,
+    LAYER_COUNT,
+};
+
+static inline enum role layer_role(enum layer layer)
+{
+    return layer == LAYER_MATCHERS ? ROLE_MATCHER : ROLE_SEQUENCER;
+}
+
+/* One stream's part of the layer's work. */
+struct demand {
+    double arrival_rate;
+    double backlog;
+    double waiting_s; /* Of its oldest event that waits. */
+};
+
+/* Each figure is of the last 200 ms alone, but for the service rate. */
+struct findings {
+    double arrival_rate;
+    double served_rate;
+    double service_rate; /* Of one node at work all the time. 0 until an event has been timed. */
+    double utilisation;  /* The mean share of time in per-event work, over nodes that report. */
+
+    /* Only what this layer holds up, and more nodes would help with. */
+    double backlog;
+    double waiting_s; /* From commit: the mean for the events served, or that of those that wait. */
+
+    double stored_bytes; /* What the streams that wait have in their backlogs. */
+
+    const struct demand *demands; /* These add up to the totals. */
+    size_t demand_count;
+
+    uint32_t useful_nodes; /* The streams could not be spread over more. */
+    uint32_t silent_nodes; /* Those whose samples are missing, leaders included. */
+    bool is_overloaded;
+    bool has_hot_spot;
+};

@@ -1,0 +1,22 @@
+#include "controller/policies/policies.h"
+
+#include "proto/base/units.h"
+
+const struct policy *const policies[] = {NULL};
+
+enum status policies_find(const char *name, const struct policy **policy, struct error *error)
+{
+    struct buffer names = {0};
+    for (size_t i = 0; policies[i] != NULL; i++) {
+        if (setting_names_equal(policies[i]->name, name)) {
+            buffer_release(&names);
+            *policy = policies[i];
+            return STATUS_OK;
+        }
+        buffer_print(&names, "%s%s", i == 0 ? "" : ", ", policies[i]->name);
+    }
+    error_set(error, STATUS_INVALID, "'%s' is not a policy; use one of %s", name,
+              buffer_text(&names));
+    buffer_release(&names);
+    return STATUS_INVALID;
+}
