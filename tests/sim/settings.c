@@ -51,7 +51,7 @@ static enum status parse_nodes(struct settings *settings, const char *text, stru
         const char *letter = memchr(letters, *at, sizeof letters);
         if (letter != NULL) {
             settings->roles[settings->node_count - 1] |= ROLE_BIT(letter - letters);
-        } else if (*at != ',' || settings->node_count++ == NODES_MAX) {
+        } else if (*at != ',' || settings->node_count++ == SIM_NODES_MAX) {
             return FAIL(error, STATUS_INVALID, "'%s' is not a list of nodes, such as bms,b,m",
                         text);
         }

@@ -6,7 +6,7 @@
 #define STREAM_NAME "events"
 
 enum {
-    NODES_MAX = 8,
+    SIM_NODES_MAX = 8,
     NODE_TIMEOUT_MS = 1000
 };
 
@@ -26,8 +26,8 @@ struct settings {
     uint64_t network_delay_ms;
     uint64_t disk_delay_ms;
 
-    uint64_t roles[NODES_MAX]; /* Of each node of a cluster. */
-    size_t node_count;         /* 0 for one server with no etcd. */
+    uint64_t roles[SIM_NODES_MAX]; /* Of each node of a cluster. */
+    size_t node_count;             /* 0 for one server with no etcd. */
     uint64_t replicas;
     uint64_t matchers;
     uint64_t sequencers;

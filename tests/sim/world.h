@@ -10,9 +10,9 @@ struct world {
     struct stage stage;
     struct settings settings; /* They may change until it begins. */
     struct network network;
-    struct node *nodes[NODES_MAX];
+    struct node *nodes[SIM_NODES_MAX];
     size_t node_count; /* 0 until it begins. */
-    const char *seeds[NODES_MAX];
+    const char *seeds[SIM_NODES_MAX];
     struct process *clerk; /* The latest. */
     struct etcd *etcd;     /* NULL unless it is a cluster. */
 

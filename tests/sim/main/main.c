@@ -24,7 +24,7 @@ enum {
     SEEDS_FOR_COVERAGE = 200
 };
 
-struct plan {
+struct agenda {
     const char *program;
     uint64_t first_seed;
     uint64_t last_seed;
@@ -46,11 +46,11 @@ struct outcome {
     struct tally tally;
 };
 
-static void report(const struct plan *plan, uint64_t seed, const char *problem)
+static void report(const struct agenda *agenda, uint64_t seed, const char *problem)
 {
     printf("seed %" PRIu64 ": %s\n  replay: %s --seeds %" PRIu64 " --show%s%s\n", seed, problem,
-           plan->program, seed, plan->path == NULL ? "" : " ",
-           plan->path == NULL ? "" : plan->path);
+           agenda->program, seed, agenda->path == NULL ? "" : " ",
+           agenda->path == NULL ? "" : agenda->path);
 }
 
 static bool breaks_rule(const char *message, const char *rule)
@@ -60,46 +60,46 @@ static bool breaks_rule(const char *message, const char *rule)
            bracket[1 + strlen(rule)] == ']';
 }
 
-static void run_seed(struct plan *plan, struct outcome *outcome)
+static void run_seed(struct agenda *agenda, struct outcome *outcome)
 {
     struct world *world = world_new(outcome->seed, &outcome->tally);
-    world->stage.is_shown = plan->is_shown;
-    world->stage.shows_frames = plan->shows_frames;
-    if (plan->path == NULL) {
+    world->stage.is_shown = agenda->is_shown;
+    world->stage.shows_frames = agenda->shows_frames;
+    if (agenda->path == NULL) {
         improvise(world);
     } else {
-        scenario_run(world, buffer_text(&plan->scenario));
+        scenario_run(world, buffer_text(&agenda->scenario));
     }
     outcome->trace = random_mix(outcome->trace ^ world->stage.trace);
     if (stage_has_failed(&world->stage)) {
-        report(plan, outcome->seed, world->stage.failure.message);
+        report(agenda, outcome->seed, world->stage.failure.message);
         outcome->failures++;
-        outcome->is_found = breaks_rule(world->stage.failure.message, plan->sought_rule);
+        outcome->is_found = breaks_rule(world->stage.failure.message, agenda->sought_rule);
     }
     world_free(world);
 }
 
-static bool goes_on(const struct plan *plan, const struct outcome *outcome)
+static bool goes_on(const struct agenda *agenda, const struct outcome *outcome)
 {
-    return outcome->seed <= plan->last_seed && !outcome->is_found &&
-           (outcome->failures == 0 || plan->keeps_going);
+    return outcome->seed <= agenda->last_seed && !outcome->is_found &&
+           (outcome->failures == 0 || agenda->keeps_going);
 }
 
-static void run_seeds(struct plan *plan, struct outcome *outcome)
+static void run_seeds(struct agenda *agenda, struct outcome *outcome)
 {
-    for (; goes_on(plan, outcome); outcome->seed++) {
-        run_seed(plan, outcome);
+    for (; goes_on(agenda, outcome); outcome->seed++) {
+        run_seed(agenda, outcome);
     }
     outcome->is_complete = true;
 }
 
-static void run_in_child(struct plan *plan, struct outcome *outcome)
+static void run_in_child(struct agenda *agenda, struct outcome *outcome)
 {
     pid_t child = fork();
     MUST(child >= 0);
     if (child == 0) {
-        run_seeds(plan, outcome);
-        buffer_release(&plan->scenario);
+        run_seeds(agenda, outcome);
+        buffer_release(&agenda->scenario);
         exit(EXIT_SUCCESS);
     }
     int status;
@@ -107,21 +107,21 @@ static void run_in_child(struct plan *plan, struct outcome *outcome)
     if (status != 0 && outcome->is_complete) {
         puts("the seeds ended, and then the process failed, as it does after a leak");
     } else if (status != 0) {
-        report(plan, outcome->seed++, "the process died");
+        report(agenda, outcome->seed++, "the process died");
     }
     outcome->failures += status != 0;
 }
 
-static int conclude(const struct plan *plan, const struct outcome *outcome)
+static int conclude(const struct agenda *agenda, const struct outcome *outcome)
 {
-    uint64_t count = outcome->seed - plan->first_seed;
-    if (plan->sought_rule != NULL) {
+    uint64_t count = outcome->seed - agenda->first_seed;
+    if (agenda->sought_rule != NULL) {
         printf("%s [%s] in %" PRIu64 " seeds\n", outcome->is_found ? "found" : "never found",
-               plan->sought_rule, count);
+               agenda->sought_rule, count);
         return outcome->is_found ? EXIT_SUCCESS : EXIT_FAILURE;
     }
     const char *missing = NULL;
-    if (plan->path == NULL && count >= SEEDS_FOR_COVERAGE) {
+    if (agenda->path == NULL && count >= SEEDS_FOR_COVERAGE) {
         tally_print(&outcome->tally);
         missing = tally_find_missing(&outcome->tally);
     }
@@ -129,49 +129,49 @@ static int conclude(const struct plan *plan, const struct outcome *outcome)
         printf("these seeds test too little: there were no %s\n", missing);
     }
     printf("%s%" PRIu64 " seeds, %" PRIu64 " failed, trace %016" PRIx64 "\n",
-           plan->is_shown ? "# " : "", count, outcome->failures, outcome->trace);
+           agenda->is_shown ? "# " : "", count, outcome->failures, outcome->trace);
     return outcome->failures == 0 && missing == NULL ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
-static bool read_seeds(struct plan *plan, const char *text)
+static bool read_seeds(struct agenda *agenda, const char *text)
 {
     char *end;
-    plan->first_seed = plan->last_seed = strtoull(text, &end, 10);
+    agenda->first_seed = agenda->last_seed = strtoull(text, &end, 10);
     if (end != text && *end == '-') {
-        plan->last_seed = strtoull(text = end + 1, &end, 10);
+        agenda->last_seed = strtoull(text = end + 1, &end, 10);
     }
-    return end != text && *end == '\0' && plan->first_seed <= plan->last_seed &&
-           plan->last_seed < UINT64_MAX;
+    return end != text && *end == '\0' && agenda->first_seed <= agenda->last_seed &&
+           agenda->last_seed < UINT64_MAX;
 }
 
-static bool read_plan(struct plan *plan, int count, char **words)
+static bool read_plan(struct agenda *agenda, int count, char **words)
 {
     static const struct option options[] = {
         {"seeds", required_argument, NULL, 's'}, {"show", no_argument, NULL, 'h'},
         {"frames", no_argument, NULL, 'w'},      {"keep-going", no_argument, NULL, 'k'},
         {"find", required_argument, NULL, 'f'},  {0}};
     for (int option; (option = getopt_long(count, words, "", options, NULL)) != -1;) {
-        if (option == '?' || (option == 's' && !read_seeds(plan, optarg))) {
+        if (option == '?' || (option == 's' && !read_seeds(agenda, optarg))) {
             return false;
         }
-        plan->is_shown |= option == 'h' || option == 'w';
-        plan->shows_frames |= option == 'w';
-        plan->keeps_going |= option == 'k' || option == 'f';
-        plan->sought_rule = option == 'f' ? optarg : plan->sought_rule;
+        agenda->is_shown |= option == 'h' || option == 'w';
+        agenda->shows_frames |= option == 'w';
+        agenda->keeps_going |= option == 'k' || option == 'f';
+        agenda->sought_rule = option == 'f' ? optarg : agenda->sought_rule;
     }
-    plan->path = words[optind];
+    agenda->path = words[optind];
     return count <= optind + 1;
 }
 
 int main(int count, char **words)
 {
-    struct plan plan = {.program = words[0], .first_seed = 1, .last_seed = 1};
+    struct agenda agenda = {.program = words[0], .first_seed = 1, .last_seed = 1};
     struct error error;
-    if (!read_plan(&plan, count, words)) {
+    if (!read_plan(&agenda, count, words)) {
         fputs(USAGE, stderr);
         return EXIT_USAGE;
     }
-    if (plan.path != NULL && text_file_read(plan.path, &plan.scenario, &error) != STATUS_OK) {
+    if (agenda.path != NULL && text_file_read(agenda.path, &agenda.scenario, &error) != STATUS_OK) {
         fprintf(stderr, "%s\n", error.message);
         return EXIT_USAGE;
     }
@@ -179,11 +179,11 @@ int main(int count, char **words)
     struct outcome *outcome =
         mmap(NULL, sizeof *outcome, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     MUST(outcome != MAP_FAILED);
-    outcome->seed = plan.first_seed;
+    outcome->seed = agenda.first_seed;
     /* A replay stays in this process, where a debugger is. */
-    while (goes_on(&plan, outcome)) {
-        (plan.is_shown ? run_seeds : run_in_child)(&plan, outcome);
+    while (goes_on(&agenda, outcome)) {
+        (agenda.is_shown ? run_seeds : run_in_child)(&agenda, outcome);
     }
-    buffer_release(&plan.scenario);
-    return conclude(&plan, outcome);
+    buffer_release(&agenda.scenario);
+    return conclude(&agenda, outcome);
 }
