@@ -2,7 +2,9 @@
 
 #include "proto/base/units.h"
 
-const struct policy *const policies[] = {NULL};
+extern const struct policy model_policy;
+
+const struct policy *const policies[] = {&model_policy, NULL};
 
 enum status policies_find(const char *name, const struct policy **policy, struct error *error)
 {
