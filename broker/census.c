@@ -65,12 +65,8 @@ static int compare_members(const void *left, const void *right, void *field)
 
 static bool may_see(const struct census *census, const char *stream)
 {
-    const struct guard *guard = &census->broker->cluster->config.guard;
-    bool may = false;
-    for (enum right right = RIGHT_PUBLISH; right <= RIGHT_ADMIN; right++) {
-        may |= guard->permits(guard->host, link_peer(census->link), right, bytes_from_text(stream));
-    }
-    return may;
+    return guard_permits_any(&census->broker->cluster->config.guard, link_peer(census->link),
+                             RIGHTS_OF_CLIENTS, bytes_from_text(stream));
 }
 
 static json_t *list_by(const struct census *census, json_t *object, const char *field)

@@ -72,12 +72,8 @@ static enum status check_rights(const struct broker *broker, const struct link *
     }
     struct bytes stream = visit->terms.is_of_stream ? visit->stream : (struct bytes){0};
     enum status status = visit->terms.is_of_stream ? stream_name_check(stream, error) : STATUS_OK;
-    bool may = rights == 0;
-    for (enum right right = RIGHT_PUBLISH; right <= RIGHT_ADMIN && status == STATUS_OK; right++) {
-        may |= (rights & 1U << right) != 0 &&
-               guard->permits(guard->host, link_peer(link), right, stream);
-    }
-    if (status != STATUS_OK || may) {
+    if (status != STATUS_OK || rights == 0 ||
+        guard_permits_any(guard, link_peer(link), rights, stream)) {
         return status;
     }
     const char *right = names[__builtin_ctz(rights)];
@@ -90,8 +86,8 @@ static enum status check_rights(const struct broker *broker, const struct link *
 static enum status locate(struct broker *broker, struct link *link, struct bytes stream,
                           struct error *error)
 {
-    unsigned any = 1U << RIGHT_PUBLISH | 1U << RIGHT_SUBSCRIBE | 1U << RIGHT_ADMIN;
-    struct visit visit = {.stream = stream, .terms = {.rights = any, .is_of_stream = true}};
+    struct visit visit = {.stream = stream,
+                          .terms = {.rights = RIGHTS_OF_CLIENTS, .is_of_stream = true}};
     enum status status = check_rights(broker, link, &visit, error);
     if (status == STATUS_OK) {
         router_locate(broker, link, stream);
