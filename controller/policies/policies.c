@@ -2,9 +2,10 @@
 
 #include "proto/base/units.h"
 
-extern const struct policy model_policy;
+extern const struct policy model_policy, waiting_policy, suprex_policy, hpa_policy;
 
-const struct policy *const policies[] = {&model_policy, NULL};
+const struct policy *const policies[] = {&model_policy, &waiting_policy, &suprex_policy,
+                                         &hpa_policy, NULL};
 
 enum status policies_find(const char *name, const struct policy **policy, struct error *error)
 {
