@@ -97,6 +97,44 @@ enum status parameter_set(const struct parameter *parameter, const char *text, v
     return status;
 }
 
+const struct parameter *parameter_of_pair(const struct parameter *table, const char *pair)
+{
+    char name[64];
+    snprintf(name, sizeof name, "%.*s", (int)strcspn(pair, "="), pair);
+    return parameter_find(table, name);
+}
+
+static enum status refuse_name(const struct parameter *table, struct bytes name,
+                               struct error *error)
+{
+    struct buffer names = {0};
+    for (const struct parameter *row = table; row->name != NULL; row++) {
+        buffer_print(&names, "%s%s", row == table ? "use one of " : ", ", row->name);
+    }
+    error_set(error, STATUS_INVALID, "'%.*s' is not a setting; %s", BYTES_PRINT(name),
+              names.size > 0 ? buffer_text(&names) : "there are none");
+    buffer_release(&names);
+    return STATUS_INVALID;
+}
+
+enum status parameters_assign(const struct parameter *table, const char *pair, void *values,
+                              struct error *error)
+{
+    const char *equals = strchr(pair, '=');
+    if (equals == NULL) {
+        return FAIL(error, STATUS_INVALID, "'%s' is not of the form NAME=VALUE", pair);
+    }
+    const struct parameter *parameter = parameter_of_pair(table, pair);
+    if (parameter == NULL) {
+        return refuse_name(table, bytes_of(pair, (size_t)(equals - pair)), error);
+    }
+    enum status status = parameter_set(parameter, equals + 1, values, error);
+    if (status != STATUS_OK) {
+        error_prefix(error, "%s: ", parameter->name);
+    }
+    return status;
+}
+
 void parameters_reset(const struct parameter *table, void *values)
 {
     for (; table->name != NULL; table++) {

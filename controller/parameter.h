@@ -35,6 +35,13 @@ const struct parameter *parameter_find(const struct parameter *table, const char
 MUST_USE enum status parameter_set(const struct parameter *parameter, const char *text,
                                    void *values, struct error *error);
 
+/* The row that NAME=VALUE names, or NULL. */
+const struct parameter *parameter_of_pair(const struct parameter *table, const char *pair);
+
+/* Takes NAME=VALUE. The message names the parameter, or lists those that there are. */
+MUST_USE enum status parameters_assign(const struct parameter *table, const char *pair,
+                                       void *values, struct error *error);
+
 /* Gives each its initial value. */
 void parameters_reset(const struct parameter *table, void *values);
 

@@ -82,6 +82,26 @@ MUST_USE enum status scaler_tune(struct scaler *scaler, const char *const *chang
                                  struct error *error);
 void scaler_reset_tuning(struct scaler *scaler);
 
+/* One layer now. The totals count from scaler_new, but for the cost, which is in the record. */
+struct scaler_counts {
+    uint32_t wanted;
+    uint32_t serving; /* Those started by hand too, but none in quarantine. */
+    uint32_t starting;
+    uint32_t quarantined;
+    uint32_t running; /* The driver's nodes that are paid for, from the request to the stop. */
+    double cost;      /* Every period that has begun counts in full. */
+
+    uint64_t growths; /* Decisions that raised the wanted size... */
+    uint64_t shrinks; /* ...and that lowered it. */
+    uint64_t starts;
+    uint64_t quarantines;
+    uint64_t restores;
+    uint64_t stops;
+    uint64_t failures;
+};
+
+struct scaler_counts scaler_count(const struct scaler *scaler, enum layer layer);
+
 /* The driver, the policy, every setting, the cost, and each layer's findings, size and nodes. */
 json_t *scaler_describe(const struct scaler *scaler);
 
