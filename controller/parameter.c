@@ -104,15 +104,20 @@ const struct parameter *parameter_of_pair(const struct parameter *table, const c
     return parameter_find(table, name);
 }
 
+void parameters_list(const struct parameter *table, struct buffer *out)
+{
+    for (; table->name != NULL; table++) {
+        buffer_print(out, "%s%s", out->size > 0 ? ", " : "", table->name);
+    }
+}
+
 static enum status refuse_name(const struct parameter *table, struct bytes name,
                                struct error *error)
 {
     struct buffer names = {0};
-    for (const struct parameter *row = table; row->name != NULL; row++) {
-        buffer_print(&names, "%s%s", row == table ? "use one of " : ", ", row->name);
-    }
-    error_set(error, STATUS_INVALID, "'%.*s' is not a setting; %s", BYTES_PRINT(name),
-              names.size > 0 ? buffer_text(&names) : "there are none");
+    parameters_list(table, &names);
+    error_set(error, STATUS_INVALID, "'%.*s' is not a setting; %s%s", BYTES_PRINT(name),
+              names.size > 0 ? "use one of " : "there are none", buffer_text(&names));
     buffer_release(&names);
     return STATUS_INVALID;
 }

@@ -38,6 +38,9 @@ MUST_USE enum status parameter_set(const struct parameter *parameter, const char
 /* The row that NAME=VALUE names, or NULL. */
 const struct parameter *parameter_of_pair(const struct parameter *table, const char *pair);
 
+/* Appends the names, with commas between them and after whatever `out` holds. */
+void parameters_list(const struct parameter *table, struct buffer *out);
+
 /* Takes NAME=VALUE. The message names the parameter, or lists those that there are. */
 MUST_USE enum status parameters_assign(const struct parameter *table, const char *pair,
                                        void *values, struct error *error);

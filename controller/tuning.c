@@ -56,13 +56,39 @@ static enum status choose_policy(struct tuning *tuning, struct error *error)
     return STATUS_OK;
 }
 
+const struct parameter *tuning_policy_parameters(const struct tuning *tuning)
+{
+    static const struct parameter none = {0};
+    return tuning->policy->parameters != NULL ? tuning->policy->parameters : &none;
+}
+
+static enum status check_names(const struct tuning *tuning, const char *const *changes,
+                               size_t count, struct error *error)
+{
+    const struct parameter *own = tuning_policy_parameters(tuning);
+    for (size_t i = 0; i < count; i++) {
+        if (parameter_of_pair(tuning_parameters, changes[i]) == NULL &&
+            parameter_of_pair(own, changes[i]) == NULL) {
+            struct buffer names = {0};
+            parameters_list(tuning_parameters, &names);
+            parameters_list(own, &names);
+            error_set(error, STATUS_INVALID,
+                      "'%.*s' is not a setting under policy %s; use NAME=VALUE with one of %s",
+                      (int)MIN(strcspn(changes[i], "="), 64), changes[i], tuning->policy->name,
+                      buffer_text(&names));
+            buffer_release(&names);
+            return STATUS_INVALID;
+        }
+    }
+    return STATUS_OK;
+}
+
 /* `changes` go over the text, but for those that name a general setting. */
 static enum status settle_policy(struct tuning *tuning, const char *const *changes, size_t count,
                                  struct error *error)
 {
     const struct policy *policy = tuning->policy;
-    const struct parameter *table =
-        policy->parameters != NULL ? policy->parameters : &(const struct parameter){0};
+    const struct parameter *table = tuning_policy_parameters(tuning);
     memset(tuning->policy_settings, 0, sizeof tuning->policy_settings);
     parameters_reset(table, tuning->policy_settings);
 
@@ -160,6 +186,7 @@ enum status tuning_change(struct tuning *tuning, const char *const *changes, siz
     }
     enum status status = settle_fleet(tuning, tuning->usual_nodes_max, error);
     status = status == STATUS_OK ? choose_policy(tuning, error) : status;
+    status = status == STATUS_OK ? check_names(tuning, changes, count, error) : status;
     if (tuning->policy != earlier && !has_new_text) {
         tuning->policy_settings_text[0] = '\0';
     }

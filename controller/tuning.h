@@ -65,3 +65,6 @@ MUST_USE enum status tuning_finish(struct tuning *tuning, uint32_t usual_nodes_m
  * After a failure the tuning is of no use. */
 MUST_USE enum status tuning_change(struct tuning *tuning, const char *const *changes, size_t count,
                                    struct error *error);
+
+/* The table of a finished tuning's policy, which is empty if it has none. */
+const struct parameter *tuning_policy_parameters(const struct tuning *tuning);

@@ -1,0 +1,145 @@
+#include "controller/description.h"
+
+#include <math.h>
+#include <time.h>
+
+#include "controller/billing.h"
+#include "proto/base/must.h"
+
+struct scaler_counts describe_counts(const struct fleet *fleet, enum layer layer)
+{
+    struct tally tally = fleet_tally(fleet, layer);
+    struct scaler_counts counts = fleet->layers[layer].totals;
+    counts.serving = counts_sum(tally.serving);
+    counts.starting = counts_sum(tally.starting);
+    counts.quarantined = counts_sum(tally.quarantined);
+    counts.running = tally.running;
+    counts.wanted = fleet->config.driver.submit != NULL ? counts_sum(fleet->layers[layer].wanted)
+                                                        : counts.serving + counts.starting;
+    return counts;
+}
+
+/* To so many decimal places. JSON has no infinity. */
+static json_t *figure(double value, int places)
+{
+    double scale = pow(10, places);
+    double rounded = round(value * scale) / scale;
+    return isfinite(rounded) ? json_real(rounded) : json_null();
+}
+
+static void append(json_t *list, json_t *item)
+{
+    MUST(json_array_append_new(list, item) == 0);
+}
+
+static void append_settings(json_t *list, const struct parameter *table, const void *values)
+{
+    struct buffer value = {0};
+    for (; table->name != NULL; table++) {
+        buffer_clear(&value);
+        parameter_write(table, values, &value);
+        char *text = must_have(strdup(buffer_text(&value)));
+        make_printable(text);
+        append(list, json_pack("{ss ss ss}", "name", table->name, "value", text, "help",
+                               table->help != NULL ? table->help : ""));
+        free(text);
+    }
+    buffer_release(&value);
+}
+
+static const char *finding_name(const struct findings *findings)
+{
+    if (findings->is_overloaded) {
+        return "overloaded";
+    }
+    if (findings->has_hot_spot) {
+        return "hot spot";
+    }
+    if (findings->silent_nodes > 0) {
+        return "samples missing";
+    }
+    return findings->arrival_rate == 0 && findings->backlog == 0 ? "idle" : "keeping up";
+}
+
+static json_t *describe_layer(const struct fleet *fleet, enum layer layer)
+{
+    struct scaler_counts counts = describe_counts(fleet, layer);
+    const struct findings *findings = &fleet->layers[layer].findings;
+    return json_pack(
+        "{ss si si sb si si si so so so so so ss}", "layer", layer_name(layer), "size",
+        (int)(counts.serving + counts.starting), "wanted", (int)counts.wanted, "pinned",
+        fleet->layers[layer].pin > 0, "serving", (int)counts.serving, "starting",
+        (int)counts.starting, "quarantined", (int)counts.quarantined, "arrival_rate",
+        figure(findings->arrival_rate, 1), "service_rate", figure(findings->service_rate, 1),
+        "utilisation", figure(findings->utilisation, 3), "backlog", figure(findings->backlog, 0),
+        "waiting_seconds", figure(findings->waiting_s, 4), "finding", finding_name(findings));
+}
+
+static json_t *describe_node(const struct fleet *fleet, const struct fleet_node *node)
+{
+    static const char *const states[] = {"starting", "serving", "quarantined", "draining",
+                                         "stopping"};
+    bool is_missing = node->is_missing && !node_is_leaving(node);
+    return json_pack("{ss ss ss ss so so}", "name", node->name, "layer", layer_name(node->layer),
+                     "type", fleet->tuning.types[node->type].name, "state",
+                     is_missing ? "missing" : states[node->state], "age_seconds",
+                     figure((double)(fleet->now_ms - node->born_ms) / 1000, 1), "paid_seconds_left",
+                     figure((double)billing_paid_left_ms(fleet, node) / 1000, 1));
+}
+
+json_t *describe_fleet(const struct fleet *fleet)
+{
+    const struct tuning *tuning = &fleet->tuning;
+    json_t *settings = json_array();
+    append_settings(settings, tuning_parameters, tuning);
+    append_settings(settings, tuning_policy_parameters(tuning), tuning->policy_settings);
+
+    json_t *layers = json_array();
+    double cost = 0;
+    double hour_cost = 0;
+    for (enum layer layer = 0; layer < LAYER_COUNT; layer++) {
+        append(layers, describe_layer(fleet, layer));
+        cost += fleet->layers[layer].totals.cost;
+        hour_cost += fleet_tally(fleet, layer).hour_cost;
+    }
+    json_t *nodes = json_array();
+    FLEET_FOREACH (node, fleet) {
+        append(nodes, describe_node(fleet, node));
+    }
+    const char *driver = fleet->config.driver.submit != NULL ? fleet->config.driver.name : "none";
+    return must_have(json_pack("{ss ss so so so so so}", "driver", driver, "policy",
+                               tuning->policy->name, "cost", figure(cost, 6), "hour_cost",
+                               figure(hour_cost, 6), "settings", settings, "layers", layers,
+                               "nodes", nodes));
+}
+
+static json_t *describe_time(uint64_t unix_ms)
+{
+    struct tm parts;
+    char seconds[32] = "";
+    if (gmtime_r(&(time_t){(time_t)(unix_ms / 1000)}, &parts) != NULL) {
+        strftime(seconds, sizeof seconds, "%FT%T", &parts);
+    }
+    return json_sprintf("%s.%03uZ", seconds, (unsigned)(unix_ms % 1000));
+}
+
+static json_t *describe_entry(const struct history_entry *entry)
+{
+    json_t *inputs = json_pack("{so so so so so}", "arrival_rate", figure(entry->arrival_rate, 1),
+                               "service_rate", figure(entry->service_rate, 1), "utilisation",
+                               figure(entry->utilisation, 3), "backlog", figure(entry->backlog, 0),
+                               "waiting_seconds", figure(entry->waiting_s, 4));
+    return json_pack("{so ss ss sI sI ss ss so}", "time", describe_time(entry->unix_ms), "layer",
+                     layer_name(entry->layer), "action", entry->action, "from",
+                     (json_int_t)entry->from, "to", (json_int_t)entry->to, "node", entry->node,
+                     "reason", entry->reason, "inputs", inputs);
+}
+
+json_t *describe_history(const struct history *history)
+{
+    json_t *list = must_have(json_array());
+    for (size_t i = 0; i < history->entries.count; i++) {
+        append(list, describe_entry(&FIFO_AT(&history->entries, i)));
+    }
+    return list;
+}
