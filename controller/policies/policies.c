@@ -2,10 +2,22 @@
 
 #include "proto/base/units.h"
 
-extern const struct policy model_policy, waiting_policy, suprex_policy, hpa_policy;
+extern const struct policy model_policy;
+extern const struct policy waiting_policy;
+extern const struct policy suprex_policy;
+extern const struct policy rules_policy;
+extern const struct policy band_policy;
+extern const struct policy deadline_policy;
+extern const struct policy pi_policy;
+extern const struct policy rl_policy;
+extern const struct policy perceptron_policy;
+extern const struct policy perceptron_buffer_policy;
+extern const struct policy hpa_policy;
 
-const struct policy *const policies[] = {&model_policy, &waiting_policy, &suprex_policy,
-                                         &hpa_policy, NULL};
+const struct policy *const policies[] = {
+    &model_policy,      &waiting_policy,           &suprex_policy, &rules_policy,
+    &band_policy,       &deadline_policy,          &pi_policy,     &rl_policy,
+    &perceptron_policy, &perceptron_buffer_policy, &hpa_policy,    NULL};
 
 enum status policies_find(const char *name, const struct policy **policy, struct error *error)
 {
