@@ -74,6 +74,16 @@ static void follow_starts(struct memory *memory, const struct situation *situati
         }
         memory->starting[first]--;
     }
+    /* The rest replace nodes that failed. Their type is a guess. */
+    for (size_t type = 0; type < situation->type_count && starting < situation->starting; type++) {
+        uint32_t failed =
+            MIN(situation->starting - starting, memory->counts[type] - memory->starting[type]);
+        if (failed > 0) {
+            memory->starting[type] += failed;
+            memory->ready_at_s[type] = situation->now_s + situation->types[type].startup_s;
+            starting += failed;
+        }
+    }
 }
 
 static struct mix_problem pose(const struct settings *settings, const struct memory *memory,

@@ -73,6 +73,16 @@ TEST(a_backlog_that_must_be_late_gets_a_new_deadline)
     trial_free(trial);
 }
 
+TEST(a_node_that_is_being_replaced_does_no_work_meanwhile)
+{
+    struct trial *trial = two_types("");
+    show_demands(trial, NULL, 0);
+    trial->ready_at[0][0] = UINT64_MAX;
+    show_demands(trial, &(struct demand){.backlog = 9e3}, 1); /* Each node does 5 in 10 s. */
+    assert_mix(trial, 2, 0);
+    trial_free(trial);
+}
+
 TEST(a_steady_load_moves_to_the_cheapest_mix_without_a_gap)
 {
     struct trial *trial = two_types("");
@@ -117,6 +127,7 @@ int main(void)
         cmocka_unit_test(a_near_deadline_takes_the_type_that_starts_in_time),
         cmocka_unit_test(each_backlog_waits_for_those_that_are_due_before_it),
         cmocka_unit_test(a_backlog_that_must_be_late_gets_a_new_deadline),
+        cmocka_unit_test(a_node_that_is_being_replaced_does_no_work_meanwhile),
         cmocka_unit_test(a_steady_load_moves_to_the_cheapest_mix_without_a_gap),
         cmocka_unit_test(the_energy_cap_and_the_budget_bind),
     };
