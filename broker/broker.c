@@ -3,6 +3,7 @@
 #include "broker/commit.h"
 #include "broker/cursors.h"
 #include "broker/greeting.h"
+#include "broker/pass/flow.h"
 #include "broker/pass/pass.h"
 #include "broker/publisher.h"
 #include "broker/reading.h"
@@ -82,6 +83,27 @@ void broker_finish_job(struct broker *broker, struct disk_job *job)
         stream_notify(stream, job->error.message);
     }
     disk_job_free(job);
+}
+
+void broker_sample(struct broker *broker, struct sample *sample)
+{
+    for (size_t i = 0; i < broker->streams.count; i++) {
+        if (broker->streams.items[i]->is_open) {
+            flow_sample(broker->streams.items[i], sample);
+        }
+    }
+}
+
+void broker_obey(struct broker *broker, const Wire__Message *order)
+{
+    bool is_recut = order->body_case == WIRE__MESSAGE__BODY_RECUT;
+    struct stream *stream = stream_find(
+        broker, bytes_from_wire(is_recut ? order->recut->stream : order->widen->stream));
+    if (stream != NULL && stream->is_open && is_recut) {
+        pass_recut(stream);
+    } else if (stream != NULL && stream->is_open) {
+        pass_widen(stream, order->widen->widths, order->widen->n_widths);
+    }
 }
 
 static void wake_all(struct broker *broker)

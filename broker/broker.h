@@ -5,8 +5,8 @@
 
 #include "broker/disk.h"
 #include "proto/base/limits.h"
-
 #include "proto/cluster/cluster.h"
+#include "proto/cluster/sample.h"
 
 struct broker_settings {
     Wire__Storage storage; /* Of a stream that is made by its first use. */
@@ -40,6 +40,10 @@ struct broker_config {
     struct broker_settings settings;
     struct disk disk;
     struct node_facts (*read_facts)(void *host);
+
+    /* Gives this node's controller a request about scaling, and its link. */
+    enum status (*ask_controller)(void *host, struct link *link, const Wire__Request *request,
+                                  struct error *error);
     void *host;
 };
 
@@ -54,6 +58,11 @@ struct core broker_core(struct broker *broker);
 
 /* Takes back a job that is done, and frees it. */
 void broker_finish_job(struct broker *broker, struct disk_job *job);
+
+void broker_sample(struct broker *broker, struct sample *sample);
+
+/* Takes a Recut or a Widen from the controller. */
+void broker_obey(struct broker *broker, const Wire__Message *order);
 
 /* It hands its streams over where it can, and then takes no new clients or events. Only then is it
  * ever idle. */

@@ -22,6 +22,7 @@ struct call {
     const Wire__Settings *settings;
     uint64_t since;
     struct bytes subscriber;
+    const Wire__Request *request;
 };
 
 static enum status find_stream(const struct call *call, struct stream **stream, struct error *error)
@@ -56,6 +57,17 @@ static enum status drain(const struct call *call, struct error *error)
         request_answer(call->link, must_have(strdup("{}")));
     }
     return status;
+}
+
+static enum status ask_controller(const struct call *call, struct error *error)
+{
+    const struct broker_config *config = &call->broker->config;
+    const struct site *controller = cluster_controller(config->cluster);
+    if (controller == config->cluster->self) {
+        return config->ask_controller(config->host, call->link, call->request, error);
+    }
+    router_send_on(call->link, controller);
+    return STATUS_OK;
 }
 
 static enum status list_streams(const struct call *call, struct error *error)
@@ -242,6 +254,10 @@ static const struct command {
     {"stream-list", list_streams, {0}},
     {CENSUS_COMMAND, give_own_part, {.rights = 1U << RIGHT_NODE}},
     {"node-drain", drain, {.rights = ADMIN}},
+    {"scaling", ask_controller, {.rights = ADMIN}},
+    {"scaling-history", ask_controller, {.rights = ADMIN}},
+    {"scaling-set", ask_controller, {.rights = ADMIN}},
+    {"scaling-reset", ask_controller, {.rights = ADMIN}},
     {"stream-info",
      describe_stream,
      {.rights = READER | 1U << RIGHT_PUBLISH, .is_of_stream = true}},
@@ -294,7 +310,9 @@ enum status request_find_terms(const Wire__Request *request, struct request_term
         return FAIL(error, STATUS_INVALID, "the server has no command '%.*s'", BYTES_PRINT(name));
     }
     *terms = command->terms;
-    return request->settings == NULL ? STATUS_OK : check_settings(request->settings, error);
+    return request->settings == NULL || !terms->is_of_stream
+               ? STATUS_OK
+               : check_settings(request->settings, error);
 }
 
 enum status request_accept(struct broker *broker, struct link *link, const Wire__Request *request,
@@ -306,6 +324,7 @@ enum status request_accept(struct broker *broker, struct link *link, const Wire_
                         bytes_from_wire(request->name),
                         request->settings == NULL ? none : request->settings,
                         request->since,
-                        bytes_from_wire(request->subscriber)};
+                        bytes_from_wire(request->subscriber),
+                        request};
     return find_command(request)->run(&call, error);
 }

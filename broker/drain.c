@@ -67,7 +67,7 @@ enum status drain_node(struct broker *broker, struct bytes node, struct error *e
     }
     enum status status = check_copies(broker, site, error);
     if (status == STATUS_OK) {
-        site_drain(site);
+        site_become(site, WIRE__STATE__STATE_DRAINING);
     }
     return status;
 }

@@ -71,8 +71,11 @@ static void place(struct holder *holder)
     subscriber_place(subscriber, from);
 }
 
-void holders_tell_seat(struct subscriber *subscriber, const char *address)
+void holders_tell_seat(struct subscriber *subscriber, const struct site *site)
 {
+    bool is_here = site == site->cluster->self;
+    bool is_relayed = !is_here && cluster_is_alone(site->cluster);
+    const char *address = is_here || is_relayed ? "" : site->address.text;
     for (struct holder *holder = roster_first(&subscriber->holders); holder != NULL;
          holder = roster_after(&holder->place)) {
         if (holder->awaits_seat) {
@@ -80,7 +83,8 @@ void holders_tell_seat(struct subscriber *subscriber, const char *address)
             link_send(holder->link,
                       ENVELOPE(PLACED, Placed, placed, .feed = subscriber->seat,
                                .token = subscriber->place_token, .from = subscriber->place_from,
-                               .address = bytes_to_wire(bytes_from_text(address))));
+                               .address = bytes_to_wire(bytes_from_text(address)),
+                               .relay = is_relayed ? site->id : 0));
         }
     }
 }

@@ -22,7 +22,7 @@ void holder_begin(struct subscriber *subscriber, struct link *link, const struct
 void holders_end(struct subscriber *subscriber, const struct error *reason);
 
 /* Tells those that wait for it where to attach. */
-void holders_tell_seat(struct subscriber *subscriber, const char *address);
+void holders_tell_seat(struct subscriber *subscriber, const struct site *site);
 
 /* A chunk could not be written. `reason` is as for a waiter. */
 void holders_lose_change(struct subscriber *subscriber, const struct error *reason);

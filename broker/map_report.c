@@ -1,6 +1,6 @@
 #include "broker/map_report.h"
 
-#include "broker/pass/state.h"
+#include "broker/pass/choice.h"
 #include "broker/replica/amendment.h"
 #include "broker/replica/follower.h"
 #include "broker/replica/lead.h"
@@ -74,30 +74,43 @@ static json_t *describe_sequencers(const struct stream *stream)
     return list;
 }
 
-static json_t *describe_width(uint64_t width)
+static json_t *describe_width(const struct stream *stream, enum layer layer)
 {
-    return width == 0 || width == UINT64_MAX ? json_string("auto")
-                                             : json_integer((json_int_t)width);
+    uint32_t pinned = choice_pinned_width(stream, layer);
+    return pinned == 0 ? json_string("auto") : json_integer(pinned);
+}
+
+static json_t *describe_replicas(const struct stream *stream, const struct charter *charter,
+                                 bool has_lists)
+{
+    if (has_lists) {
+        return json_pack("{so}", "copies", describe_copies(stream, charter));
+    }
+    return json_pack("{ss sI sI sI}", "leader", stream->broker->cluster->self->address.text,
+                     "epoch", (json_int_t)charter->epoch, "replicas",
+                     (json_int_t)amendment_replicas(stream->broker, &charter->settings), "in_sync",
+                     (json_int_t)charter->in_sync_count);
+}
+
+static json_t *describe_map(const struct stream *stream, bool has_lists)
+{
+    const struct layout *layout = stream->pass->layout;
+    if (has_lists) {
+        return json_pack("{so so so}", "matchers", describe_matchers(stream, layout), "sequencers",
+                         describe_sequencers(stream), "cubes", describe_cubes(stream, layout));
+    }
+    return json_pack("{so so sb}", "scale_matchers", describe_width(stream, LAYER_MATCHERS),
+                     "scale_sequencers", describe_width(stream, LAYER_SEQUENCERS), "moving",
+                     !pass_is_settled(stream));
 }
 
 void map_report_add(const struct stream *stream, json_t *json, bool has_lists)
 {
     const struct charter *charter = stream_charter(stream);
-    const struct layout *layout = stream->pass->layout;
-    if (charter == NULL) {
-        return;
+    if (charter != NULL) {
+        MUST(json_object_update_new(json, describe_replicas(stream, charter, has_lists)) == 0);
     }
-    json_t *more =
-        has_lists ? json_pack("{so so so so}", "copies", describe_copies(stream, charter),
-                              "matchers", describe_matchers(stream, layout), "sequencers",
-                              describe_sequencers(stream), "cubes", describe_cubes(stream, layout))
-                  : json_pack("{ss sI sI sI so so sb}", "leader",
-                              stream->broker->cluster->self->address.text, "epoch",
-                              (json_int_t)charter->epoch, "replicas",
-                              (json_int_t)amendment_replicas(stream->broker, &charter->settings),
-                              "in_sync", (json_int_t)charter->in_sync_count, "scale_matchers",
-                              describe_width(charter->settings.matchers), "scale_sequencers",
-                              describe_width(charter->settings.sequencers), "moving",
-                              !pass_is_settled(stream));
-    MUST(json_object_update_new(json, more) == 0);
+    if (charter != NULL || stream->broker->cluster->sites.count > 1) {
+        MUST(json_object_update_new(json, describe_map(stream, has_lists)) == 0);
+    }
 }

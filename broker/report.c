@@ -66,7 +66,7 @@ static json_t *describe_stream(const struct stream *stream)
     set_count(json, "publishers", stream->linked_publishers);
     set_count(json, "subscribers", stream->subscribers.count);
     set_count(json, "subscriptions", stopped ? 0 : subscriptions_live(stream->subscriptions));
-    if (!stream_is_alone(stream) && stream->is_open) {
+    if (stream->is_open) {
         map_report_add(stream, json, false);
     }
     return json;
@@ -111,13 +111,13 @@ json_t *report_unled_stream(const struct charter *charter)
 
 json_t *report_site(const struct site *site)
 {
-
     json_t *roles = json_array();
     for (enum role role = ROLE_BROKER; role <= ROLE_SEQUENCER; role++) {
         MUST(!site_has_role(site, role) ||
              json_array_append_new(roles, json_string(role_name(role))) == 0);
     }
-    return json_pack("{so ss so ss si si}", "id", json_sprintf("%016" PRIx64, site->id), "address",
+    return json_pack("{so ss* ss so ss si si}", "id", json_sprintf("%016" PRIx64, site->id), "name",
+                     site->name.text[0] == '\0' ? NULL : site->name.text, "address",
                      site->address.text, "roles", roles, "state", "unreachable", "filters", 0,
                      "events", 0);
 }
@@ -129,6 +129,8 @@ static const char *describe_state(const struct broker *broker, const struct node
         return "serving";
     case WIRE__STATE__STATE_DRAINING:
         return facts->has_guests || broker->streams.count > 0 ? "draining" : "drained";
+    case WIRE__STATE__STATE_RESTING:
+        return "quarantined";
     default:
         return "leaving";
     }
@@ -197,7 +199,7 @@ char *report_stream_in_full(const struct stream *stream, uint64_t since)
         }
     }
     json_t *json = describe_stream(stream);
-    if (!stream_is_alone(stream) && stream->is_open) {
+    if (stream->is_open) {
         map_report_add(stream, json, true);
     }
     set(json, "attributes", attributes);

@@ -39,7 +39,6 @@ struct broker {
     uint64_t ticket_count;
     struct roster censuses;
     struct roster burials;
-    struct link *controller;
 
     size_t publishers; /* That have a link. */
     size_t jobs_out;

@@ -143,7 +143,8 @@ seula_status seula_request(seula_client *client, const char *command, const char
                  ENVELOPE(REQUEST, Request, request, .command = bytes_to_wire(verb),
                           .name = bytes_to_wire(subject), .since = options->since,
                           .subscriber = bytes_to_wire(name_bytes(&options->start.name)),
-                          .settings = &settings),
+                          .settings = &settings,
+                          .tuning = bytes_to_wire(bytes_from_text(options->tuning))),
                  options->request_timeout_ms, json, error_within(error));
     client_unlock(client);
     return public_status(status);

@@ -208,6 +208,15 @@ static enum status set_since(seula_options *options, const char *value, struct e
     return units_parse_count(value, &options->since, error);
 }
 
+static enum status set_tuning(seula_options *options, const char *value, struct error *error)
+{
+    if (strlen(value) >= sizeof options->tuning) {
+        return FAIL(error, STATUS_LIMIT, "it can have %zu bytes", sizeof options->tuning - 1);
+    }
+    memcpy(options->tuning, value, strlen(value) + 1);
+    return STATUS_OK;
+}
+
 static const struct {
     const char *name;
     enum status (*set)(seula_options *options, const char *value, struct error *error);
@@ -232,6 +241,7 @@ static const struct {
     {"matchers", set_matchers},
     {"sequencers", set_sequencers},
     {"since", set_since},
+    {"tuning", set_tuning},
 };
 
 static seula_status refuse_name(const char *name, seula_error *error)

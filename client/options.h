@@ -14,6 +14,7 @@ struct seula_options {
     struct subscriber_start start;
     Wire__Settings settings;
     uint64_t since;
+    char tuning[2048];
 };
 
 /* `options`, or the defaults if that is NULL. */

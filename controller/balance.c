@@ -4,8 +4,6 @@
 
 #include "proto/cubes/hpartition.h"
 
-#define UNEVEN 1.2 /* The busiest, over the mean. */
-
 enum {
     JUDGED_EVENTS_EACH = 256,
     WAIT_MS_MIN = 2000,
@@ -38,7 +36,7 @@ static bool is_uneven(struct balance *balance)
         return false;
     }
     forget_events(balance);
-    bool is_too_many = most > UNEVEN * mean + 3 * sqrt(mean);
+    bool is_too_many = most > BALANCE_UNEVEN * mean + 3 * sqrt(mean);
     balance->wait_ms = is_too_many ? balance->wait_ms : balance->wait_ms / 2;
     return is_too_many;
 }

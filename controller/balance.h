@@ -8,6 +8,8 @@
 #include "proto/cubes/cubes.h"
 #include "proto/wire/wire.h"
 
+#define BALANCE_UNEVEN 1.2 /* The busiest, over the mean. */
+
 /* A zeroed struct has heard nothing. */
 struct balance {
     uint64_t events[OWNERS_MAX]; /* Since they were last judged. */

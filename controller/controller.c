@@ -1,93 +1,49 @@
 #include "controller/controller.h"
 
-#include "controller/balance.h"
+#include "controller/desk.h"
+#include "controller/gauge.h"
 #include "proto/base/must.h"
-#include "proto/base/roster.h"
-
-/* One leader's link, and its streams. */
-struct reporter {
-    struct controller *controller;
-    struct link *link;
-    struct map balances; /* By the hash of the name. */
-    struct roster_place place;
-};
 
 struct controller {
-    struct cluster *cluster;
+    struct controller_config config;
+    struct tuning usual_tuning;
     struct links *links;
-    uint64_t now_ms;
-    struct roster reporters;
+    struct gauge gauge;
+    struct office *office; /* NULL unless it is in charge. */
 };
-
-/* Streams come and go. Starting afresh costs only a little patience. */
-enum {
-    BALANCES_MAX = 4096
-};
-
-static void forget_balances(struct reporter *reporter)
-{
-    size_t place = 0;
-    for (struct balance *balance; (balance = map_next(&reporter->balances, &place)) != NULL;) {
-        free(balance);
-    }
-    map_release(&reporter->balances);
-}
-
-static void ended(void *owner, const struct error *reason)
-{
-    (void)reason;
-    struct reporter *reporter = owner;
-    forget_balances(reporter);
-    roster_leave(&reporter->controller->reporters, &reporter->place);
-    free(reporter);
-}
-
-static enum status receive(void *owner, const struct message *message, struct error *error)
-{
-    struct reporter *reporter = owner;
-    const struct cluster *cluster = reporter->controller->cluster;
-    const Wire__Report *report = message->envelope->report;
-    if (message->envelope->body_case != WIRE__MESSAGE__BODY_REPORT) {
-        return link_refuse(message, error);
-    }
-    if (cluster_controller(cluster) != cluster->self) {
-        return FAIL(error, STATUS_UNAVAILABLE, "this node is not the controller");
-    }
-    if (reporter->balances.count == BALANCES_MAX) {
-        forget_balances(reporter);
-    }
-    uint64_t key = hash_bytes(bytes_from_wire(report->stream), cluster->self->id);
-    struct balance *balance = map_get(&reporter->balances, key);
-    if (balance == NULL) {
-        MUST(map_put(&reporter->balances, key, balance = must_allocate(sizeof *balance)));
-    }
-    if (balance_judge(balance, report, reporter->controller->now_ms)) {
-        link_send(reporter->link, ENVELOPE(RECUT, Recut, recut, .stream = report->stream));
-    }
-    return STATUS_OK;
-}
 
 static enum status accept_link(void *core, struct link *link, const struct message *message,
                                struct error *error)
 {
-    static const struct link_handler handler = {receive, NULL, ended};
-    struct controller *controller = core;
-    if (link_trusted_role(link) != ROLE_BROKER) {
+    if (link_trusted_role(link) != ROLE_CONTROLLER ||
+        message->envelope->body_case != WIRE__MESSAGE__BODY_WATCH) {
         return link_refuse(message, error);
     }
-    struct reporter *reporter = must_allocate(sizeof *reporter);
-    *reporter = (struct reporter){.controller = controller, .link = link};
-    roster_join(&controller->reporters, &reporter->place, reporter);
-    link_adopt(link, &handler, reporter, 0);
-    return receive(reporter, message, error);
+    return gauge_accept(&((struct controller *)core)->gauge, link, message->envelope->watch, error);
 }
 
-struct controller *controller_new(struct cluster *cluster)
+static bool is_in_charge(const struct controller *controller)
+{
+    const struct cluster *cluster = controller->config.cluster;
+    return cluster_controller(cluster) == cluster->self;
+}
+
+struct controller *controller_new(const struct controller_config *config)
 {
     struct controller *controller = must_allocate(sizeof *controller);
-    controller->cluster = cluster;
+    controller->config = *config;
+    if (config->settings.tuning == NULL) {
+        parameters_reset(tuning_parameters, &controller->usual_tuning);
+        MUST(tuning_finish(&controller->usual_tuning, NODES_MAX, NULL) == STATUS_OK);
+        controller->config.settings.tuning = &controller->usual_tuning;
+    }
+    controller->gauge.config = &controller->config;
     controller->links =
-        cluster_links_new(cluster, ROLE_CONTROLLER, SIZE_MAX, accept_link, controller);
+        cluster_links_new(config->cluster, ROLE_CONTROLLER, SIZE_MAX, accept_link, controller);
+    if (cluster_is_alone(config->cluster) && is_in_charge(controller)) {
+        controller->office =
+            office_new(&controller->config, controller->links, config->settings.record);
+    }
     return controller;
 }
 
@@ -96,18 +52,96 @@ void controller_free(struct controller *controller)
     if (controller == NULL) {
         return;
     }
-    while (controller->reporters.count > 0) {
-        ended(roster_take(&controller->reporters), NULL);
+    links_mute(controller->links);
+    if (controller->office != NULL) {
+        desk_close(controller->office, NULL);
     }
+    office_free(controller->office);
     links_free(controller->links);
     free(controller);
+}
+
+/* No other controller could stop our own children, so they go with our term. */
+static void resign(struct controller *controller)
+{
+    const struct driver *driver = &controller->config.settings.driver;
+    desk_close(controller->office,
+               &(struct error){STATUS_UNAVAILABLE, "another broker has become the controller, so "
+                                                   "the change may not have been made"});
+    office_free(controller->office);
+    controller->office = NULL;
+    for (enum layer layer = 0; driver->is_local && layer < LAYER_COUNT; layer++) {
+        driver->submit(driver->host, &(struct driver_call){.verb = DRIVER_LIST, .layer = layer});
+    }
+}
+
+static void follow_election(struct controller *controller)
+{
+    const struct cluster *cluster = controller->config.cluster;
+    if (controller->office != NULL &&
+        (!is_in_charge(controller) || controller->office->term != cluster->term)) {
+        resign(controller);
+    }
+    if (controller->office == NULL && is_in_charge(controller)) {
+        controller->office =
+            office_new(&controller->config, controller->links, buffer_bytes(&cluster->fleet));
+    }
+}
+
+static void take_answer(void *owner, const struct driver_answer *answer)
+{
+    struct controller *controller = owner;
+    const struct driver *driver = &controller->config.settings.driver;
+    if (controller->office != NULL && controller->office->scaler != NULL) {
+        scaler_take_answer(controller->office->scaler, answer);
+        return;
+    }
+    for (size_t i = 0; driver->is_local && i < answer->node_count; i++) {
+        struct driver_call call = {.verb = DRIVER_STOP, .layer = answer->call.layer};
+        memcpy(call.name, answer->nodes[i].name, sizeof call.name);
+        driver->submit(driver->host, &call);
+    }
+}
+
+struct driver_listener controller_driver_listener(struct controller *controller)
+{
+    return (struct driver_listener){take_answer, controller};
+}
+
+void controller_kept(struct controller *controller, bool is_stored)
+{
+    scaler_kept(controller->office->scaler, is_stored);
+}
+
+enum status controller_ask(struct controller *controller, struct link *link,
+                           const Wire__Request *request, struct error *error)
+{
+    follow_election(controller);
+    return desk_accept(controller->office, link, request, error);
+}
+
+/* A node that is on its own, and can start no other, has nothing to decide. One that is stopping
+ * must not take its own leaving for a loss. */
+static bool has_choices(const struct controller *controller)
+{
+    const struct cluster *cluster = controller->config.cluster;
+    return cluster->self->state != WIRE__STATE__STATE_LEAVING &&
+           (cluster->sites.count > 1 || controller->config.settings.driver.submit != NULL ||
+            controller->office->petitions.count > 0);
 }
 
 static uint64_t step(void *self, struct moment now)
 {
     struct controller *controller = self;
-    controller->now_ms = now.steady_ms;
-    return links_step(controller->links, now.steady_ms);
+    follow_election(controller);
+    uint64_t due_ms = gauge_step(&controller->gauge, now.steady_ms);
+    if (controller->office != NULL && has_choices(controller)) {
+        uint64_t office_ms = office_step(controller->office, now);
+        due_ms = MIN(due_ms, office_ms);
+        desk_advance(controller->office);
+    }
+    uint64_t tick_ms = links_step(controller->links, now.steady_ms);
+    return MIN(due_ms, tick_ms);
 }
 
 struct core controller_core(struct controller *controller)

@@ -2,20 +2,7 @@
  * both layers. */
 #pragma once
 
-#include "proto/link/frame.h"
-
-#define SAMPLE_EVERY_MS 200
-
-enum layer {
-    LAYER_MATCHERS,
-    LAYER_SEQUENCERS,
-    LAYER_COUNT,
-};
-
-static inline enum role layer_role(enum layer layer)
-{
-    return layer == LAYER_MATCHERS ? ROLE_MATCHER : ROLE_SEQUENCER;
-}
+#include "proto/cluster/layer.h"
 
 /* One stream's part of the layer's work. */
 struct demand {

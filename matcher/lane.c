@@ -67,6 +67,7 @@ void lane_free(struct lane *lane)
     }
     leave_pass(lane);
     roster_leave(&lane->matcher->orphans, &lane->orphan_place);
+    meter_forget(&lane->matcher->meter, &lane->effort);
     map_remove(&lane->matcher->lanes, lane->id);
     FIFO_RELEASE(&lane->work);
     sieve_free(lane->sieve);
@@ -184,6 +185,7 @@ static struct lane *lane_new(struct matcher *matcher, const Wire__OpenLane *open
         .matcher = matcher,
         .id = open->lane,
         .cubes = cubes,
+        .effort.stream = name_of_bytes(bytes_from_wire(open->stream)),
         .sieve = sieve_new(random_next(&matcher->cluster->random), cubes, open->owner)};
     MUST(map_put(&matcher->lanes, lane->id, lane));
     return lane;
@@ -237,9 +239,14 @@ static void sift(struct lane *lane)
     } else if (sifting_is_done(sifting)) {
         sifting->records = work->bulk.bytes;
     }
+    struct matcher *matcher = lane->matcher;
     sifting->examined = 0;
+    sifting->events_max = meter_allowance(&matcher->meter, matcher->now_ms);
+    meter_begin(&matcher->meter);
     sieve_sift(lane->sieve, sifting, work->end, &lane->part);
-    lane->matcher->events_examined += sifting->examined;
+    meter_end(&matcher->meter, &lane->effort, sifting->examined, sifting->examined,
+              matcher->now_ms);
+    matcher->events_examined += sifting->examined;
 
     bool is_done = !sifting_has_events(sifting, work->end);
     if (is_done) {

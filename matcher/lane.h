@@ -43,6 +43,7 @@ struct lane {
     uint64_t queued_end;
     struct sifting sifting; /* In the first work. */
     struct run_writer part;
+    struct effort effort;
 
     struct roster *roster; /* Of those that have work, or NULL. */
     struct roster_place busy_place;

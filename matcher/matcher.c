@@ -19,10 +19,11 @@ static enum status accept_link(void *core, struct link *link, const struct messa
     return lane_accept(core, link, message->envelope->open_lane, error);
 }
 
-struct matcher *matcher_new(struct cluster *cluster)
+struct matcher *matcher_new(struct cluster *cluster, struct meter meter)
 {
     struct matcher *matcher = must_allocate(sizeof *matcher);
     matcher->cluster = cluster;
+    matcher->meter = meter;
     matcher->links = cluster_links_new(cluster, ROLE_MATCHER, SIZE_MAX, accept_link, matcher);
     return matcher;
 }
@@ -57,18 +58,29 @@ static uint64_t free_old_orphans(struct matcher *matcher)
     return oldest == NULL ? DEADLINE_NEVER : oldest->orphaned_ms + ORPHAN_MS;
 }
 
+static uint64_t work_due_ms(const struct matcher *matcher)
+{
+    if (matcher->loading.count > 0) {
+        return matcher->now_ms;
+    }
+    return matcher->serving.count > 0 ? MAX(matcher->now_ms, meter_free_ms(&matcher->meter))
+                                      : DEADLINE_NEVER;
+}
+
 static uint64_t step(void *self, struct moment now)
 {
     struct matcher *matcher = self;
     matcher->now_ms = now.steady_ms;
-    if (!is_idle(matcher)) {
-        bool loads = matcher->loading.count > 0 &&
-                     (matcher->serving.count == 0 || ++matcher->turn_count % TURNS_PER_LOAD == 0);
-        lane_work(roster_take(loads ? &matcher->loading : &matcher->serving));
+    bool may_serve =
+        matcher->serving.count > 0 && meter_allowance(&matcher->meter, now.steady_ms) > 0;
+    if (matcher->loading.count > 0 && (!may_serve || ++matcher->turn_count % TURNS_PER_LOAD == 0)) {
+        lane_work(roster_take(&matcher->loading));
+    } else if (may_serve) {
+        lane_work(roster_take(&matcher->serving));
     }
     uint64_t orphan_ms = free_old_orphans(matcher);
     uint64_t tick_ms = links_step(matcher->links, now.steady_ms);
-    return is_idle(matcher) ? MIN(orphan_ms, tick_ms) : now.steady_ms;
+    return MIN(work_due_ms(matcher), MIN(orphan_ms, tick_ms));
 }
 
 struct core matcher_core(struct matcher *matcher)
@@ -89,6 +101,21 @@ uint64_t matcher_filters_held(const struct matcher *matcher)
 uint64_t matcher_events_examined(const struct matcher *matcher)
 {
     return matcher->events_examined;
+}
+
+uint64_t matcher_matching_ns(const struct matcher *matcher)
+{
+    return matcher->meter.cpu_ns;
+}
+
+void matcher_sample(struct matcher *matcher, struct sample *sample)
+{
+    meter_read(&matcher->meter, LAYER_MATCHERS, sample);
+    size_t place = 0;
+    for (const struct lane *lane; (lane = map_next(&matcher->lanes, &place)) != NULL;) {
+        sample->has_work |= lane->leader != NULL;
+        sample->is_loading |= lane->leader != NULL && lane->pass == 0;
+    }
 }
 
 bool matcher_has_guests(const struct matcher *matcher)

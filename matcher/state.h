@@ -14,4 +14,5 @@ struct matcher {
     struct roster orphans; /* Lanes that have lost their leaders, the oldest first. */
     uint64_t turn_count;
     uint64_t events_examined;
+    struct meter meter;
 };

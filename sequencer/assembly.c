@@ -104,21 +104,44 @@ static struct source *find_lowest(const struct feed *feed, uint64_t end)
 
 static void merge(struct feed *feed)
 {
+    struct sequencer *sequencer = feed->sequencer;
     uint64_t end = UINT64_MAX;
     for (size_t i = 0; i < feed->source_count; i++) {
         end = MIN(end, feed->sources[i].end);
     }
-    end = MAX(end, feed->next);
-    for (struct source *source; (source = find_lowest(feed, end)) != NULL; read_next(source)) {
+    end = feed->source_count == 0 ? feed->next : MAX(end, feed->next);
+    uint64_t allowance = meter_allowance(&sequencer->meter, sequencer->now_ms);
+    uint64_t dealt = 0;
+    struct source *source = find_lowest(feed, end);
+    if (source != NULL) {
+        meter_begin(&sequencer->meter);
+    }
+    for (; source != NULL && dealt < allowance; source = find_lowest(feed, end)) {
         if (source->entry.position >= feed->next) {
             deal(feed, source->entry, end);
+            dealt++;
         }
+        read_next(source);
     }
+    if (source != NULL) {
+        end = MAX(source->entry.position, feed->next);
+        roster_join(&sequencer->held_back, &feed->held_place, feed);
+    }
+    meter_end(&sequencer->meter, &feed->effort, dealt, end - feed->next, sequencer->now_ms);
     if (end > feed->next) {
         feed->next = end;
-        roster_join(&feed->sequencer->advanced, &feed->advanced_place, feed);
+        roster_join(&sequencer->advanced, &feed->advanced_place, feed);
         tell_broker(feed);
     }
+}
+
+uint64_t assembly_step(struct sequencer *sequencer)
+{
+    if (sequencer->held_back.count > 0 &&
+        meter_allowance(&sequencer->meter, sequencer->now_ms) > 0) {
+        merge(roster_take(&sequencer->held_back));
+    }
+    return sequencer->held_back.count > 0 ? meter_free_ms(&sequencer->meter) : DEADLINE_NEVER;
 }
 
 static enum status receive(void *owner, const struct message *message, struct error *error)

@@ -16,3 +16,6 @@ void assembly_end(struct feed *feed);
 
 MUST_USE enum status assembly_accept(struct sequencer *sequencer, struct link *link,
                                      const Wire__OpenSource *open, struct error *error);
+
+/* Goes on with what max-rate has held back. Returns when to call it again. */
+uint64_t assembly_step(struct sequencer *sequencer);

@@ -18,6 +18,8 @@ void feed_free(struct feed *feed, const struct error *reason)
     map_release(&feed->units);
     map_release(&feed->sets);
     roster_leave(&feed->sequencer->advanced, &feed->advanced_place);
+    roster_leave(&feed->sequencer->held_back, &feed->held_place);
+    meter_forget(&feed->sequencer->meter, &feed->effort);
     map_remove(&feed->sequencer->feeds, feed->id);
     free(feed);
 }
@@ -110,7 +112,7 @@ enum status feed_accept(struct sequencer *sequencer, struct link *link, const Wi
     struct feed *feed = must_allocate(sizeof *feed);
     *feed =
         (struct feed){.sequencer = sequencer, .id = open->feed, .broker = link, .next = open->next};
-    feed->stream = name_of_bytes(bytes_from_wire(open->stream));
+    feed->effort.stream = name_of_bytes(bytes_from_wire(open->stream));
     feed->sets.seed = random_next(&sequencer->random);
     MUST(map_put(&sequencer->feeds, feed->id, feed));
     link_adopt(link, &handler, feed, 0);

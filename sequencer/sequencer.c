@@ -4,6 +4,7 @@
 #include "sequencer/assembly.h"
 #include "sequencer/catch_up.h"
 #include "sequencer/feed.h"
+#include "sequencer/relay.h"
 
 enum {
     REPORT_EVERY_MS = 1000,
@@ -12,20 +13,37 @@ enum {
 
 /* The token shows that the stream's leader has let the client subscribe. Its key may have lost the
  * right since. */
+static enum status check_right(const struct sequencer *sequencer, const struct link *link,
+                               struct name stream, struct error *error)
+{
+    const struct guard *guard = &sequencer->config.cluster->config.guard;
+    return guard->permits(guard->host, link_peer(link), RIGHT_SUBSCRIBE, name_bytes(&stream))
+               ? STATUS_OK
+               : FAIL(error, STATUS_DENIED, "this key lacks the right subscribe over stream '%s'",
+                      stream.text);
+}
+
 static enum status attach_to_unit(struct sequencer *sequencer, struct link *link,
                                   const Wire__Attach *attach, struct error *error)
 {
+    struct bytes claimed = bytes_from_wire(attach->stream);
+    enum status status;
+    if (attach->relay != 0) {
+        return (status = stream_name_check(claimed, error)) == STATUS_OK &&
+                       (status = check_right(sequencer, link, name_of_bytes(claimed), error)) ==
+                           STATUS_OK
+                   ? relay_begin(sequencer, link, attach, error)
+                   : status;
+    }
     const struct feed *feed = map_get(&sequencer->feeds, attach->feed);
     struct unit *unit = feed == NULL ? NULL : map_get(&feed->units, attach->subscriber);
-    if (unit == NULL || unit->token != attach->token) {
+    bool is_relayed = link_trusted_role(link) == ROLE_SEQUENCER;
+    if (unit == NULL || unit->token != attach->token ||
+        (is_relayed && !bytes_equal(claimed, name_bytes(&feed->effort.stream)))) {
         return FAIL(error, STATUS_UNAVAILABLE, "the subscriber is not placed here");
     }
-    const struct guard *guard = &sequencer->config.cluster->config.guard;
-    if (!guard->permits(guard->host, link_peer(link), RIGHT_SUBSCRIBE, name_bytes(&feed->stream))) {
-        return FAIL(error, STATUS_DENIED, "this key lacks the right subscribe over stream '%s'",
-                    feed->stream.text);
-    }
-    return unit->taker->attach(unit->self, link, attach, error);
+    status = is_relayed ? STATUS_OK : check_right(sequencer, link, feed->effort.stream, error);
+    return status == STATUS_OK ? unit->taker->attach(unit->self, link, attach, error) : status;
 }
 
 static enum status accept_link(void *core, struct link *link, const struct message *message,
@@ -49,6 +67,7 @@ struct sequencer *sequencer_new(const struct sequencer_config *config)
 {
     struct sequencer *sequencer = must_allocate(sizeof *sequencer);
     sequencer->config = *config;
+    sequencer->meter = config->meter;
     sequencer->graphs.bytes_max = config->settings.node_queue_bytes;
     sequencer->report_ms = sequencer->tick_ms = DEADLINE_NEVER;
     sequencer->random.state = random_next(&config->cluster->random);
@@ -66,6 +85,7 @@ void sequencer_free(struct sequencer *sequencer)
     for (struct feed *feed; (feed = map_next(&sequencer->feeds, &(size_t){0})) != NULL;) {
         feed_free(feed, NULL);
     }
+    relays_free(sequencer);
     map_release(&sequencer->feeds);
     links_free(sequencer->links);
     free(sequencer);
@@ -94,6 +114,7 @@ static uint64_t step(void *self, struct moment now)
     struct sequencer *sequencer = self;
     sequencer->now_ms = now.steady_ms;
     uint64_t links_ms = links_step(sequencer->links, now.steady_ms);
+    uint64_t held_ms = assembly_step(sequencer);
     if (is_due(sequencer, sequencer->advanced.count > 0, REPORT_EVERY_MS, &sequencer->report_ms)) {
         for (struct feed *feed; (feed = roster_take(&sequencer->advanced)) != NULL;) {
             feed_report_progress(feed);
@@ -108,14 +129,15 @@ static uint64_t step(void *self, struct moment now)
     if (sequencer->next_step.count > 0 || sequencer->laggards.count > 0) {
         return now.steady_ms;
     }
-    return MIN(links_ms, MIN(sequencer->report_ms, sequencer->tick_ms));
+    return MIN(MIN(links_ms, held_ms), MIN(sequencer->report_ms, sequencer->tick_ms));
 }
 
 static bool is_idle(const void *self)
 {
     const struct sequencer *sequencer = self;
     return sequencer->queued.count == 0 && sequencer->chunks_held == 0 &&
-           sequencer->tasks_out == 0 && sequencer->next_step.count == 0;
+           sequencer->tasks_out == 0 && sequencer->next_step.count == 0 &&
+           sequencer->held_back.count == 0;
 }
 
 struct core sequencer_core(struct sequencer *sequencer)
@@ -142,4 +164,10 @@ size_t sequencer_unit_count(const struct sequencer *sequencer)
         count += feed->units.count;
     }
     return count;
+}
+
+void sequencer_sample(struct sequencer *sequencer, struct sample *sample)
+{
+    meter_read(&sequencer->meter, LAYER_SEQUENCERS, sample);
+    sample->has_work |= sequencer->feeds.count > 0;
 }

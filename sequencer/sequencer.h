@@ -3,6 +3,7 @@
 #pragma once
 
 #include "proto/cluster/cluster.h"
+#include "proto/cluster/meter.h"
 
 struct sequencer_settings {
     size_t unit_queue_bytes; /* A subscriber with more than this queued falls back to catch-up. */
@@ -17,6 +18,7 @@ struct sequencer_config {
     struct cluster *cluster;
     uint64_t connections_max;
     struct sequencer_settings settings;
+    struct meter meter;
 };
 
 struct sequencer;
@@ -30,3 +32,5 @@ struct core sequencer_core(struct sequencer *sequencer);
 bool sequencer_has_guests(const struct sequencer *sequencer);
 
 size_t sequencer_unit_count(const struct sequencer *sequencer);
+
+void sequencer_sample(struct sequencer *sequencer, struct sample *sample);

@@ -23,6 +23,9 @@ struct sequencer {
     uint64_t now_ms; /* As of the last step. */
     struct map feeds;
     uint64_t part_count;
+    struct meter meter;
+    struct roster held_back; /* Feeds with matches that max-rate has not let through. */
+    struct roster relays;
 
     struct roster next_step; /* Chores. */
     struct roster next_tick;
@@ -46,7 +49,6 @@ struct sequencer {
 struct feed {
     struct sequencer *sequencer;
     uint64_t id;
-    struct name stream;
     struct link *broker;
     uint64_t pass;
     struct source *sources; /* One for each matcher of the pass. */
@@ -54,7 +56,9 @@ struct feed {
     uint64_t next; /* Every match below this has been given to its unit. */
     struct map units;
     struct map sets; /* By the hash of the name. */
+    struct effort effort;
     struct roster_place advanced_place;
+    struct roster_place held_place;
 };
 
 /* What a unit's matches go to: a pipeline, a group, or a member of a lockstep set. */

@@ -36,17 +36,37 @@ static const struct site *find_last_resort(const struct cluster *cluster, enum r
     return site_has_role(cluster->self, role) ? cluster->self : NULL;
 }
 
+void choice_order(struct pass *pass, const uint32_t *widths, size_t count)
+{
+    for (size_t layer = 0; layer < MIN(count, (size_t)LAYER_COUNT); layer++) {
+        pass->ordered[layer] = MAX(widths[layer], 1U);
+    }
+    pass->generation = 0;
+}
+
+uint32_t choice_pinned_width(const struct stream *stream, enum layer layer)
+{
+    uint64_t width =
+        layer == LAYER_MATCHERS ? stream->settings.matchers : stream->settings.sequencers;
+    return width == UINT64_MAX ? 0 : (uint32_t)width;
+}
+
 /* Ranks follow addresses, so a node that restarts gets its old work back. One that has only just
  * come, and may be about to go again, takes nothing from the others. */
-static size_t choose(const struct stream *stream, enum role role, uint64_t width, uint64_t *nodes)
+static size_t choose(const struct stream *stream, enum layer layer, uint64_t *nodes)
 {
     const struct cluster *cluster = stream->broker->cluster;
+    enum role role = layer_role(layer);
     uint64_t shunned = role == ROLE_MATCHER ? stream->pass->shunned : 0;
-    struct ranking ranking = {
-        .count_max = width == 0 || width == UINT64_MAX ? 1 : MIN(width, (uint64_t)RANKING_MAX)};
+    uint32_t pinned = choice_pinned_width(stream, layer);
+    struct ranking ranking = {.count_max = MIN(pinned != 0 ? pinned : stream->pass->ordered[layer],
+                                               (uint32_t)RANKING_MAX)};
     for (size_t i = 0; i < cluster->sites.count; i++) {
         const struct site *site = cluster->sites.items[i];
-        if (site_serves(site, role) && site->id != shunned) {
+
+        /* A parent's children go with it, so it has nobody to hand over to. */
+        bool is_parent = site == cluster->self && cluster_is_alone(cluster);
+        if ((site_serves(site, role) || is_parent) && site->id != shunned) {
             uint64_t score = hash_bytes(bytes_from_text(stream->name),
                                         hash_bytes(bytes_from_text(site->address.text), role));
             ranking_offer(&ranking, site->id,
@@ -74,8 +94,7 @@ void choice_advance(struct stream *stream)
     if (pass->generation != generation || !wire_settings_equal(&pass->widths, settings)) {
         pass->generation = generation;
         pass->widths = *settings;
-        pass->matcher_count = choose(stream, ROLE_MATCHER, settings->matchers, pass->matchers);
-        pass->sequencer_count =
-            choose(stream, ROLE_SEQUENCER, settings->sequencers, pass->sequencers);
+        pass->matcher_count = choose(stream, LAYER_MATCHERS, pass->matchers);
+        pass->sequencer_count = choose(stream, LAYER_SEQUENCERS, pass->sequencers);
     }
 }

@@ -1,5 +1,6 @@
 #include "broker/pass/layout.h"
 
+#include "broker/pass/choice.h"
 #include "broker/pass/sampler.h"
 #include "broker/pass/track.h"
 #include "broker/replica/lead.h"
@@ -46,6 +47,7 @@ struct layout *layout_inherit(struct stream *stream)
     struct layout *layout = NULL;
     if (cubes != NULL && cubes_owner_count(cubes) == left->n_nodes &&
         left->n_lanes == left->n_nodes) {
+        choice_order(stream->pass, left->widths, left->n_widths);
         layout = layout_new(cubes, left->planned_filters, left->planned_events);
         for (uint32_t i = 0; i < layout->count; i++) {
             layout->tracks[i] =
@@ -58,9 +60,12 @@ struct layout *layout_inherit(struct stream *stream)
     return layout;
 }
 
-static void bequeath(struct stream *stream)
+void layouts_bequeath(struct stream *stream)
 {
     const struct layout *layout = stream->pass->layout;
+    if (layout == NULL) {
+        return;
+    }
     uint64_t nodes[OWNERS_MAX];
     uint64_t lanes[OWNERS_MAX];
     for (uint32_t i = 0; i < layout->count; i++) {
@@ -74,7 +79,8 @@ static void bequeath(struct stream *stream)
               &WIRE(Layout, layout, .cubes = bytes_to_wire(buffer_bytes(&cubes)),
                     .n_nodes = layout->count, .nodes = nodes, .n_lanes = layout->count,
                     .lanes = lanes, .planned_filters = layout->planned_filters,
-                    .planned_events = layout->planned_events)
+                    .planned_events = layout->planned_events, .n_widths = LAYER_COUNT,
+                    .widths = stream->pass->ordered)
                    ->base);
     MUST(!cubes.failed && !stream->replica.layout.failed);
     buffer_release(&cubes);
@@ -87,7 +93,7 @@ void layouts_switch(struct stream *stream)
     layout_free(pass->layout, false);
     pass->layout = pass->next;
     pass->next = NULL;
-    bequeath(stream);
+    layouts_bequeath(stream);
 }
 
 static uint32_t count_at_stage(const struct layout *layout, enum track_stage stage)
@@ -214,7 +220,7 @@ static void replace_lost(struct stream *stream)
         }
     }
     pass->replace_ms = stream->broker->now.steady_ms + REPLACE_AGAIN_MS;
-    bequeath(stream);
+    layouts_bequeath(stream);
 }
 
 void layouts_arrange(struct stream *stream)

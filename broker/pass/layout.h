@@ -21,3 +21,6 @@ void layouts_arrange(struct stream *stream);
 
 /* Makes the next layout the pass's own. */
 void layouts_switch(struct stream *stream);
+
+/* Tells the followers of the lanes and the widths, for whichever leads next. */
+void layouts_bequeath(struct stream *stream);

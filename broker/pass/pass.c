@@ -1,8 +1,8 @@
 #include "broker/holder.h"
 #include "broker/pass/choice.h"
+#include "broker/pass/flow.h"
 #include "broker/pass/journal.h"
 #include "broker/pass/layout.h"
-#include "broker/pass/oversight.h"
 #include "broker/pass/sampler.h"
 #include "broker/pass/seat.h"
 #include "broker/pass/seating.h"
@@ -19,7 +19,6 @@
 #define INNOCENT_BACKLOG_BYTES (256 * KIB)
 
 enum {
-    WINDOWS_AHEAD_MAX = 4,
     RESTART_AGAIN_MS = 50
 };
 
@@ -54,6 +53,13 @@ void pass_recut(struct stream *stream)
     stream_wake(stream);
 }
 
+void pass_widen(struct stream *stream, const uint32_t *widths, size_t count)
+{
+    choice_order(stream->pass, widths, count);
+    layouts_bequeath(stream);
+    stream_wake(stream);
+}
+
 static void restart(struct stream *stream)
 {
     struct pass *pass = stream->pass;
@@ -74,6 +80,9 @@ void pass_begin(struct stream *stream)
     struct pass *pass = stream->pass = must_allocate(sizeof *pass);
     pass->done = stream->log.committed;
     pass->recent_position = pass->reported_position = pass->done.position;
+    pass->flow.counted = pass->flow.marked = pass->done.events;
+    pass->window_bytes = WINDOW_BYTES_MIN;
+    pass->ordered[LAYER_MATCHERS] = pass->ordered[LAYER_SEQUENCERS] = 1;
     pass->layout = layout_inherit(stream);
     choice_advance(stream);
     restart(stream);
@@ -88,6 +97,7 @@ void pass_end(struct stream *stream, const struct error *reason)
     layout_free(pass->next, false);
     layout_free(pass->layout, reason->status == STATUS_UNAVAILABLE && !stream_is_alone(stream));
     FIFO_RELEASE(&pass->ahead);
+    FIFO_RELEASE(&pass->flow.marks);
     free(pass);
     stream->pass = NULL;
 }
@@ -113,10 +123,9 @@ static void free_what_has_passed(struct stream *stream)
     for (size_t i = 0; i < pass->seat_count; i++) {
         next = MIN(next, pass->seats[i]->next);
     }
-    while (pass->ahead.count > 0 && FIFO_FIRST(&pass->ahead).position <= next) {
-        stream->broker->backlog_bytes -= FIFO_FIRST(&pass->ahead).bytes - pass->done.bytes;
-        pass->done = FIFO_FIRST(&pass->ahead);
-        FIFO_DROP(&pass->ahead);
+    while (pass->ahead.count > 0 && FIFO_FIRST(&pass->ahead).end.position <= next) {
+        stream->broker->backlog_bytes -= FIFO_FIRST(&pass->ahead).end.bytes - pass->done.bytes;
+        window_finish(stream);
         stream_wake(stream);
     }
     while (stream->held.count > 0 && FIFO_FIRST(&stream->held).position < pass->done.position) {
@@ -188,8 +197,7 @@ void pass_advance(struct stream *stream)
     uint64_t known_end = UINT64_MAX;
     advance_tracks(pass->next, &known_end);
     while (advance_tracks(pass->layout, &known_end) && pass->is_running && !is_changing &&
-           pass->ahead.count < WINDOWS_AHEAD_MAX &&
-           pass->sent.bytes < stream->log.committed.bytes) {
+           window_has_room(pass) && pass->sent.bytes < stream->log.committed.bytes) {
         window_send(stream);
     }
     if (pass->is_running && pass->floor_sent < stream->journal.end &&
@@ -199,5 +207,5 @@ void pass_advance(struct stream *stream)
     free_what_has_passed(stream);
     journal_trim(stream, known_end);
     seating_advance(stream);
-    oversight_advance(stream);
+    flow_advance(stream);
 }

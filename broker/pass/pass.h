@@ -30,3 +30,6 @@ bool pass_is_settled(const struct stream *stream);
 
 /* Has its cubes cut again, from new samples. */
 void pass_recut(struct stream *stream);
+
+/* Takes the controller's order: how many nodes of each layer to use. */
+void pass_widen(struct stream *stream, const uint32_t *widths, size_t count);

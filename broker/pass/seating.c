@@ -119,7 +119,7 @@ void seating_confirm(const struct seat *seat, const Wire__Seated *seated)
     const struct site *site = cluster_find(cluster, seat->node);
     if (subscriber != NULL && subscriber->seat == seat->feed &&
         subscriber->place_token == seated->token && site != NULL) {
-        holders_tell_seat(subscriber, site == cluster->self ? "" : site->address.text);
+        holders_tell_seat(subscriber, site);
     }
 }
 

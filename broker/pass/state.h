@@ -2,6 +2,7 @@
 #pragma once
 
 #include "broker/pass/pass.h"
+#include "proto/cluster/layer.h"
 #include "proto/cubes/cubes.h"
 #include "proto/cubes/ring.h"
 #include "proto/match/run.h"
@@ -52,6 +53,29 @@ struct seat {
     uint64_t next;
 };
 
+struct commit_mark {
+    uint64_t events_end;
+    uint64_t at_ms;
+};
+
+/* In the log's count of events. */
+struct flow {
+    FIFO(struct commit_mark) marks; /* When each event of the backlog committed. */
+    uint64_t counted;               /* They begin here... */
+    uint64_t marked;                /* ...and end here. */
+
+    /* Since the last sample. */
+    uint64_t arrived;
+    uint64_t passed;
+    uint64_t waited_ms; /* The sum, for those that passed. */
+};
+
+struct sent_window {
+    struct log_place end;
+    uint64_t sent_ms;
+    bool is_full;
+};
+
 struct pass {
     uint64_t number;
     bool is_running; /* The matchers have heard of it, so windows may go. */
@@ -59,7 +83,8 @@ struct pass {
     uint64_t restart_ms; /* A broken one waits until then. */
     struct log_place sent;
     struct log_place done;
-    FIFO(struct log_place) ahead; /* Where each window between those two ends. */
+    FIFO(struct sent_window) ahead; /* Between those two. */
+    uint64_t window_bytes;
     uint64_t floor_sent;
 
     struct layout *layout; /* May be NULL. */
@@ -80,11 +105,13 @@ struct pass {
     /* The nodes that it should be on, as of this generation of the cluster. */
     uint64_t generation;
     Wire__Settings widths;
+    uint32_t ordered[LAYER_COUNT]; /* By the controller, for where those leave it open. */
     uint64_t matchers[OWNERS_MAX];
     size_t matcher_count;
     uint64_t sequencers[SEATS_MAX];
     size_t sequencer_count;
 
+    struct flow flow;
     uint64_t report_ms;
     uint64_t reported_position;
     uint64_t recent_position; /* As of the report before that. */

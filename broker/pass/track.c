@@ -88,6 +88,7 @@ static struct track *open_track(struct track wanted, Wire__OpenLane *open)
     *track = wanted;
     track->users = 1;
     open->lane = track->lane;
+    open->stream = bytes_to_wire(bytes_from_text(wanted.stream->name));
     open->epoch = wanted.stream->log.end.epoch;
     if (site == NULL) {
         lose(track);

@@ -3,8 +3,53 @@
 #include "proto/base/must.h"
 #include "proto/event/batch.h"
 
-/* A window costs a message for each matcher and sequencer, so a wide one is made larger. */
-#define SPLIT_BYTES_EACH (64 * KIB)
+#define WINDOW_BYTES_MAX MIB
+
+enum {
+    WINDOWS_AHEAD_MAX = 4,
+
+    /* A change of map waits for the windows that are out, so they shrink if they take longer. */
+    WINDOW_MS_MAX = 250
+};
+
+bool window_has_room(const struct pass *pass)
+{
+    return pass->ahead.count < WINDOWS_AHEAD_MAX &&
+           pass->sent.bytes - pass->done.bytes < WINDOWS_AHEAD_MAX * pass->window_bytes;
+}
+
+void window_finish(struct stream *stream)
+{
+    struct pass *pass = stream->pass;
+    const struct sent_window *window = &FIFO_FIRST(&pass->ahead);
+    uint64_t taken_ms = stream->broker->now.steady_ms - window->sent_ms;
+    if (taken_ms > WINDOW_MS_MAX) {
+        pass->window_bytes = MAX(pass->window_bytes / 2, WINDOW_BYTES_MIN);
+    } else if (window->is_full && 4 * taken_ms < WINDOW_MS_MAX) {
+        pass->window_bytes =
+            MIN(pass->window_bytes + window->end.bytes - pass->done.bytes, WINDOW_BYTES_MAX);
+    }
+    pass->done = window->end;
+    FIFO_DROP(&pass->ahead);
+}
+
+/* Moves `sent` over whole records of one extent, until it reaches `end_bytes`. */
+static struct slice take_records(struct stream *stream, uint64_t end_bytes)
+{
+    struct pass *pass = stream->pass;
+    struct log_place end = pass->sent;
+    struct slice records = log_view(&stream->log, &end, stream->log.committed);
+    if (end.bytes <= end_bytes) {
+        pass->sent = end;
+        return records;
+    }
+    struct bytes rest = records.bytes;
+    for (struct record record; pass->sent.bytes < end_bytes && record_take(&rest, &record);) {
+        log_place_pass(&pass->sent, &record);
+    }
+    records.bytes.size -= rest.size;
+    return records;
+}
 
 static void route_batch(struct layout *layout, const struct record *record)
 {
@@ -27,13 +72,11 @@ static void route_batch(struct layout *layout, const struct record *record)
     }
 }
 
-static void split(struct stream *stream)
+static void split(struct stream *stream, uint64_t end_bytes)
 {
     struct pass *pass = stream->pass;
-    uint64_t end_bytes =
-        MIN(stream->log.committed.bytes, pass->sent.bytes + pass->layout->count * SPLIT_BYTES_EACH);
-    while (pass->sent.bytes < end_bytes) {
-        struct bytes records = log_view(&stream->log, &pass->sent, stream->log.committed).bytes;
+    while (pass->sent.bytes < MIN(end_bytes, stream->log.committed.bytes)) {
+        struct bytes records = take_records(stream, end_bytes).bytes;
         for (struct record record; record_take(&records, &record);) {
             if (record.kind == RECORD_EVENTS) {
                 route_batch(pass->layout, &record);
@@ -48,14 +91,16 @@ void window_send(struct stream *stream)
     struct layout *layout = pass->layout;
     struct log_place first = pass->sent;
     struct slice records = {0};
+    uint64_t end_bytes = first.bytes + pass->window_bytes;
     if (layout->count > 1) {
-        split(stream);
+        split(stream, end_bytes);
     } else {
-        records = log_view(&stream->log, &pass->sent, stream->log.committed);
+        records = take_records(stream, end_bytes);
         layout->tracks[0]->events += pass->sent.events - first.events;
         layout->cube_events[0] += pass->sent.events - first.events;
     }
-    MUST(FIFO_PUSH(&pass->ahead, pass->sent));
+    MUST(FIFO_PUSH(&pass->ahead, (struct sent_window){pass->sent, stream->broker->now.steady_ms,
+                                                      pass->sent.bytes >= end_bytes}));
     pass->floor_sent = pass->done.position;
     const Wire__Message *envelope =
         ENVELOPE(WINDOW, Window, window, .first = first.position, .end = pass->sent.position,

@@ -24,6 +24,10 @@ const struct command *const commands[] = {
     &subscriber_delete_command,
     &scale_matchers_command,
     &scale_sequencers_command,
+    &scaling_history_command,
+    &scaling_set_command,
+    &scaling_reset_command,
+    &scaling_command, /* After those that begin with its name. */
     &node_list_command,
     &node_drain_command,
     &keygen_command,

@@ -2,17 +2,22 @@
 
 #include "client/cli/table.h"
 
+static bool has_any(const json_t *rows, const char *key)
+{
+    bool has_one = false;
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        has_one |= json_object_get(json_array_get(rows, i), key) != NULL;
+    }
+    return has_one;
+}
+
 void show_streams(struct buffer *out, json_t *answer)
 {
     const char *keys[] = {"name",   "storage",    "state",       "events",
                           "bytes",  "publishers", "subscribers", "subscriptions",
                           "leader", "in_sync",    "replicas",    NULL};
     const json_t *streams = json_object_get(answer, "streams");
-    bool has_leaders = false;
-    for (size_t i = 0; i < json_array_size(streams); i++) {
-        has_leaders |= json_object_get(json_array_get(streams, i), "leader") != NULL;
-    }
-    if (!has_leaders) {
+    if (!has_any(streams, "leader")) {
         keys[COUNT_OF(keys) - 4] = NULL;
     }
     table_write(out, streams, keys);
@@ -28,11 +33,11 @@ void show_streams(struct buffer *out, json_t *answer)
 
 void show_nodes(struct buffer *out, json_t *answer)
 {
-    const char *keys[] = {"id",     "address", "roles", "state",  "filters",
-                          "events", "units",   "leads", "copies", NULL};
+    const char *keys[] = {"id",    "address", "roles",  "state", "filters", "events",
+                          "units", "leads",   "copies", "name",  NULL};
     const json_t *nodes = json_object_get(answer, "nodes");
-    if (json_array_size(nodes) < 2) {
-        keys[COUNT_OF(keys) - 4] = NULL;
+    if (!has_any(nodes, "name")) {
+        keys[COUNT_OF(keys) - (json_array_size(nodes) < 2 ? 5 : 2)] = NULL;
     }
     table_write(out, nodes, keys);
 }

@@ -54,8 +54,9 @@ static void ended(void *owner, const struct error *reason)
 
 static bool only_reads(struct bytes command)
 {
-    static const char *const readers[] = {"status", "stream-list", "stream-info", "subscriber-list",
-                                          "subscriber-info"};
+    static const char *const readers[] = {"status",          "stream-list",     "stream-info",
+                                          "subscriber-list", "subscriber-info", "scaling",
+                                          "scaling-history"};
     bool is_reader = false;
     for (size_t i = 0; i < COUNT_OF(readers); i++) {
         is_reader |= bytes_equal(command, bytes_from_text(readers[i]));

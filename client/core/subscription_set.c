@@ -104,11 +104,12 @@ static enum status attach(struct subscription_set *set, const Wire__Placed *plac
         set->is_placed = true;
         inbox->position = inbox->received = set->receipts.cursor = placed->from;
     }
-    struct link *link = links_open(set->route.session->links, peer, ROLE_SEQUENCER,
-                                   ENVELOPE(ATTACH, Attach, attach, .feed = placed->feed,
-                                            .subscriber = set->id, .token = placed->token,
-                                            .cursor = receipts_cursor(&set->receipts, inbox),
-                                            .until = inbox->until));
+    struct link *link = links_open(
+        set->route.session->links, peer, ROLE_SEQUENCER,
+        ENVELOPE(ATTACH, Attach, attach, .feed = placed->feed, .subscriber = set->id,
+                 .token = placed->token, .cursor = receipts_cursor(&set->receipts, inbox),
+                 .until = inbox->until, .relay = placed->relay,
+                 .stream = bytes_to_wire(name_bytes(&set->route.stream))));
     if (link == NULL) {
         return FAIL_NO_MEMORY(error);
     }

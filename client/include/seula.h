@@ -94,8 +94,9 @@ SEULA_API const char *seula_error_message(const seula_error *error);
  *   sync               always or 1s
  *   retain             An age such as 7d, a size such as 10GiB, both with a comma, or forever
  *   replicas           How many brokers of a cluster keep a copy
- *   matchers           How many matchers the stream is spread over, or auto
+ *   matchers           How many matchers the cluster has, or the stream is spread over; or auto
  *   sequencers         The same, of sequencers
+ *   tuning             NAME=VALUE pairs of scaling's settings, with spaces between them
  *   since              stream-info lists only attributes seen from this position on
  *   name               The subscriber that is meant
  */
@@ -119,9 +120,11 @@ SEULA_API void seula_close(seula_client *client);
 
 /* Administration. `command` is "status" or "stream-list", with a NULL `name`; or, with a stream's
  * name, "stream-create", "stream-set", "stream-info", "stream-delete", "subscriber-list",
- * "subscriber-info" or "subscriber-delete"; or "node-drain", with a node's id or address. `*json`
- * takes the answer, to be freed with free(); `json` may be NULL. A request whose connection breaks
- * is not tried again, except in a cluster if it only reads. */
+ * "subscriber-info" or "subscriber-delete"; or "node-drain", with a node's id or address; or, with
+ * a NULL `name`, "scaling", "scaling-history", "scaling-reset", or "scaling-set" with one of the
+ * options matchers, sequencers and tuning. `*json` takes the answer, to be freed with free();
+ * `json` may be NULL. A request whose connection breaks is not tried again, except in a cluster if
+ * it only reads. */
 SEULA_API seula_status seula_request(seula_client *client, const char *command, const char *name,
                                      const seula_options *options, char **json, seula_error *error);
 

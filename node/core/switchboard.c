@@ -22,7 +22,6 @@ struct switchboard {
     struct controller *controller;
     struct core cores[ROLE_COUNT]; /* There is none for ROLE_CLIENT. */
 
-    uint64_t matching_ns;
     bool is_leaving;
 };
 
@@ -52,11 +51,31 @@ static struct node_facts read_facts(void *host)
     uint64_t (*read_cpu_ns)(void) = board->config.read_process_cpu_ns;
     return (struct node_facts){.filters = matcher_filters_held(board->matcher),
                                .events = matcher_events_examined(board->matcher),
-                               .matching_ns = board->matching_ns,
+                               .matching_ns = matcher_matching_ns(board->matcher),
                                .cpu_ns = read_cpu_ns == NULL ? 0 : read_cpu_ns(),
                                .units = sequencer_unit_count(board->sequencer),
                                .has_guests = matcher_has_guests(board->matcher) ||
                                              sequencer_has_guests(board->sequencer)};
+}
+
+static void read_sample(void *host, struct sample *sample)
+{
+    const struct switchboard *board = host;
+    broker_sample(board->broker, sample);
+    matcher_sample(board->matcher, sample);
+    sequencer_sample(board->sequencer, sample);
+}
+
+static void obey(void *host, const Wire__Message *order)
+{
+    struct switchboard *board = host;
+    broker_obey(board->broker, order);
+}
+
+static enum status ask_controller(void *host, struct link *link, const Wire__Request *request,
+                                  struct error *error)
+{
+    return controller_ask(((struct switchboard *)host)->controller, link, request, error);
 }
 
 struct switchboard *switchboard_new(const struct switchboard_config *config)
@@ -67,12 +86,15 @@ struct switchboard *switchboard_new(const struct switchboard_config *config)
     cluster.outlet = (struct outlet){send_frame, board};
     cluster.end_peer = end_peer;
     board->cluster = cluster_new(&cluster);
-    board->broker = broker_new(
-        &(struct broker_config){board->cluster, config->settings, config->disk, read_facts, board});
-    board->matcher = matcher_new(board->cluster);
+    board->broker = broker_new(&(struct broker_config){
+        board->cluster, config->settings, config->disk, read_facts, ask_controller, board});
+    struct meter meter = {.read_cpu_ns = config->read_cpu_ns,
+                          .events_per_s_max = config->events_per_s_max};
+    board->matcher = matcher_new(board->cluster, meter);
     board->sequencer = sequencer_new(&(struct sequencer_config){
-        board->cluster, config->settings.connections_max, config->delivery});
-    board->controller = controller_new(board->cluster);
+        board->cluster, config->settings.connections_max, config->delivery, meter});
+    board->controller = controller_new(
+        &(struct controller_config){board->cluster, config->scaling, read_sample, obey, board});
 
     board->cores[ROLE_MESH] = cluster_core(board->cluster);
     board->cores[ROLE_BROKER] = broker_core(board->broker);
@@ -120,6 +142,21 @@ struct store_listener switchboard_listener(struct switchboard *board)
     return cluster_listener(board->cluster);
 }
 
+struct driver_listener switchboard_driver_listener(struct switchboard *board)
+{
+    return controller_driver_listener(board->controller);
+}
+
+void switchboard_kept(struct switchboard *board, bool is_stored)
+{
+    controller_kept(board->controller, is_stored);
+}
+
+bool switchboard_is_orphan(const struct switchboard *board)
+{
+    return cluster_is_orphan(board->cluster);
+}
+
 bool switchboard_is_node(const struct switchboard *board, uint64_t peer)
 {
     return cluster_is_node(board->cluster, peer);
@@ -136,6 +173,13 @@ static void deliver_local(struct switchboard *board)
     }
 }
 
+void switchboard_take(struct switchboard *board, uint64_t peer, const struct frame *frame)
+{
+    /* A pulse may be queued behind seconds of records. */
+    links_hear(board->cores[ROLE_MESH].links, peer);
+    links_receive(board->cores[frame->to].links, peer, frame);
+}
+
 enum status switchboard_receive(struct switchboard *board, uint64_t peer, struct slice encoded,
                                 struct error *error)
 {
@@ -148,10 +192,7 @@ enum status switchboard_receive(struct switchboard *board, uint64_t peer, struct
         switchboard_end_peer(board, peer, error);
         return status;
     }
-
-    /* A pulse may be queued behind seconds of records. */
-    links_hear(board->cores[ROLE_MESH].links, peer);
-    links_receive(board->cores[frame.to].links, peer, &frame);
+    switchboard_take(board, peer, &frame);
     return STATUS_OK;
 }
 
@@ -170,21 +211,6 @@ void switchboard_end_remote(struct switchboard *board, const struct error *reaso
     }
 }
 
-static uint64_t step_core(struct switchboard *board, enum role role, struct moment now)
-{
-    const struct core *core = &board->cores[role];
-    if (role != ROLE_MATCHER || board->config.read_cpu_ns == NULL || core->is_idle(core->self)) {
-        return core->step(core->self, now);
-    }
-    uint64_t events = matcher_events_examined(board->matcher);
-    uint64_t began_ns = board->config.read_cpu_ns();
-    uint64_t due_ms = core->step(core->self, now);
-    if (matcher_events_examined(board->matcher) > events) {
-        board->matching_ns += board->config.read_cpu_ns() - began_ns;
-    }
-    return due_ms;
-}
-
 uint64_t switchboard_step(struct switchboard *board, struct moment now)
 {
     static const enum role order[] = {ROLE_MESH, ROLE_BROKER, ROLE_MATCHER, ROLE_SEQUENCER,
@@ -194,7 +220,8 @@ uint64_t switchboard_step(struct switchboard *board, struct moment now)
     for (size_t i = 0; i < COUNT_OF(order); i++) {
         has_news |= i > 0 && board->local.count > 0;
         deliver_local(board);
-        uint64_t due_ms = step_core(board, order[i], now);
+        const struct core *core = &board->cores[order[i]];
+        uint64_t due_ms = core->step(core->self, now);
         deadline_ms = MIN(deadline_ms, due_ms);
     }
     return has_news || board->local.count > 0 ? now.steady_ms : deadline_ms;

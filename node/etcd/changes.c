@@ -29,6 +29,7 @@ static uint64_t drop_oldest(struct etcd *etcd)
     FIFO_DROP(&etcd->changes);
     json_decref(change.key);
     json_decref(change.value);
+    json_decref(change.fence_key);
     return change.ticket;
 }
 
@@ -72,6 +73,13 @@ static json_t *describe_action(const struct etcd *etcd, const struct queued_chan
     }
 }
 
+static json_t *describe_comparison(json_t *key, uint64_t revision)
+{
+    return key == NULL ? NULL
+                       : json_pack("{sO ss so}", "key", key, "target", "MOD", "mod_revision",
+                                   field_of_number(revision));
+}
+
 /* etcd refuses a transaction that could change one key twice, and makes every comparison before any
  * change. */
 static bool is_in_batch(const struct etcd *etcd, const json_t *key)
@@ -95,10 +103,10 @@ void changes_send(struct etcd *etcd)
            batch_bytes < BATCH_BYTES_MAX &&
            !is_in_batch(etcd, FIFO_AT(&etcd->changes, etcd->sent_count).key)) {
         const struct queued_change *change = &FIFO_AT(&etcd->changes, etcd->sent_count);
-        json_t *one =
-            json_pack("{s{s[{sO ss so}] so}}", "request_txn", "compare", "key", change->key,
-                      "target", "MOD", "mod_revision", field_of_number(change->revision), "success",
-                      describe_action(etcd, change));
+        json_t *one = json_pack("{s{s[oo*] so}}", "request_txn", "compare",
+                                describe_comparison(change->key, change->revision),
+                                describe_comparison(change->fence_key, change->fence_revision),
+                                "success", describe_action(etcd, change));
         MUST(json_array_append_new(batch, one) == 0);
         batch_bytes += json_string_length(change->value);
         etcd->sent_count++;
@@ -135,9 +143,11 @@ static void submit(void *host, const struct store_change *change)
         MUST(ARRAY_PUSH(&etcd->overflow, change->ticket));
     } else {
         MUST(FIFO_PUSH(&etcd->changes,
-                       (struct queued_change){change->action, change->revision, change->ticket,
-                                              session_key(etcd, change->key),
-                                              field_of_bytes(change->value)}));
+                       (struct queued_change){
+                           change->action, change->revision, change->ticket,
+                           session_key(etcd, change->key), field_of_bytes(change->value),
+                           change->fence_key == NULL ? NULL : session_key(etcd, change->fence_key),
+                           change->fence_revision}));
     }
     ev_timer_start(etcd->config.loop, &etcd->flush);
 }

@@ -26,6 +26,8 @@ struct queued_change {
     uint64_t ticket;
     json_t *key;
     json_t *value;
+    json_t *fence_key; /* May be NULL. */
+    uint64_t fence_revision;
 };
 
 struct etcd {

@@ -16,8 +16,11 @@ struct site *cluster_meet(struct cluster *cluster, const Wire__Node *node)
     struct site *site = cluster_find(cluster, node->id);
     if (site == NULL) {
         site = must_allocate(sizeof *site);
-        *site = (struct site){
-            .cluster = cluster, .id = node->id, .disk = node->disk, .roles = node->roles};
+        *site = (struct site){.cluster = cluster,
+                              .id = node->id,
+                              .disk = node->disk,
+                              .roles = node->roles,
+                              .name = name_of_bytes(bytes_from_wire(node->name))};
         snprintf(site->address.text, sizeof site->address.text, "%.*s",
                  BYTES_PRINT(bytes_from_wire(node->address)));
         MUST(ARRAY_PUSH(&cluster->sites, site));
@@ -29,6 +32,7 @@ struct site *cluster_meet(struct cluster *cluster, const Wire__Node *node)
 Wire__Node site_describe(const struct site *site)
 {
     return *WIRE(Node, node, .id = site->id, .disk = site->disk, .roles = site->roles,
+                 .name = bytes_to_wire(name_bytes(&site->name)),
                  .address = bytes_to_wire(bytes_from_text(site->address.text)));
 }
 
@@ -48,10 +52,19 @@ struct cluster *cluster_new(const struct cluster_config *config)
         .accept = mesh_accept,
         .core = cluster}));
     cluster->self = cluster_meet(
-        cluster, WIRE(Node, node, .id = random_next(&cluster->random) | 1, .disk = config->disk,
-                      .roles = config->roles,
-                      .address = bytes_to_wire(bytes_from_text(config->address.text))));
+        cluster,
+        WIRE(Node, node, .id = random_next(&cluster->random) | 1, .disk = config->disk,
+             .roles = config->roles,
+             .name = bytes_to_wire(bytes_from_text(config->name != NULL ? config->name : "")),
+             .address = bytes_to_wire(bytes_from_text(config->address.text))));
     cluster->self->is_alive = true;
+    cluster->self->is_settled = cluster_is_alone(cluster);
+    if (config->parent != NULL) {
+        cluster->parent =
+            cluster_meet(cluster, WIRE(Node, node, .roles = ROLES_ALL,
+                                       .address = bytes_to_wire(bytes_from_text(config->parent))));
+        cluster->parent->is_registered = true;
+    }
     return cluster;
 }
 
@@ -76,6 +89,7 @@ void cluster_free(struct cluster *cluster)
     ARRAY_RELEASE(&cluster->lost_peers);
     free_values(&cluster->callers);
     free_values(&cluster->charters);
+    buffer_release(&cluster->fleet);
     links_free(cluster->links);
     free(cluster);
 }
@@ -84,9 +98,6 @@ static uint64_t step(void *self, struct moment now)
 {
     struct cluster *cluster = self;
     cluster->now_ms = now.steady_ms;
-    if (cluster_is_alone(cluster)) {
-        return links_step(cluster->links, now.steady_ms);
-    }
     uint64_t due_ms = mesh_step(cluster);
     uint64_t enrol_ms = registry_step(cluster);
     return MIN(due_ms, enrol_ms);
@@ -152,8 +163,10 @@ struct site *cluster_find_disk(const struct cluster *cluster, uint64_t disk)
 
 struct site *cluster_controller(const struct cluster *cluster)
 {
-    return cluster_is_alone(cluster) ? cluster->self
-                                     : cluster_find_alive(cluster, cluster->controller);
+    if (!cluster_is_alone(cluster)) {
+        return cluster_find_alive(cluster, cluster->controller);
+    }
+    return cluster->parent != NULL ? cluster->parent : cluster->self;
 }
 
 bool cluster_has_lost_disk(const struct cluster *cluster, uint64_t disk, uint64_t address)

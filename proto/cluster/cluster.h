@@ -1,7 +1,8 @@
 /* One node's view of its cluster, which its roles share: the other nodes and whether they answer
  * (mesh.c), and a mirror of what etcd holds (registry.c). Like the roles it does no I/O.
  *
- * Without etcd the node is *alone*: it knows only itself, and streams have no charters. */
+ * Without etcd the node is *alone*, and streams have no charters. Matchers and sequencers may still
+ * join it as its *children*, and it then knows those. */
 #pragma once
 
 #include "proto/base/array.h"
@@ -23,6 +24,7 @@ struct site {
     uint64_t disk;
     struct address_text address;
     unsigned roles;
+    struct name name;
 
     bool is_registered;
     bool is_alive;   /* It answers. Only brokers keep asking every node. */
@@ -72,6 +74,8 @@ struct cluster {
     uint64_t generation; /* Rises when any site changes, or the store's reach. */
 
     struct site *self;
+    struct site *parent; /* NULL unless it is a child. */
+    uint64_t parent_heard_ms;
     ARRAY(struct site *) sites;
     struct links *links;
     struct map callers; /* By peer: the pulses of nodes that have dialled us. */
@@ -83,6 +87,9 @@ struct cluster {
     struct map charters; /* By the hash of the name. */
     struct map unread;   /* Those that a new reading has not yet given. */
     uint64_t controller; /* A site's id, or 0. */
+    uint64_t term;       /* The revision of its election. */
+    struct buffer fleet; /* The executor's record. */
+    uint64_t fleet_revision;
     uint64_t enrol_ms;
 };
 
@@ -158,8 +165,11 @@ struct link *site_open(struct site *site, struct links *links, enum role to,
 /* Tells the other nodes. */
 void cluster_set_state(struct cluster *cluster, Wire__State state);
 
-/* Has a node that is alive set its state to draining. */
-void site_drain(struct site *site);
+/* Has a node that is alive serve, rest or drain. One that has begun to go stays on its way. */
+void site_become(struct site *site, Wire__State state);
+
+/* Whether it is a child whose parent has been gone for too long to wait for. */
+bool cluster_is_orphan(const struct cluster *cluster);
 
 /* NULL if there is none. It lasts until the store next tells of a change. */
 const struct charter *cluster_charter(const struct cluster *cluster, struct bytes stream);
@@ -168,3 +178,7 @@ const struct charter *cluster_charter(const struct cluster *cluster, struct byte
  * mirror shows the result, sooner or later. */
 void cluster_propose(struct cluster *cluster, enum store_action action,
                      const struct charter *charter, uint64_t ticket);
+
+/* Asks for the executor's record to be put, if neither it nor the controller has changed since the
+ * mirror last did. */
+void cluster_propose_fleet(struct cluster *cluster, struct bytes record);

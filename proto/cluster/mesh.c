@@ -6,13 +6,15 @@
 
 enum {
     DIAL_AGAIN_MS = 100,
-    SETTLE_MS = 2000
+    SETTLE_MS = 2000,
+    ORPHAN_TIMEOUTS = 20 /* Long enough for a parent to restart. */
 };
 
 struct caller {
     struct cluster *cluster;
     uint64_t peer;
     struct link *pulse;
+    uint64_t child; /* Its id, if it has joined us as one. */
 };
 
 static void tell_operator(const struct site *site, const char *news)
@@ -62,9 +64,11 @@ static void dial(struct site *site)
     struct cluster *cluster = site->cluster;
     site->peer = cluster->config.dialler.dial(cluster->config.dialler.host, site->address.text);
     site->is_dialled = true;
-    site->pulse = must_have(
-        links_open(cluster->links, site->peer, ROLE_MESH,
-                   ENVELOPE(JOIN, Join, join, .from = cluster->self->id, .to = site->id)));
+    Wire__Node self = site_describe(cluster->self);
+    site->pulse = must_have(links_open(cluster->links, site->peer, ROLE_MESH,
+                                       ENVELOPE(JOIN, Join, join, .from = self.id,
+                                                .to = site == cluster->parent ? 0 : site->id,
+                                                .node = cluster_is_alone(cluster) ? &self : NULL)));
     link_adopt(site->pulse, &handler, site, 0);
 }
 
@@ -95,24 +99,27 @@ void cluster_set_state(struct cluster *cluster, Wire__State state)
     }
 }
 
-void site_drain(struct site *site)
+void site_become(struct site *site, Wire__State state)
 {
+    if (site->state == WIRE__STATE__STATE_LEAVING || site->state == WIRE__STATE__STATE_DRAINING) {
+        return;
+    }
     if (site != site->cluster->self) {
-        link_send(site->pulse, ENVELOPE(DRAIN, Drain, drain, ));
-        site->state = WIRE__STATE__STATE_DRAINING;
+        link_send(site->pulse, ENVELOPE(BECOME, Become, become, .state = state));
+        site->state = state;
         site->cluster->generation++;
     } else {
-        cluster_set_state(site->cluster, WIRE__STATE__STATE_DRAINING);
+        cluster_set_state(site->cluster, state);
     }
 }
 
 static enum status receive_order(void *owner, const struct message *message, struct error *error)
 {
     const struct caller *caller = owner;
-    if (message->envelope->body_case != WIRE__MESSAGE__BODY_DRAIN) {
+    if (message->envelope->body_case != WIRE__MESSAGE__BODY_BECOME) {
         return link_refuse(message, error);
     }
-    site_drain(caller->cluster->self);
+    site_become(caller->cluster->self, message->envelope->become->state);
     return STATUS_OK;
 }
 
@@ -120,9 +127,31 @@ static void caller_ended(void *owner, const struct error *reason)
 {
     (void)reason;
     struct caller *caller = owner;
+    struct site *child = caller->child == 0 ? NULL : cluster_find(caller->cluster, caller->child);
+    if (child != NULL) {
+        child->is_registered = false;
+    }
     map_remove(&caller->cluster->callers, caller->peer);
     MUST(ARRAY_PUSH(&caller->cluster->lost_peers, caller->peer));
     free(caller);
+}
+
+static enum status check_join(const struct cluster *cluster, const Wire__Join *join,
+                              struct error *error)
+{
+    bool is_parent = cluster_is_alone(cluster) && cluster->parent == NULL;
+    if (join->to == 0 && !is_parent) {
+        return FAIL(error, STATUS_DENIED, "--join takes the address of a broker that has no etcd");
+    }
+    if (join->to == 0) {
+        return join->node != NULL && join->node->id != 0 && join->node->id != cluster->self->id &&
+                       (join->node->roles & ROLE_BIT(ROLE_BROKER)) == 0
+                   ? STATUS_OK
+                   : FAIL(error, STATUS_DENIED, "only a matcher or a sequencer can join it");
+    }
+    return join->to == cluster->self->id
+               ? STATUS_OK
+               : FAIL(error, STATUS_NOT_FOUND, "another node has its address now");
 }
 
 enum status mesh_accept(void *core, struct link *link, const struct message *message,
@@ -136,15 +165,22 @@ enum status mesh_accept(void *core, struct link *link, const struct message *mes
         map_get(&cluster->callers, peer) != NULL) {
         return link_refuse(message, error);
     }
-    if (cluster_is_alone(cluster) ||
-        !guard->permits(guard->host, peer, RIGHT_NODE, (struct bytes){0})) {
+    if (!guard->permits(guard->host, peer, RIGHT_NODE, (struct bytes){0})) {
         return FAIL(error, STATUS_DENIED, "only a node of this cluster may join it");
     }
-    if (message->envelope->join->to != cluster->self->id) {
-        return FAIL(error, STATUS_NOT_FOUND, "another node has its address now");
+    const Wire__Join *join = message->envelope->join;
+    enum status status = check_join(cluster, join, error);
+    if (status != STATUS_OK) {
+        return status;
     }
     struct caller *caller = must_allocate(sizeof *caller);
-    *caller = (struct caller){cluster, peer, link};
+    *caller = (struct caller){cluster, peer, link, join->to == 0 ? join->node->id : 0};
+    if (join->to == 0) {
+        cluster_meet(cluster, join->node)->is_registered = true;
+    } else if (cluster->parent != NULL && join->node != NULL &&
+               (join->node->roles & ROLE_BIT(ROLE_BROKER)) != 0) {
+        cluster->parent->id = join->node->id;
+    }
     MUST(map_put(&cluster->callers, peer, caller));
     link_adopt(link, &handler, caller, 0);
     send_pulse(caller);
@@ -166,8 +202,9 @@ static uint64_t tend(struct site *site)
         cluster->config.dialler.hang_up(cluster->config.dialler.host, site->peer);
         site->is_dialled = false;
     }
-    bool is_sought = site_has_role(cluster->self, ROLE_BROKER) &&
-                     strcmp(site->address.text, cluster->self->address.text) != 0;
+    bool is_sought =
+        site == cluster->parent || (site_has_role(cluster->self, ROLE_BROKER) &&
+                                    strcmp(site->address.text, cluster->self->address.text) != 0);
     bool is_waiting =
         site->is_alive ? !site->is_settled : is_sought && site->is_registered && !site->is_dialled;
     if (!is_waiting || cluster->now_ms < site->due_ms) {
@@ -182,12 +219,21 @@ static uint64_t tend(struct site *site)
     return DEADLINE_NEVER;
 }
 
+bool cluster_is_orphan(const struct cluster *cluster)
+{
+    return cluster->parent != NULL && cluster->now_ms - cluster->parent_heard_ms >
+                                          ORPHAN_TIMEOUTS * cluster->config.timeout_ms;
+}
+
 /* A node that etcd has let go may only have lost etcd, so it stays for as long as it answers. */
 uint64_t mesh_step(struct cluster *cluster)
 {
     links_step(cluster->links, cluster->now_ms);
     while (cluster->lost_peers.count > 0) {
         end_peer(cluster, cluster->lost_peers.items[--cluster->lost_peers.count]);
+    }
+    if (cluster->parent != NULL && (cluster->parent->is_alive || cluster->parent_heard_ms == 0)) {
+        cluster->parent_heard_ms = cluster->now_ms;
     }
     if (cluster->self->due_ms == 0 && cluster->has_read) {
         cluster->self->due_ms = cluster->now_ms + SETTLE_MS;

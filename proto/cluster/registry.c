@@ -3,6 +3,7 @@
  *     nodes/ID        a wire.Node, under the node's lease
  *     controller      the same, of the broker that put it first
  *     streams/NAME    a wire.Charter
+ *     fleet           the executor's record, which only the controller changes
  *
  * Each value is a byte for its version, and then the message. */
 #include <inttypes.h>
@@ -14,6 +15,7 @@
 #define NODES "nodes/"
 #define STREAMS "streams/"
 #define CONTROLLER "controller"
+#define FLEET "fleet"
 
 enum {
     VERSION = 1,
@@ -60,6 +62,14 @@ static void put_charter(struct cluster *cluster, const char *stream, struct byte
     }
 }
 
+static void set_fleet(struct cluster *cluster, struct bytes record, uint64_t revision)
+{
+    buffer_clear(&cluster->fleet);
+    buffer_append(&cluster->fleet, record);
+    MUST(!cluster->fleet.failed);
+    cluster->fleet_revision = revision;
+}
+
 static void put(void *owner, const char *key, struct bytes value, uint64_t revision)
 {
     struct cluster *cluster = owner;
@@ -72,12 +82,17 @@ static void put(void *owner, const char *key, struct bytes value, uint64_t revis
         }
         return;
     }
+    if (strcmp(key, FLEET) == 0) {
+        set_fleet(cluster, value, revision);
+        return;
+    }
     struct arena arena = {0};
     const Wire__Node *node = wire_unpack(&wire__node__descriptor, message, &arena);
     if (node != NULL && node->id != 0 && after(key, NODES) != NULL) {
         cluster_meet(cluster, node)->is_registered = true;
     } else if (node != NULL && strcmp(key, CONTROLLER) == 0) {
         cluster->controller = node->id;
+        cluster->term = revision;
     }
     arena_release(&arena);
 }
@@ -104,6 +119,8 @@ static void remove_key(void *owner, const char *key)
         remove_charter(cluster, key_of(cluster, bytes_from_text(after(key, STREAMS))));
     } else if (strcmp(key, CONTROLLER) == 0) {
         cluster->controller = 0;
+    } else if (strcmp(key, FLEET) == 0) {
+        set_fleet(cluster, (struct bytes){0}, 0);
     }
 }
 
@@ -118,6 +135,7 @@ static void begin_reading(void *owner)
         cluster->sites.items[i]->is_registered = false;
     }
     cluster->controller = 0;
+    set_fleet(cluster, (struct bytes){0}, 0);
 }
 
 static void end_reading(void *owner)
@@ -161,10 +179,24 @@ void cluster_propose(struct cluster *cluster, enum store_action action,
         buffer_append_u8(&value, VERSION);
         charter_encode(charter, &value);
     }
-    cluster->config.store.submit(
-        cluster->config.store.host,
-        &(struct store_change){action, key, charter->revision, buffer_bytes(&value), ticket});
+    cluster->config.store.submit(cluster->config.store.host,
+                                 &(struct store_change){.action = action,
+                                                        .key = key,
+                                                        .revision = charter->revision,
+                                                        .value = buffer_bytes(&value),
+                                                        .ticket = ticket});
     buffer_release(&value);
+}
+
+void cluster_propose_fleet(struct cluster *cluster, struct bytes record)
+{
+    cluster->config.store.submit(cluster->config.store.host,
+                                 &(struct store_change){.action = STORE_PUT,
+                                                        .key = FLEET,
+                                                        .revision = cluster->fleet_revision,
+                                                        .value = record,
+                                                        .fence_key = CONTROLLER,
+                                                        .fence_revision = cluster->term});
 }
 
 static void claim(struct cluster *cluster, const char *key)
@@ -174,9 +206,10 @@ static void claim(struct cluster *cluster, const char *key)
     buffer_append_u8(&value, VERSION);
     wire_pack(&value, &node.base);
     MUST(!value.failed);
-    cluster->config.store.submit(
-        cluster->config.store.host,
-        &(struct store_change){STORE_PUT_LEASED, key, 0, buffer_bytes(&value), 0});
+    cluster->config.store.submit(cluster->config.store.host,
+                                 &(struct store_change){.action = STORE_PUT_LEASED,
+                                                        .key = key,
+                                                        .value = buffer_bytes(&value)});
     buffer_release(&value);
 }
 

@@ -20,6 +20,9 @@ struct store_change {
     uint64_t revision;
     struct bytes value;
     uint64_t ticket; /* Unless it is 0, the change is answered, once. */
+
+    const char *fence_key; /* Unless it is NULL, this key must have this revision too. */
+    uint64_t fence_revision;
 };
 
 enum store_outcome {

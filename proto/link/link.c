@@ -83,6 +83,11 @@ bool link_has_credit(const struct link *link)
     return link->sent_bytes < link->send_limit_bytes;
 }
 
+size_t link_credit_bytes(const struct link *link)
+{
+    return link->send_limit_bytes - MIN(link->sent_bytes, link->send_limit_bytes);
+}
+
 void link_send_data(struct link *link, const Wire__Message *envelope, struct slice bulk)
 {
     link_emit(link, FRAME_DATA, envelope, bulk);

@@ -47,6 +47,7 @@ void link_send(struct link *link, const Wire__Message *envelope);
 void link_send_bulk(struct link *link, const Wire__Message *envelope, struct slice bulk);
 
 bool link_has_credit(const struct link *link);
+size_t link_credit_bytes(const struct link *link);
 
 /* Only while there is credit. */
 void link_send_data(struct link *link, const Wire__Message *envelope, struct slice bulk);

@@ -35,17 +35,17 @@ static void publish(struct command *command)
     }
     struct request request = {0};
     uint64_t last;
-    command_parse_range(command, words_take(&command->rest), &request.sample.n, &last);
+    command_parse_range(command, words_take(&command->rest), &request.specimen.n, &last);
     for (const char *word, *value; *(word = words_take(&command->rest)) != '\0';) {
         if ((value = words_option(word, "size")) != NULL) {
-            request.sample.payload_bytes = command_parse_size(command, value);
+            request.specimen.payload_bytes = command_parse_size(command, value);
         } else if ((value = words_option(word, "every")) != NULL) {
             request.rest_ms = command_parse_duration(command, value);
         } else {
             COMMAND_REFUSE(command, "'%s' is not an option of publish", word);
         }
     }
-    for (; request.sample.n <= last; request.sample.n++) {
+    for (; request.specimen.n <= last; request.specimen.n++) {
         writer_ask(writer_of(process), request);
     }
     command->awaited = process;

@@ -91,7 +91,8 @@ static const struct verb *find_verb(const char *name)
         {"set", set},       {"wait", wait_a_while},     {"await", await},
         {"finish", finish}, {"expect", command_expect}, {NULL, NULL},
     };
-    const struct verb *const tables[] = {own_verbs, client_verbs, fault_verbs, cluster_verbs};
+    const struct verb *const tables[] = {own_verbs, client_verbs, fault_verbs, cluster_verbs,
+                                         cloud_verbs};
     for (size_t i = 0; i < COUNT_OF(tables); i++) {
         for (const struct verb *verb = tables[i]; verb->name != NULL; verb++) {
             if (strcmp(verb->name, name) == 0) {

@@ -24,6 +24,7 @@ struct verb {
 extern const struct verb client_verbs[];
 extern const struct verb fault_verbs[];
 extern const struct verb cluster_verbs[];
+extern const struct verb cloud_verbs[];
 
 void command_expect(struct command *command);
 

@@ -25,6 +25,8 @@ struct etcd_request {
     uint64_t revision;
     uint64_t ticket;
     uint64_t due_ms;
+    const char *fence_key; /* A literal, or NULL. */
+    uint64_t fence_revision;
 };
 
 struct etcd_answer {
@@ -114,11 +116,17 @@ static void answer(struct etcd_client *client, uint64_t ticket, enum store_outco
     }
 }
 
+static uint64_t revision_of(const struct etcd *etcd, const char *key)
+{
+    size_t place = find_live(etcd, key);
+    return place < etcd->live.count ? etcd->live.items[place] + 1 : 0;
+}
+
 static void carry_out(struct etcd *etcd, struct etcd_request *request)
 {
-    size_t place = find_live(etcd, request->entry.key);
-    bool is_same =
-        request->revision == (place < etcd->live.count ? etcd->live.items[place] + 1 : 0);
+    bool is_same = request->revision == revision_of(etcd, request->entry.key) &&
+                   (request->fence_key == NULL ||
+                    request->fence_revision == revision_of(etcd, request->fence_key));
     bool is_running = request->run == request->client->run;
     if (is_running) {
         answer(request->client, request->ticket, is_same ? STORE_DONE : STORE_REFUSED,
@@ -187,8 +195,9 @@ static void submit(void *host, const struct store_change *wanted)
     struct etcd_client *client = host;
     struct etcd *etcd = client->etcd;
     struct stage *stage = etcd->stage;
-    struct etcd_request request = {client,           client->run,    wanted->action, {0},
-                                   wanted->revision, wanted->ticket, soon_ms(etcd)};
+    struct etcd_request request = {client,        client->run,       wanted->action,
+                                   {0},           wanted->revision,  wanted->ticket,
+                                   soon_ms(etcd), wanted->fence_key, wanted->fence_revision};
     if (!can_reach(client) || stage->now_ms < etcd->doubtful_until_ms) {
         answer(client, wanted->ticket, STORE_UNKNOWN, stage->now_ms + TIMEOUT_MS);
         if (!can_reach(client) || stage_one_in(stage, 2)) {

@@ -45,6 +45,8 @@ static void choose_settings(struct world *world)
         {"matchers", {"2", "2", "3", "4"}},
         {"sequencers", {"2", "2", "3"}},
         {"replace-after", {"1s", "1s", "5s", "5s"}},
+        {"driver", {"serve", "idle"}},
+        {"max-rate", {"10", "50"}},
     };
     for (size_t i = 0; i < COUNT_OF(choices); i++) {
         const char *value = STAGE_PICK(&world->stage, choices[i].values);
@@ -96,6 +98,9 @@ void improvise(struct world *world)
     if (world->settings.node_count > 0) {
         improviser.has_few_replicas = world->settings.replicas < 3;
         learn(&repertoire, stage, cluster_moves, STAGE_PICK(stage, harm_scales));
+    }
+    if (world->settings.has_driver) {
+        learn(&repertoire, stage, cloud_moves, 2);
     }
     world_begin(world);
     uint64_t pause_ms = STAGE_PICK(stage, pauses_ms);

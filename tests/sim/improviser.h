@@ -32,6 +32,7 @@ struct move {
 extern const struct move workload_moves[];
 extern const struct move harmful_moves[];
 extern const struct move cluster_moves[];
+extern const struct move cloud_moves[];
 
 /* Keeps a publisher and a subscriber to everything going, so that little happens unseen. */
 void workload_keep_up(struct improviser *improviser);

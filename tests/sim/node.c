@@ -52,7 +52,7 @@ static uint64_t step(struct node *node)
 }
 
 /* What arrives is stamped with the time of the last step. */
-static void prepare_for_input(void *owner)
+void node_prepare_for_input(void *owner)
 {
     struct node *node = owner;
     if (node->stepped_ms != node->stage->now_ms) {
@@ -78,7 +78,13 @@ static void count_message(struct node *node, const Wire__Message *message)
     counts[HAPPENED_WINDOW_SPLIT] += kind == WIRE__MESSAGE__BODY_WINDOW && message->window->is_run;
     counts[HAPPENED_SET_STEERED] += kind == WIRE__MESSAGE__BODY_STEER;
     counts[HAPPENED_RECUT] += kind == WIRE__MESSAGE__BODY_RECUT;
-    counts[HAPPENED_NODE_DRAINED] += kind == WIRE__MESSAGE__BODY_DRAIN;
+    counts[HAPPENED_STREAM_WIDENED] += kind == WIRE__MESSAGE__BODY_WIDEN;
+    counts[HAPPENED_LINK_RELAYED] += kind == WIRE__MESSAGE__BODY_ATTACH;
+    if (kind == WIRE__MESSAGE__BODY_BECOME) {
+        bool rests = message->become->state == WIRE__STATE__STATE_RESTING;
+        counts[rests ? HAPPENED_NODE_RESTED : HAPPENED_NODE_DRAINED]++;
+        stage_note(node->stage, "-", "fault stall 0");
+    }
     node->window_ms = kind == WIRE__MESSAGE__BODY_WINDOW ? node->stage->now_ms : node->window_ms;
     node->part_ms = kind == WIRE__MESSAGE__BODY_PART ? node->stage->now_ms : node->part_ms;
     count_input(node);
@@ -96,7 +102,7 @@ static void receive(void *owner, uint64_t connection, struct bytes encoded)
                       must_have(wire_unpack(&wire__message__descriptor, frame.envelope, &arena)));
         arena_release(&arena);
     }
-    prepare_for_input(node);
+    node_prepare_for_input(node);
     if (switchboard_receive(node->board, connection, (struct slice){.bytes = encoded}, &error) !=
         STATUS_OK) {
         stage_fail(node->stage, "[protocol] the server refused a frame: %s", error.message);
@@ -106,7 +112,7 @@ static void receive(void *owner, uint64_t connection, struct bytes encoded)
 static void lose(void *owner, uint64_t connection)
 {
     struct node *node = owner;
-    prepare_for_input(node);
+    node_prepare_for_input(node);
     switchboard_end_peer(node->board, connection,
                          &(struct error){STATUS_UNAVAILABLE, "the connection was lost"});
 }
@@ -115,7 +121,7 @@ static void finish_job(void *owner, struct disk_job *job)
 {
     struct node *node = owner;
     count_input(node);
-    prepare_for_input(node);
+    node_prepare_for_input(node);
     broker_finish_job(switchboard_broker(node->board), job);
 }
 
@@ -145,6 +151,10 @@ static void take_turn(void *owner)
         node_kill(node, node->trap_down_ms);
         return;
     }
+    if (switchboard_is_orphan(node->board)) {
+        node_power_off(node);
+        return;
+    }
     if (node->drained_by_ms != 0 &&
         (switchboard_has_left(node->board) || stage->now_ms >= node->drained_by_ms)) {
         switchboard_end_remote(node->board,
@@ -167,6 +177,7 @@ static void start(void *owner)
     node->config.cluster.seed = random_next(&node->stage->random);
     node->board = switchboard_new(&node->config);
     node->stepped_ms = 0;
+    node->run++;
     node->endpoint.is_listening = true;
     drive_restore(&node->drive, switchboard_broker(node->board));
     if (node->etcd.etcd != NULL) {
@@ -181,8 +192,7 @@ static void start(void *owner)
 static struct switchboard_config configure(struct node *node, const struct settings *settings)
 {
     return (struct switchboard_config){
-        .cluster = {.roles = ROLES_ALL,
-                    .timeout_ms = NODE_TIMEOUT_MS,
+        .cluster = {.timeout_ms = NODE_TIMEOUT_MS,
                     .outlet = {send_frame, node},
                     .dialler = {dial, hang_up, node},
                     .guard = GUARD_OPEN,
@@ -203,6 +213,7 @@ static struct switchboard_config configure(struct node *node, const struct setti
                      .replicas = settings->replicas,
                      .replace_ms = settings->replace_ms},
         .disk = {submit, node},
+        .events_per_s_max = settings->events_per_s_max,
         .delivery = {.unit_queue_bytes = settings->unit_queue_bytes,
                      .node_queue_bytes = settings->node_queue_bytes,
                      .ack_timeout_ms = settings->ack_timeout_ms,
@@ -211,7 +222,7 @@ static struct switchboard_config configure(struct node *node, const struct setti
 }
 
 struct node *node_new(struct network *network, struct etcd *etcd, const struct settings *settings,
-                      size_t place)
+                      size_t place, unsigned roles)
 {
     struct node *node = must_allocate(sizeof *node);
     *node = (struct node){
@@ -220,7 +231,7 @@ struct node *node_new(struct network *network, struct etcd *etcd, const struct s
         .config = configure(node, settings),
         .etcd = {.etcd = etcd,
                  .stalled_until_ms = &node->endpoint.stalled_until_ms,
-                 .prepare = prepare_for_input,
+                 .prepare = node_prepare_for_input,
                  .owner = node},
         .endpoint = {.name = node->config.cluster.address.text,
                      .receive = receive,
@@ -236,14 +247,13 @@ struct node *node_new(struct network *network, struct etcd *etcd, const struct s
     struct cluster_config *cluster = &node->config.cluster;
     snprintf(cluster->address.text, sizeof cluster->address.text, "n%zu:1", place + 1);
     cluster->disk = place + 1;
+    cluster->roles = roles;
     if (etcd != NULL) {
-        cluster->roles = (unsigned)settings->roles[place];
         cluster->store = etcd_store(&node->etcd);
         etcd_add_client(&node->etcd);
     }
     MUST(ARRAY_PUSH(&network->servers, &node->endpoint));
     drive_begin(&node->drive, &node->endpoint.stalled_until_ms);
-    start(node);
     return node;
 }
 
@@ -286,6 +296,14 @@ void node_stop(struct node *node, uint64_t down_ms)
         switchboard_leave(node->board);
         wake(node);
     }
+}
+
+void node_power_off(struct node *node)
+{
+    if (node->board != NULL) {
+        end_process(node, false, NODE_TIMEOUT_MS);
+    }
+    alarm_cancel(&node->start);
 }
 
 void node_wipe(struct node *node, uint64_t down_ms)

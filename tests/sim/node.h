@@ -20,7 +20,10 @@ struct node {
     struct drive drive;
     struct etcd_client etcd;
 
+    struct cloud *cloud; /* NULL unless it has a driver. */
+
     struct switchboard *board; /* NULL while it is down. */
+    uint64_t run;
     uint64_t stepped_ms;
     uint64_t busy_steps;    /* In a row, with nothing coming in. */
     uint64_t drained_by_ms; /* 0 unless it is stopping. */
@@ -36,15 +39,21 @@ struct node {
     struct alarm start;
 };
 
-/* It starts at once, with an empty disk. `etcd` is NULL for one that is alone. */
+/* It has an empty disk, and starts when its `start` rings. `etcd` is NULL for one that is alone. */
 struct node *node_new(struct network *network, struct etcd *etcd, const struct settings *settings,
-                      size_t place);
+                      size_t place, unsigned roles);
 void node_free(struct node *node);
 
 /* Each ends the process, if it is running, and starts another no sooner than in `down_ms`. */
 void node_kill(struct node *node, uint64_t down_ms);
 void node_cut_power(struct node *node, uint64_t down_ms);
 void node_stop(struct node *node, uint64_t down_ms);
+
+/* It never starts again. */
+void node_power_off(struct node *node);
+
+/* Comes before its roles are told anything. */
+void node_prepare_for_input(void *node);
 
 /* Kills it, and gives it a new and empty disk. */
 void node_wipe(struct node *node, uint64_t down_ms);

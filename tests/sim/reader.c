@@ -1,8 +1,8 @@
 #include "tests/sim/reader.h"
 
 #include "proto/formats/json.h"
-#include "tests/sim/sample.h"
 #include "tests/sim/settings.h"
+#include "tests/sim/specimen.h"
 
 static void release_filters(struct filter_list *filters)
 {
@@ -100,9 +100,9 @@ static void note_event(struct reader *reader, const struct arrival *arrival)
     json_write_event(&text, &arrival->event);
     struct bytes by = event_find(&arrival->event, bytes_from_text("by")).bytes;
     PROCESS_NOTE(&reader->process, "got %" PRIu64 " %.*s %" PRIu64 " %s", arrival->position,
-                 BYTES_PRINT(by), sample_number(&arrival->event, "i"), buffer_text(&text));
+                 BYTES_PRINT(by), specimen_number(&arrival->event, "i"), buffer_text(&text));
     buffer_release(&text);
-    if (!sample_has_its_payload(&arrival->event)) {
+    if (!specimen_has_its_payload(&arrival->event)) {
         stage_fail(reader->process.stage, "[matching] %s got another payload at position %" PRIu64,
                    reader->process.label.text, arrival->position);
     }
@@ -111,7 +111,7 @@ static void note_event(struct reader *reader, const struct arrival *arrival)
 static void take_event(struct reader *reader, const struct arrival *arrival)
 {
     const struct reader_options *options = &reader->options;
-    uint64_t n = sample_number(&arrival->event, "n");
+    uint64_t n = specimen_number(&arrival->event, "n");
     note_event(reader, arrival);
     count_event(reader, n);
     if (options->start.is_group && arrival->position == reader->owed_position) {

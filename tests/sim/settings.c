@@ -65,6 +65,10 @@ enum status settings_set(struct settings *settings, const char *name, const char
     if (strcmp(name, "nodes") == 0) {
         return parse_nodes(settings, value, error);
     }
+    if (strcmp(name, "driver") == 0) {
+        settings->has_driver = true;
+        return choose(value, "serve", "idle", &settings->is_quarantine_idle, error);
+    }
     const struct {
         const char *name;
         enum status (*parse)(const char *text, uint64_t *value, struct error *error);
@@ -88,6 +92,7 @@ enum status settings_set(struct settings *settings, const char *name, const char
         {"matchers", units_parse_count, &settings->matchers},
         {"sequencers", units_parse_count, &settings->sequencers},
         {"replace-after", units_parse_duration, &settings->replace_ms},
+        {"max-rate", units_parse_count, &settings->events_per_s_max},
     };
     for (size_t i = 0; i < COUNT_OF(table); i++) {
         if (strcmp(name, table[i].name) == 0) {
@@ -99,11 +104,12 @@ enum status settings_set(struct settings *settings, const char *name, const char
 
 void settings_note_terms(const struct settings *settings, struct stage *stage)
 {
+    bool has_several = settings->node_count > 0 || settings->has_driver;
     uint64_t hop_ms =
-        (settings->network_delay_ms + settings->disk_delay_ms) * (settings->node_count > 0 ? 3 : 1);
+        (settings->network_delay_ms + settings->disk_delay_ms) * (has_several ? 3 : 1);
 
     /* A node that is back has to settle before its work returns, and each move is felt. */
-    uint64_t settling_ms = settings->node_count > 0 ? 12000 : 0;
+    uint64_t settling_ms = has_several ? 12000 : 0;
     const struct {
         const char *name;
         uint64_t value;
@@ -119,7 +125,7 @@ void settings_note_terms(const struct settings *settings, struct stage *stage)
         {"tries", settings->tries_max},
         {"ids", settings->ids_max},
         /* A burst, or a backlog, takes a disk job for each small segment. */
-        {"delay-ms", 100 + 100 * hop_ms},
+        {"delay-ms", settings->events_per_s_max > 0 ? 0 : 100 + 100 * hop_ms},
         /* Dialling, greeting and an errand each wait a little, and resuming takes some hops. */
         {"recovery-ms", 500 + 20 * hop_ms + settling_ms},
     };

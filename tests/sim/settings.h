@@ -32,6 +32,10 @@ struct settings {
     uint64_t matchers;
     uint64_t sequencers;
     uint64_t replace_ms;
+
+    bool has_driver;
+    uint64_t is_quarantine_idle;
+    uint64_t events_per_s_max;
 };
 
 /* seulad's own, but for retention, which is off. */

@@ -57,6 +57,11 @@
     X(SET_STEERED, "lockstep members steered")                                                     \
     X(RECUT, "orders to cut again")                                                                \
     X(NODE_DRAINED, "nodes drained")                                                               \
+    X(STREAM_WIDENED, "orders to widen or narrow")                                                 \
+    X(NODE_RENTED, "nodes started by a driver")                                                    \
+    X(NODE_RESTED, "nodes idle in quarantine")                                                     \
+    X(NODE_RELEASED, "nodes stopped by a driver")                                                  \
+    X(LINK_RELAYED, "subscribers relayed")                                                         \
     X(TRAP_SPRUNG, "crashes at a chosen step")                                                     \
     X(PARTITION, "partitions")                                                                     \
     X(REQUEST_LATE, "etcd requests landing late")                                                  \

@@ -31,6 +31,7 @@ void world_free(struct world *world)
     for (size_t i = 0; i < world->node_count; i++) {
         node_free(world->nodes[i]);
     }
+    cloud_free(world->cloud);
     etcd_free(world->etcd);
     for (size_t i = 0; i < world->processes.count; i++) {
         world->processes.items[i]->application->free(world->processes.items[i]);
@@ -62,6 +63,24 @@ struct process *world_ask(struct world *world, const char *command, const char *
     snprintf(label, sizeof label, "clerk%zu", world->processes.count);
     struct berth berth = world_berth(world, label);
     return world->clerk = world_add(world, clerk_new(&berth, command, name, settings));
+}
+
+struct process *world_pin(struct world *world, enum layer layer, uint64_t nodes)
+{
+    return world_ask(world, "scaling-set", "",
+                     WIRE(Settings, settings, .matchers = layer == LAYER_MATCHERS ? nodes : 0,
+                          .sequencers = layer == LAYER_SEQUENCERS ? nodes : 0));
+}
+
+void world_await_rented(struct world *world, enum layer layer, size_t count, uint64_t patience_ms)
+{
+    uint64_t end_ms = world->stage.now_ms + patience_ms;
+    while (cloud_count(world->cloud, layer) != count && stage_step(&world->stage, end_ms)) {
+    }
+    if (cloud_count(world->cloud, layer) != count) {
+        stage_fail(&world->stage, "[progress] %zu %ss are rented, not %zu",
+                   cloud_count(world->cloud, layer), role_name(layer_role(layer)), count);
+    }
 }
 
 struct process *world_add(struct world *world, struct process *process)
@@ -108,9 +127,18 @@ void world_begin(struct world *world)
         world->etcd = etcd_new(&world->stage, settings->network_delay_ms + settings->disk_delay_ms);
         stage_note(&world->stage, "-", "fault stall 0"); /* Work moves as the nodes settle. */
     }
+    if (settings->has_driver) {
+        world->cloud = cloud_new(&world->network, world->etcd, settings);
+    }
     for (; world->node_count < MAX(settings->node_count, (size_t)1); world->node_count++) {
-        world->nodes[world->node_count] =
-            node_new(&world->network, world->etcd, settings, world->node_count);
+        size_t place = world->node_count;
+        struct node *node = world->nodes[place] =
+            node_new(&world->network, world->etcd, settings, place,
+                     world->etcd == NULL ? ROLES_ALL : (unsigned)settings->roles[place]);
+        if (world->cloud != NULL) {
+            cloud_equip(world->cloud, node);
+        }
+        node->start.ring(node);
     }
     make_stream(world);
 }
@@ -131,6 +159,21 @@ static void check_copies(struct world *world)
     if (charter.in_sync_count < MIN(wanted, brokers) || charter.in_sync_count > wanted) {
         stage_fail(&world->stage, "[progress] %zu copies are in sync, of %" PRIu64,
                    charter.in_sync_count, MIN(wanted, brokers));
+    }
+}
+
+/* With no load and no pin, only a layer that has no other node keeps one of the driver's. */
+static void check_release(struct world *world)
+{
+    for (enum layer layer = 0; world->cloud != NULL && layer < LAYER_COUNT; layer++) {
+        world_await(world, world_pin(world, layer, UINT64_MAX));
+    }
+    for (enum layer layer = 0; world->cloud != NULL && layer < LAYER_COUNT; layer++) {
+        bool has_other = false;
+        for (size_t i = 0; i < world->node_count; i++) {
+            has_other |= site_serves(switchboard_site(world->nodes[i]->board), layer_role(layer));
+        }
+        world_await_rented(world, layer, !has_other, PATIENCE_MS);
     }
 }
 
@@ -202,6 +245,7 @@ void world_finish(struct world *world)
             reader_hurry(reader);
         }
     }
+    check_release(world);
     wait_for_quiet(world);
     if (stage_has_failed(stage)) {
         return;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "proto/base/interner.h"
-#include "tests/sim/node.h"
+#include "tests/sim/cloud.h"
 #include "tests/sim/reader.h"
 #include "tests/sim/writer.h"
 
@@ -15,6 +15,7 @@ struct world {
     const char *seeds[SIM_NODES_MAX];
     struct process *clerk; /* The latest. */
     struct etcd *etcd;     /* NULL unless it is a cluster. */
+    struct cloud *cloud;   /* NULL without a driver. */
 
     struct interner labels;
     ARRAY(struct process *) processes; /* By label. */
@@ -36,6 +37,12 @@ struct process *world_add(struct world *world, struct process *process);
 /* Makes a request, with a clerk. */
 struct process *world_ask(struct world *world, const char *command, const char *name,
                           Wire__Settings *settings);
+
+/* Asks for a layer to have so many nodes. UINT64_MAX is auto. */
+struct process *world_pin(struct world *world, enum layer layer, uint64_t nodes);
+
+/* The run fails unless the cloud comes to have so many of the layer's nodes in time. */
+void world_await_rented(struct world *world, enum layer layer, size_t count, uint64_t patience_ms);
 
 /* NULL if there is none. "clerk" is the latest of those. */
 struct process *world_find(const struct world *world, const char *label);

@@ -21,8 +21,8 @@ static bool publish_next(struct writer *writer)
 {
     struct process *process = &writer->process;
     struct request request = FIFO_FIRST(&writer->requests);
-    struct event event =
-        sample_build(writer->builder, process->label.text, writer->outbox.queued, request.sample);
+    struct event event = specimen_build(writer->builder, process->label.text, writer->outbox.queued,
+                                        request.specimen);
     enum status status = outbox_add(&writer->outbox, &event, NULL);
     if (status != STATUS_OK) {
         MUST(status == STATUS_TIMEOUT);

@@ -3,10 +3,10 @@
 
 #include "client/core/outbox.h"
 #include "tests/sim/process.h"
-#include "tests/sim/sample.h"
+#include "tests/sim/specimen.h"
 
 struct request {
-    struct sample sample;
+    struct specimen specimen;
     uint64_t rest_ms; /* After it. */
 };
 

@@ -234,6 +234,7 @@ void sieve_sift(struct sieve *sieve, struct sifting *sifting, uint64_t end, stru
 {
     size_t held = subscriptions_held(sieve->subscriptions);
     size_t count_max = MIN(PAIRS_AT_ONCE / (held + 1) + 1, (size_t)INDEX_BATCH_MAX);
+    count_max = sifting->events_max == 0 ? count_max : MIN(count_max, sifting->events_max);
     struct gathered gathered;
     gathered.count = 0;
     reach_events(sifting, end);

@@ -17,6 +17,7 @@ struct sifting {
     uint64_t position;   /* Everything below it is done. Events below it are skipped. */
     struct bytes events; /* What is left of the record in hand. */
     uint64_t examined;   /* Counts events. */
+    uint64_t events_max; /* For one piece of work. 0 leaves it to the sieve. */
 };
 
 /* Unless `cubes` is NULL, it holds only the filters that this owner needs, and borrows `cubes`. */

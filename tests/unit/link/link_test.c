@@ -139,7 +139,7 @@ TEST(data_stops_at_the_window_and_resumes_on_release)
     }
     assert_int_equal(pair.acceptor.messages, 3);
 
-    link_send(pair.opener.link, ENVELOPE(DRAIN, Drain, drain, ));
+    link_send(pair.opener.link, ENVELOPE(BECOME, Become, become, ));
     settle(&pair);
     assert_int_equal(pair.acceptor.messages, 4);
 

@@ -109,13 +109,20 @@ static struct node *start(struct node *node)
     return node;
 }
 
-static void submit(struct node *node, enum store_action action, unsigned number, uint64_t revision)
+static void submit_change(struct node *node, unsigned number, struct store_change change)
 {
     char key[16];
     int size = snprintf(key, sizeof key, "%u", number);
     struct store store = etcd_store(node->etcd);
-    store.submit(store.host,
-                 &(struct store_change){action, key, revision, bytes_of(key, (size_t)size + 1), 1});
+    change.key = key;
+    change.value = bytes_of(key, (size_t)size + 1);
+    change.ticket = 1;
+    store.submit(store.host, &change);
+}
+
+static void submit(struct node *node, enum store_action action, unsigned number, uint64_t revision)
+{
+    submit_change(node, number, (struct store_change){.action = action, .revision = revision});
 }
 
 static void ask_etcd(const char *path, json_t *request)
@@ -140,6 +147,21 @@ TEST(a_change_is_made_only_at_its_revision)
     submit(node, STORE_DELETE, 1, node->revisions[1]);
     RUN_UNTIL(node->answers == 6 && node->key_count == 0);
     assert_int_equal(node->outcomes[STORE_DONE], 3);
+}
+
+TEST(a_fenced_change_is_made_only_at_the_revision_of_its_fence)
+{
+    struct node *node = start(&nodes[0]);
+    submit(node, STORE_PUT, 1, 0);
+    RUN_UNTIL(node->key_count == 1);
+    struct store_change change = {.action = STORE_PUT, .fence_key = "1"};
+    change.fence_revision = node->revisions[1] - 1;
+    submit_change(node, 2, change);
+    change.fence_revision++;
+    submit_change(node, 3, change);
+    RUN_UNTIL(node->answers == 3 && node->revisions[3] != 0);
+    assert_int_equal(node->outcomes[STORE_REFUSED], 1);
+    assert_int_equal(node->revisions[2], 0);
 }
 
 TEST(a_flood_is_answered_in_full_and_read_back_in_pages)
@@ -248,6 +270,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_teardown(a_change_is_made_only_at_its_revision, next_test),
+        cmocka_unit_test_teardown(a_fenced_change_is_made_only_at_the_revision_of_its_fence,
+                                  next_test),
         cmocka_unit_test_teardown(a_flood_is_answered_in_full_and_read_back_in_pages, next_test),
         cmocka_unit_test_teardown(a_lost_lease_is_granted_again_and_revoked_at_the_end, next_test),
         cmocka_unit_test_teardown(a_deletion_that_is_compacted_before_the_watch_is_not_missed,

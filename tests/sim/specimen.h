@@ -8,16 +8,16 @@
 
 #include "proto/event/builder.h"
 
-struct sample {
+struct specimen {
     uint64_t n;
     size_t payload_bytes;
 };
 
 /* Valid until the builder next changes. */
-struct event sample_build(struct event_builder *builder, const char *by, uint64_t index,
-                          struct sample sample);
+struct event specimen_build(struct event_builder *builder, const char *by, uint64_t index,
+                            struct specimen specimen);
 
-uint64_t sample_number(const struct event *event, const char *name);
+uint64_t specimen_number(const struct event *event, const char *name);
 
 /* A history holds no payloads, so they are checked here. */
-bool sample_has_its_payload(const struct event *event);
+bool specimen_has_its_payload(const struct event *event);
