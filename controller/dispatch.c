@@ -106,6 +106,11 @@ static void take_stop(struct fleet *fleet, struct fleet_node *node, const struct
         int64_t took_ms = fleet->now_ms - node->state_since_ms;
         layer->release_ms = MAX(took_ms, (layer->release_ms + took_ms) / 2);
     }
+    /* A StatefulSet makes any pod but its last anew. */
+    if (fleet_has_above(fleet, node, NODE_STATE_COUNT)) {
+        layer->may_have_stray = true;
+        layer->list_at_ms = fleet->now_ms;
+    }
     layer->totals.stops++;
     fleet_tell_of(fleet, node, "stop", "it is gone, after %.0f s",
                   (double)(fleet->now_ms - node->born_ms) / 1000);
@@ -156,7 +161,8 @@ static void note_listed(struct fleet *fleet, const struct driver_answer *answer)
             node->is_due_in_list = false;
             node->has_order = listed->has_order;
             node->order = listed->order;
-            fleet->layers[layer].is_ordered |= listed->has_order;
+            fleet->layers[layer].has_listed_a_node = true;
+            fleet->layers[layer].is_ordered = listed->has_order;
         }
     }
 }
@@ -202,6 +208,7 @@ void dispatch_take_answer(struct fleet *fleet, const struct driver_answer *answe
     const struct driver_call *call = &answer->call;
     if (call->verb == DRIVER_LIST && fleet->layers[call->layer].awaits_list) {
         fleet->layers[call->layer].awaits_list = false;
+        fleet->layers[call->layer].may_have_stray = false;
         if (answer->failure == NULL) {
             take_list(fleet, answer);
         } else {

@@ -74,9 +74,11 @@ struct fleet_layer {
     uint32_t failed_starts; /* In a row. */
     int64_t start_after_ms;
 
-    bool is_listed; /* Until then none of its nodes is touched. */
+    bool is_listed;         /* Until then none of its nodes is touched. */
+    bool has_listed_a_node; /* Until then it may or may not be ordered. */
     bool is_ordered;
     bool awaits_list;
+    bool may_have_stray; /* Until the next list. */
     int64_t listed_first_ms;
     int64_t list_at_ms;
     uint32_t failed_lists; /* In a row. */

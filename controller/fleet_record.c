@@ -43,7 +43,8 @@ static void write_layers(const struct fleet *fleet, Wire__Fleet *record, struct 
         Wire__FleetLayer *kept =
             WIRE(FleetLayer, fleet_layer, .n_wanted = fleet->tuning.type_count,
                  .wanted = (uint32_t *)layer->wanted, .by_hand = layer->by_hand, .pin = layer->pin,
-                 .cost = layer->totals.cost, .release_ms = (uint64_t)layer->release_ms);
+                 .cost = layer->totals.cost, .release_ms = (uint64_t)layer->release_ms,
+                 .is_ordered = layer->is_ordered);
         record->layers[record->n_layers++] = COPY(arena, kept);
     }
 }
@@ -128,6 +129,7 @@ static bool read_layers(const Wire__Fleet *record, struct fleet *fleet)
         layer->by_hand = layer->recorded_by_hand = MIN(kept->by_hand, NODES_MAX);
         layer->pin = MIN(kept->pin, NODES_MAX);
         layer->totals.cost = kept->cost;
+        layer->is_ordered = kept->is_ordered;
         layer->release_ms = span_ms(kept->release_ms);
     }
     return record->n_layers == LAYER_COUNT;

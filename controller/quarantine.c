@@ -14,8 +14,12 @@ static void drain(struct fleet *fleet, struct fleet_node *node, const char *reas
     fleet_tell_of(fleet, node, "drain", "%s", reason);
 }
 
-static void set_aside(struct fleet *fleet, struct fleet_node *node)
+static bool set_aside(struct fleet *fleet, enum layer layer, size_t type)
 {
+    struct fleet_node *node = surplus_choose(fleet, layer, type);
+    if (node == NULL || (node->is_requested && !fleet->layers[layer].has_listed_a_node)) {
+        return false;
+    }
     if (!node->is_requested) {
         fleet_remove(fleet, node);
     } else if (fleet->tuning.quarantine == QUARANTINE_OFF) {
@@ -27,6 +31,7 @@ static void set_aside(struct fleet *fleet, struct fleet_node *node)
         fleet_tell_of(fleet, node, "quarantine", "it is surplus, and is kept for %.0f s",
                       (double)MAX(stay_ms, 0) / 1000);
     }
+    return true;
 }
 
 static bool restore(struct fleet *fleet, enum layer layer, size_t type)
@@ -102,6 +107,17 @@ static bool start(struct fleet *fleet, enum layer layer, size_t type,
     }
 }
 
+/* After failures a node in quarantine can lie below one that stays, and could never go. */
+static bool has_buried(const struct fleet *fleet, enum layer layer, size_t type)
+{
+    if (!fleet->layers[layer].is_ordered) {
+        return false;
+    }
+    const struct fleet_node *lowest = surplus_choose_restored(fleet, layer, type);
+    const struct fleet_node *highest = surplus_choose(fleet, layer, type);
+    return lowest != NULL && highest != NULL && node_is_above(highest, lowest);
+}
+
 static void resize(struct fleet *fleet, enum layer layer, const struct presence *presences,
                    size_t count)
 {
@@ -109,9 +125,9 @@ static void resize(struct fleet *fleet, enum layer layer, const struct presence 
     for (size_t type = 0; type < fleet->tuning.type_count; type++) {
         uint32_t wanted = fleet->layers[layer].wanted[type];
         uint32_t size = tally.serving[type] + tally.starting[type];
-        for (struct fleet_node *node;
-             size > wanted && (node = surplus_choose(fleet, layer, type)) != NULL; size--) {
-            set_aside(fleet, node);
+        size += has_buried(fleet, layer, type) && restore(fleet, layer, type);
+        while (size > wanted && set_aside(fleet, layer, type)) {
+            size--;
         }
         while (size < wanted &&
                (restore(fleet, layer, type) || start(fleet, layer, type, presences, count))) {
@@ -175,7 +191,13 @@ static bool is_drained(const struct fleet *fleet, const struct fleet_node *node)
 
 static void follow_drain(struct fleet *fleet, struct fleet_node *node)
 {
-    if (!node->is_dismissed && fleet_has_above(fleet, node, NODE_STATE_COUNT)) {
+    /* The drain begins once it is stored. */
+    if (node->version > fleet->stored_version) {
+        node->state_since_ms = fleet->now_ms;
+    }
+    /* One that is drained below a node that serves is of no more use than one that has failed. */
+    bool is_lost = node->is_dismissed || fleet_has_above(fleet, node, NODE_QUARANTINED);
+    if (!is_lost && fleet_has_above(fleet, node, NODE_STATE_COUNT)) {
         return;
     }
     bool awaits_heir =
@@ -195,6 +217,10 @@ static void follow_drain(struct fleet *fleet, struct fleet_node *node)
 
 void quarantine_execute(struct fleet *fleet, const struct presence *presences, size_t count)
 {
+    if (fleet->layers[LAYER_MATCHERS].may_have_stray ||
+        fleet->layers[LAYER_SEQUENCERS].may_have_stray) {
+        return;
+    }
     for (enum layer layer = 0; layer < LAYER_COUNT; layer++) {
         if (fleet->layers[layer].is_listed) {
             resize(fleet, layer, presences, count);

@@ -257,10 +257,13 @@ static enum status try_overrides(const struct scaler *scaler, const struct overr
 {
     const struct fleet *fleet = &scaler->fleet;
     enum status status = overrides_apply(overrides, &scaler->flags, tuning, error);
-    if (status != STATUS_OK || !has_driver(scaler)) {
+    uint32_t pins[] = {fleet->layers[LAYER_MATCHERS].pin, fleet->layers[LAYER_SEQUENCERS].pin};
+
+    /* A conflict that is there already must not lock the operator out. */
+    if (status != STATUS_OK || !has_driver(scaler) ||
+        bounds_check_pins(fleet, &fleet->tuning, pins, NULL) != STATUS_OK) {
         return status;
     }
-    uint32_t pins[] = {fleet->layers[LAYER_MATCHERS].pin, fleet->layers[LAYER_SEQUENCERS].pin};
     return bounds_check_pins(fleet, tuning, pins, error);
 }
 
