@@ -11,10 +11,10 @@ enum {
 static struct fleet_node *find_from(const struct fleet *fleet, const char *name, size_t *place)
 {
     for (size_t tried = 0; name[0] != '\0' && tried < fleet->nodes.count; tried++) {
-        size_t at = *place + tried - (*place + tried < fleet->nodes.count ? 0 : fleet->nodes.count);
-        if (strcmp(fleet->nodes.items[at].name, name) == 0) {
-            *place = at + 1;
-            return &fleet->nodes.items[at];
+        struct fleet_node *node = &fleet->nodes.items[*place];
+        *place = *place + 1 < fleet->nodes.count ? *place + 1 : 0;
+        if (strcmp(node->name, name) == 0) {
+            return node;
         }
     }
     return NULL;
@@ -22,8 +22,8 @@ static struct fleet_node *find_from(const struct fleet *fleet, const char *name,
 
 static void match_presences(struct fleet *fleet, const struct presence *presences, size_t count)
 {
-    FLEET_FOREACH (node, fleet) {
-        node->is_present = false;
+    for (size_t i = 0; i < fleet->nodes.count; i++) {
+        fleet->nodes.items[i].is_present = false;
     }
     uint32_t by_hand[LAYER_COUNT] = {0};
     size_t place = 0;

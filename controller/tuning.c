@@ -46,7 +46,7 @@ const struct parameter tuning_parameters[] = {
 static enum status choose_policy(struct tuning *tuning, struct error *error)
 {
     tuning->policy = policies[0];
-    if ((tuning->policy_name[0] != '\0' || tuning->policy == NULL) &&
+    if (tuning->policy_name[0] != '\0' &&
         policies_find(tuning->policy_name, &tuning->policy, error) != STATUS_OK) {
         error_prefix(error, "policy: ");
         return STATUS_INVALID;

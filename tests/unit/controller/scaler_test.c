@@ -1,4 +1,7 @@
 /* The whole scaler with the default policy, against a queue that its nodes serve. */
+#include <stdio.h>
+
+#include "controller/policies/policies.h"
 #include "tests/unit/controller/farm.h"
 
 #define NODE_RATE 1000.0
@@ -118,6 +121,27 @@ TEST(with_a_slow_start_up_capacity_is_there_for_the_later_spikes)
     farm_free(farm);
 }
 
+TEST(every_policy_runs_within_the_limits_and_its_settings_can_be_described)
+{
+    for (size_t i = 0; policies[i] != NULL; i++) {
+        char settings[128];
+        snprintf(settings, sizeof settings, "policy=%s min-nodes=2 max-nodes=6 budget=5",
+                 policies[i]->name);
+        struct farm *farm = farm_new(settings);
+        for (int round = 0; round < 120; round++) {
+            run_load(farm, round % 40 < 10 ? 9000 : 100, 5 * SECOND_MS);
+            assert_in_range(farm_running(farm, LAYER_MATCHERS), 1, 4);
+        }
+        json_decref(scaler_describe(farm->scaler));
+
+        /* A general setting of the same name would hide it from a live change. */
+        for (const struct parameter *row = policies[i]->parameters; row->name != NULL; row++) {
+            assert_null(parameter_find(tuning_parameters, row->name));
+        }
+        farm_free(farm);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -127,6 +151,7 @@ int main(void)
         cmocka_unit_test(three_overloaded_nodes_and_a_silent_one_scale_up),
         cmocka_unit_test(a_new_node_that_is_busy_loading_causes_no_second_scale_up),
         cmocka_unit_test(with_a_slow_start_up_capacity_is_there_for_the_later_spikes),
+        cmocka_unit_test(every_policy_runs_within_the_limits_and_its_settings_can_be_described),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
