@@ -11,7 +11,8 @@
 #include "proto/base/must.h"
 
 enum {
-    FIRST_RELEASE_MS = 1000
+    FIRST_RELEASE_MS = 1000,
+    UNSTORED_WARNING_STEPS = 5000 / SAMPLE_EVERY_MS
 };
 
 /* A longer gap since the record was written is a clock's mistake. */
@@ -27,7 +28,7 @@ struct scaler {
     struct buffer record;
     uint64_t offered_version;
     bool awaits_keeping;
-    bool has_failed_to_keep;
+    uint64_t unstored_steps;
 };
 
 static bool has_driver(const struct scaler *scaler)
@@ -166,6 +167,11 @@ void scaler_step(struct scaler *scaler, const struct findings findings[LAYER_COU
         pprovision_decide(&scaler->pprovision, fleet, findings, now);
         quarantine_execute(fleet, presences, presence_count);
         muster_give_duties(fleet);
+        if (!scaler_is_kept(scaler) && ++scaler->unstored_steps == UNSTORED_WARNING_STEPS) {
+            fleet_tell(
+                fleet, LAYER_COUNT, "warning",
+                "the record cannot be stored, so no node is started or stopped until it can");
+        }
     }
     act(scaler);
 }
@@ -174,13 +180,9 @@ void scaler_kept(struct scaler *scaler, bool is_stored)
 {
     MUST(scaler->awaits_keeping);
     scaler->awaits_keeping = false;
-    if (!is_stored && !scaler->has_failed_to_keep) {
-        fleet_tell(&scaler->fleet, LAYER_COUNT, "warning",
-                   "the record cannot be stored, so no node is started or stopped until it can");
-    }
-    scaler->has_failed_to_keep = !is_stored;
     if (is_stored) {
         scaler->fleet.stored_version = scaler->offered_version;
+        scaler->unstored_steps = 0;
         act(scaler);
     }
 }
