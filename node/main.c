@@ -2,6 +2,8 @@
 #include <signal.h>
 #include <sys/resource.h>
 
+#include "node/drivers/process.h"
+#include "node/say.h"
 #include "node/server.h"
 #include "node/sources.h"
 
@@ -25,6 +27,7 @@ static void prepare_process(void)
 
 int main(int argc, char **argv)
 {
+    process_follow_parent();
     struct settings settings;
     enum command command;
     struct error error;
@@ -36,12 +39,15 @@ int main(int argc, char **argv)
     } else if (command == COMMAND_VERSION) {
         puts("seulad " SEULA_BUILD_VERSION);
     } else if (status == STATUS_OK) {
+        if (settings.name[0] != '\0') {
+            say_as(settings.name);
+        }
         prepare_process();
         status = server_run(&settings, &error);
     }
     if (status == STATUS_OK) {
         return EXIT_SUCCESS;
     }
-    fprintf(stderr, "seulad: %s\n", error.message);
+    fprintf(stderr, "%s: %s\n", say_speaker(), error.message);
     return status == STATUS_INVALID ? EXIT_WRONG_CALL : EXIT_FAILURE;
 }

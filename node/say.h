@@ -5,5 +5,11 @@
 
 PRINTF_LIKE(1) void say(const char *format, ...);
 
-/* The same, as a callback. */
+/* Puts a node's name in this thread's lines. */
+void say_as(const char *name);
+
+/* "seulad", or "seulad[NAME]". */
+const char *say_speaker(void);
+
+/* `say`, as a callback. */
 void say_notice(void *unused, const char *text);

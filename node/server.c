@@ -1,56 +1,37 @@
 #include "node/server.h"
 
 #include <signal.h>
-#include <sys/random.h>
-#include <time.h>
 
-#include "node/core/switchboard.h"
+#include "node/disk/keeper.h"
 #include "node/disk/restore.h"
 #include "node/disk/workers.h"
+#include "node/drivers/process.h"
+#include "node/drivers/script.h"
+#include "node/drivers/thread.h"
 #include "node/membership.h"
 #include "node/network.h"
 #include "node/say.h"
+#include "node/turns.h"
 #include "proto/base/must.h"
-
-/* The roles work for about this long before the socket and the disk are looked at again. */
-#define TURN_NS UINT64_C(500000)
-#define NS_PER_MS UINT64_C(1000000)
-
-enum {
-    DRAIN_ALONE_MS = 3000,
-    DRAIN_IN_CLUSTER_MS = 30000
-};
 
 struct server {
     struct ev_loop *loop;
+    const struct settings *settings;
     struct membership membership;
     struct workers *workers; /* NULL for a node that is no broker. */
+    struct keeper keeper;    /* Only for a broker without etcd. */
     struct network *network;
+    struct agenda *agenda;     /* NULL without a driver. */
+    struct exchange *exchange; /* These two are NULL but for the thread driver. */
+    struct mailbox *mailbox;
+    struct address_text parent;
     struct switchboard *board;
-    ev_prepare before_wait;
-    ev_idle keep_turning;
-    ev_timer deadline;
+    struct turns turns;
     ev_signal signals[2];
-    uint64_t drain_ms;
-    uint64_t drained_by_ms; /* DEADLINE_NEVER while it serves. */
+    bool is_stopping;
+    bool is_hurried;
+    bool has_failed_to_keep;
 };
-
-static uint64_t read_clock_ns(clockid_t clock)
-{
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return (uint64_t)now.tv_sec * 1000 * NS_PER_MS + (uint64_t)now.tv_nsec;
-}
-
-static uint64_t read_cpu_ns(void)
-{
-    return read_clock_ns(CLOCK_THREAD_CPUTIME_ID);
-}
-
-static uint64_t read_process_cpu_ns(void)
-{
-    return read_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
-}
 
 static void submit_job(void *host, struct disk_job *job)
 {
@@ -62,47 +43,40 @@ static void finish_job(void *owner, struct disk_job *job)
     broker_finish_job(switchboard_broker(((struct server *)owner)->board), job);
 }
 
-static void wait_until(struct server *server, uint64_t deadline_ms, uint64_t now_ms)
+static void finish_keeping(void *owner, const struct error *failure)
 {
-    ev_timer_stop(server->loop, &server->deadline);
-    if (deadline_ms <= now_ms || network_is_dirty(server->network)) {
-        ev_idle_start(server->loop, &server->keep_turning);
-        return;
+    struct server *server = owner;
+    if (failure != NULL && !server->has_failed_to_keep) {
+        say("%s; no node is started until that works", failure->message);
     }
-    ev_idle_stop(server->loop, &server->keep_turning);
-    if (deadline_ms != DEADLINE_NEVER) {
-        ev_now_update(server->loop);
-        ev_timer_set(&server->deadline, (double)(deadline_ms - now_ms) / 1000, 0);
-        ev_timer_start(server->loop, &server->deadline);
+    server->has_failed_to_keep = failure != NULL;
+    switchboard_kept(server->board, failure == NULL);
+}
+
+static bool must_stop(void *owner)
+{
+    struct server *server = owner;
+    if (switchboard_is_orphan(server->board)) {
+        error_set(&server->membership.failure, STATUS_UNAVAILABLE,
+                  "the node at %s is gone, or does not take this one; to be joined it needs the "
+                  "same --node-key, no etcd, and a --driver other than thread",
+                  server->parent.text);
+    }
+    return server->membership.failure.status != STATUS_OK;
+}
+
+static void receive(void *owner)
+{
+    struct server *server = owner;
+    network_poll(server->network);
+    if (server->mailbox != NULL) {
+        mailbox_deliver(server->mailbox, server->board);
     }
 }
 
-static void take_turn(struct ev_loop *loop, ev_prepare *watcher, int events)
+static bool has_more(void *owner)
 {
-    (void)events;
-    struct server *server = watcher->data;
-    if (server->membership.failure.status != STATUS_OK) {
-        ev_break(loop, EVBREAK_ALL);
-        return;
-    }
-    uint64_t began_ns = read_clock_ns(CLOCK_MONOTONIC);
-    struct moment now = {began_ns / NS_PER_MS, read_clock_ns(CLOCK_REALTIME) / NS_PER_MS};
-    /* This step comes first so that what arrives is stamped with the right time. */
-    switchboard_step(server->board, now);
-    network_poll(server->network);
-    uint64_t deadline_ms;
-    do {
-        deadline_ms = switchboard_step(server->board, now);
-    } while (deadline_ms <= now.steady_ms && read_clock_ns(CLOCK_MONOTONIC) - began_ns < TURN_NS);
-
-    if (server->drained_by_ms != DEADLINE_NEVER &&
-        (switchboard_has_left(server->board) || now.steady_ms >= server->drained_by_ms)) {
-        if (server->drained_by_ms != 0 && !switchboard_has_left(server->board)) {
-            say("drain-timeout has passed, with work still to hand over");
-        }
-        ev_break(loop, EVBREAK_ALL);
-    }
-    wait_until(server, MIN(deadline_ms, server->drained_by_ms), now.steady_ms);
+    return network_is_dirty(((struct server *)owner)->network);
 }
 
 static void begin_drain(struct ev_loop *loop, ev_signal *watcher, int events)
@@ -110,36 +84,19 @@ static void begin_drain(struct ev_loop *loop, ev_signal *watcher, int events)
     (void)loop;
     (void)events;
     struct server *server = watcher->data;
-    bool is_first = server->drained_by_ms == DEADLINE_NEVER;
-    say(is_first ? "stopping; a second signal stops it at once" : "stopping at once");
-    server->drained_by_ms =
-        is_first ? read_clock_ns(CLOCK_MONOTONIC) / NS_PER_MS + server->drain_ms : 0;
-    switchboard_leave(server->board);
-}
-
-/* These two only wake the loop, which then takes a turn. */
-static void on_idle(struct ev_loop *loop, ev_idle *watcher, int events)
-{
-    (void)loop;
-    (void)watcher;
-    (void)events;
-}
-
-static void on_deadline(struct ev_loop *loop, ev_timer *watcher, int events)
-{
-    (void)loop;
-    (void)watcher;
-    (void)events;
+    server->is_hurried = server->is_stopping;
+    server->is_stopping = true;
+    say(server->is_hurried ? "stopping at once" : "stopping; a second signal stops it at once");
+    if (server->board != NULL) {
+        turns_drain(&server->turns, server->is_hurried ? 0 : settings_drain_ms(server->settings));
+    }
 }
 
 static void watch(struct server *server)
 {
     static const int signals[COUNT_OF(server->signals)] = {SIGTERM, SIGINT};
-    ev_idle_init(&server->keep_turning, on_idle);
-    ev_timer_init(&server->deadline, on_deadline, 0, 0);
-    ev_prepare_init(&server->before_wait, take_turn);
-    server->before_wait.data = server;
-    ev_prepare_start(server->loop, &server->before_wait);
+    server->turns = (struct turns){server->loop, must_stop, receive, has_more, .owner = server};
+    turns_start(&server->turns, server->board);
     for (size_t i = 0; i < COUNT_OF(signals); i++) {
         ev_signal_init(&server->signals[i], begin_drain, signals[i]);
         server->signals[i].data = server;
@@ -147,46 +104,85 @@ static void watch(struct server *server)
     }
 }
 
-static bool is_wildcard(const struct address *address)
+static enum status check_address(const struct settings *settings, struct error *error)
 {
-    return strspn(address->host, "0.:") == strlen(address->host);
-}
-
-static enum status choose_address(const struct settings *settings, struct address_text *text,
-                                  struct error *error)
-{
-    struct address address =
-        settings->advertise.host[0] != '\0' ? settings->advertise : settings->listen;
-    address.port = address.port != 0 ? address.port : settings->listen.port;
-    *text = address_text(&address);
-    if (!settings_are_alone(settings) && is_wildcard(&address)) {
+    struct address address = settings_own_address(settings);
+    bool is_dialled = !settings_are_alone(settings) || settings_have_parent(settings) ||
+                      settings->driver == DRIVER_KIND_SCRIPT;
+    if (is_dialled && is_wildcard(&address)) {
         return FAIL(error, STATUS_INVALID,
-                    "other nodes cannot connect to %s; give --advertise HOST:PORT", text->text);
+                    "other nodes cannot connect to %s; give --advertise HOST:PORT",
+                    address_text(&address).text);
     }
     return STATUS_OK;
 }
 
-static void build_board(struct server *server, const struct settings *settings,
-                        struct address_text address)
+static enum status open_keeper(struct server *server, struct error *error)
 {
-    struct switchboard_config config = {.cluster = {.disk = server->membership.identity.disk,
-                                                    .address = address,
-                                                    .roles = settings->roles,
-                                                    .timeout_ms = settings->node_timeout_ms,
-                                                    .notify = say_notice},
-                                        .settings = settings->broker,
-                                        .disk = {submit_job, server},
-                                        .delivery = settings->delivery,
-                                        .read_cpu_ns = read_cpu_ns,
-                                        .read_process_cpu_ns = read_process_cpu_ns};
-    MUST(getrandom(&config.cluster.seed, sizeof(uint64_t), 0) == sizeof(uint64_t));
+    struct folder *folder = server->membership.folder;
+    if (folder == NULL || !settings_are_alone(server->settings)) {
+        return STATUS_OK;
+    }
+    server->keeper = (struct keeper){server->loop, folder, finish_keeping, .owner = server};
+    struct error problem;
+    if (keeper_open(&server->keeper, &problem) != STATUS_OK) {
+        return FAIL(error, problem.status,
+                    "%s. Removing %s/" KEEPER_FILE_NAME " loses only what `seula scale` and `seula "
+                    "scaling` have set, and what was known of the driver's nodes",
+                    problem.message, server->settings->data);
+    }
+    return STATUS_OK;
+}
+
+static struct backend make_backend(struct server *server, struct cluster_config *cluster)
+{
+    const struct settings *settings = server->settings;
+    if (settings->driver == DRIVER_KIND_THREAD) {
+        server->exchange = exchange_new();
+        server->mailbox = mailbox_open(server->exchange, server->loop, cluster);
+        return thread_driver_new(server->loop, settings, server->exchange);
+    }
+    return settings->driver == DRIVER_KIND_PROCESS ? process_driver_new(server->loop, settings)
+                                                   : script_driver_new(server->loop, settings);
+}
+
+static void equip_scaling(struct server *server, struct switchboard_config *config)
+{
+    const struct settings *settings = server->settings;
+    config->scaling.tuning = &settings->tuning;
+    if (server->keeper.folder != NULL) {
+        config->scaling.keep = keeper_keep;
+        config->scaling.record = buffer_bytes(&server->keeper.record);
+        config->scaling.host = &server->keeper;
+    }
+    if (settings->driver != DRIVER_KIND_NONE) {
+        server->agenda = agenda_new(server->loop, make_backend(server, &config->cluster));
+        config->scaling.driver = agenda_driver(server->agenda, driver_kind_name(settings->driver));
+    }
+}
+
+static void build_board(struct server *server)
+{
+    const struct settings *settings = server->settings;
+    struct address address = settings_own_address(settings);
+    struct switchboard_config config = turns_usual_config(settings);
+    config.disk = (struct disk){submit_job, server};
+    config.cluster.disk = server->membership.identity.disk;
+    config.cluster.address = address_text(&address);
+    config.cluster.roles = settings->roles;
+    config.cluster.name = settings->name[0] != '\0' ? settings->name : NULL;
+    config.cluster.parent = settings_have_parent(settings) ? server->parent.text : NULL;
     network_equip(server->network, &config.cluster);
+    equip_scaling(server, &config);
     struct etcd *etcd = server->membership.etcd;
     if (etcd != NULL) {
         config.cluster.store = etcd_store(etcd);
     }
     server->board = switchboard_new(&config);
     network_serve(server->network, server->board);
+    if (server->agenda != NULL) {
+        agenda_listen(server->agenda, switchboard_driver_listener(server->board));
+    }
     if (etcd != NULL) {
         etcd_start(etcd, switchboard_listener(server->board));
     }
@@ -194,14 +190,14 @@ static void build_board(struct server *server, const struct settings *settings,
 
 static enum status start(struct server *server, struct settings *settings, struct error *error)
 {
-    struct address_text address;
     enum status status;
     if ((status = membership_open(&server->membership, error)) != STATUS_OK ||
+        (status = open_keeper(server, error)) != STATUS_OK ||
         (status = network_open(server->loop, settings, &server->network, error)) != STATUS_OK ||
-        (status = choose_address(settings, &address, error)) != STATUS_OK) {
+        (status = check_address(settings, error)) != STATUS_OK) {
         return status;
     }
-    build_board(server, settings, address);
+    build_board(server);
     watch(server);
     struct folder *folder = server->membership.folder;
     if (folder == NULL) {
@@ -211,9 +207,9 @@ static enum status start(struct server *server, struct settings *settings, struc
     return restore_streams(folder, switchboard_broker(server->board), say, error);
 }
 
-static enum status serve(struct server *server, const struct settings *settings,
-                         struct error *error)
+static enum status serve(struct server *server, struct error *error)
 {
+    const struct settings *settings = server->settings;
     bool has_data = server->membership.folder != NULL;
     say("version " SEULA_BUILD_VERSION ", %s%s, listening on %s", has_data ? "data in " : "no data",
         has_data ? settings->data : "", address_text(&settings->listen).text);
@@ -228,30 +224,41 @@ static enum status serve(struct server *server, const struct settings *settings,
     return error->status;
 }
 
+/* The driver's own nodes go last, since the drain needed them. The loop runs while they end. */
+static void close_server(struct server *server)
+{
+    turns_stop(&server->turns);
+    mailbox_close(server->mailbox);
+    network_close(server->network);
+    membership_close(&server->membership);
+    keeper_close(&server->keeper);
+    workers_free(server->workers);
+    switchboard_free(server->board);
+    server->board = NULL;
+    agenda_free(server->agenda, &server->is_hurried);
+    exchange_free(server->exchange);
+}
+
 enum status server_run(struct settings *settings, struct error *error)
 {
     struct folder folder;
     bool is_broker = (settings->roles & ROLE_BIT(ROLE_BROKER)) != 0;
-    enum status status = settings_check(settings, error);
+    enum status status = settings_finish(settings, error);
     if (status != STATUS_OK ||
         (is_broker && (status = folder_open(&folder, settings->data, error)) != STATUS_OK)) {
         return status;
     }
     struct ev_loop *loop = must_have(ev_default_loop(EVFLAG_NOENV));
-    uint64_t usual_drain_ms = settings_are_alone(settings) ? DRAIN_ALONE_MS : DRAIN_IN_CLUSTER_MS;
     struct server server = {
         .loop = loop,
+        .settings = settings,
         .membership = {.loop = loop, .settings = settings, .folder = is_broker ? &folder : NULL},
-        .drain_ms = settings->drain_ms != 0 ? settings->drain_ms : usual_drain_ms,
-        .drained_by_ms = DEADLINE_NEVER};
+        .parent = address_text(&settings->join)};
     status = start(&server, settings, error);
     if (status == STATUS_OK) {
-        status = serve(&server, settings, error);
+        status = serve(&server, error);
     }
-    network_close(server.network);
-    membership_close(&server.membership);
-    workers_free(server.workers);
-    switchboard_free(server.board);
+    close_server(&server);
     ev_loop_destroy(loop);
     if (is_broker) {
         folder_close(&folder);

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <inttypes.h>
 #include <strings.h>
+#include <unistd.h>
 
 #include "proto/base/units.h"
 #include "proto/formats/text.h"
@@ -11,97 +12,128 @@
 #define TIB ((uint64_t)1 << 40)
 #define DAY_MS UINT64_C(86400000)
 
-const struct setting setting_table[] = {
-    {"listen", SETTING_ADDRESS, AT(listen), ADDRESS_DEFAULT, 0, 0,
+static const struct setting table[] = {
+    {"listen", SETTING_ADDRESS, OWN, AT(listen), ADDRESS_DEFAULT, 0, 0,
      "Where clients and other nodes connect. Port 0 picks a free one"},
-    {"http", SETTING_ADDRESS_OR_OFF, AT(http), "127.0.0.1:7312", 0, 0,
+    {"http", SETTING_ADDRESS_OR_OFF, OWN, AT(http), "127.0.0.1:7312", 0, 0,
      "The HTTP address, or off. Nothing is served there yet"},
-    {"insecure", SETTING_SWITCH, AT(insecure), "false", 0, 0, "Listen off loopback without keys"},
-    {"node-key", SETTING_PATH, AT(node_key), "", 0, 0,
+    {"insecure", SETTING_SWITCH, INHERITED, AT(insecure), "false", 0, 0,
+     "Listen off loopback without keys"},
+    {"node-key", SETTING_PATH, INHERITED, AT(node_key), "", 0, 0,
      "The secret key that all nodes share. With it, every connection needs a key"},
-    {"access", SETTING_PATH, AT(access), "", 0, 0,
+    {"access", SETTING_PATH, INHERITED, AT(access), "", 0, 0,
      "The file that lists clients' keys and their rights"},
-    {"data", SETTING_PATH, AT(data), "seula-data", 0, 0, "The data folder, made if there is none"},
-    {"config", SETTING_PATH, AT(config), "", 0, 0, "A file of settings, one `name = value` a line"},
-    {"role", SETTING_ROLES, AT(roles), "broker,matcher,sequencer", 0, 0,
-     "What this node does. Anything less needs etcd"},
-    {"etcd", SETTING_URLS, AT(etcd.urls), "", 0, 0,
+    {"data", SETTING_PATH, OWN, AT(data), "seula-data", 0, 0,
+     "The data folder, made if there is none"},
+    {"config", SETTING_PATH, OWN, AT(config), "", 0, 0,
+     "A file of settings, one `name = value` a line"},
+    {"role", SETTING_ROLES, OWN, AT(roles), "broker,matcher,sequencer", 0, 0,
+     "What this node does. Anything less needs etcd, or a node to join"},
+    {"etcd", SETTING_URLS, INHERITED, AT(etcd.urls), "", 0, 0,
      "The members of etcd. With it, the node is part of a cluster"},
-    {"etcd-prefix", SETTING_TEXT, AT(etcd.prefix), "/seula/", 0, 0,
+    {"etcd-prefix", SETTING_TEXT, INHERITED, AT(etcd.prefix), "/seula/", 0, 0,
      "What the cluster's keys in etcd begin with"},
-    {"etcd-ca", SETTING_PATH, AT(etcd.ca), "", 0, 0,
+    {"etcd-ca", SETTING_PATH, INHERITED, AT(etcd.ca), "", 0, 0,
      "The authority that signed etcd's certificate, if not one of the system's"},
-    {"etcd-cert", SETTING_PATH, AT(etcd.cert), "", 0, 0, "A certificate to show to etcd"},
-    {"etcd-key", SETTING_PATH, AT(etcd.key), "", 0, 0, "That certificate's private key"},
-    {"etcd-user", SETTING_TEXT, AT(etcd.user), "", 0, 0, "The user to log in to etcd as"},
-    {"etcd-password-file", SETTING_PATH, AT(etcd.password_file), "", 0, 0,
+    {"etcd-cert", SETTING_PATH, INHERITED, AT(etcd.cert), "", 0, 0,
+     "A certificate to show to etcd"},
+    {"etcd-key", SETTING_PATH, INHERITED, AT(etcd.key), "", 0, 0, "That certificate's private key"},
+    {"etcd-user", SETTING_TEXT, INHERITED, AT(etcd.user), "", 0, 0,
+     "The user to log in to etcd as"},
+    {"etcd-password-file", SETTING_PATH, INHERITED, AT(etcd.password_file), "", 0, 0,
      "A file whose first line is that user's password"},
-    {"advertise", SETTING_ADDRESS, AT(advertise), "", 0, 0,
+    {"advertise", SETTING_ADDRESS, OWN, AT(advertise), "", 0, 0,
      "Where others reach this node, if not where it listens"},
-    {"replicas", SETTING_COUNT, AT(broker.replicas), "3", 1, REPLICAS_MAX,
+    {"join", SETTING_ADDRESS, OWN, AT(join), "", 0, 0,
+     "A node without etcd to work for, as a matcher or a sequencer"},
+    {"name", SETTING_NAME, OWN, AT(name), "", 0, 0,
+     "What the log, the status and a driver call this node"},
+    {"replicas", SETTING_COUNT, OWN, AT(broker.replicas), "3", 1, REPLICAS_MAX,
      "How many brokers keep a stream, unless it has its own number"},
-    {"replace-after", SETTING_DURATION, AT(broker.replace_ms), "60s", 1, 365 * DAY_MS,
+    {"replace-after", SETTING_DURATION, OWN, AT(broker.replace_ms), "60s", 1, 365 * DAY_MS,
      "How long a broker may be away before its copies are made elsewhere"},
-    {"node-timeout", SETTING_DURATION, AT(node_timeout_ms), "1s", 100, 60000,
+    {"node-timeout", SETTING_DURATION, INHERITED, AT(node_timeout_ms), "1s", 100, 60000,
      "How long a node may be silent before it counts as gone"},
-    {"drain-timeout", SETTING_DURATION, AT(drain_ms), "", 1, DAY_MS,
+    {"drain-timeout", SETTING_DURATION, INHERITED, AT(drain_ms), "", 1, DAY_MS,
      "How long a stop may take: by default 30s in a cluster, and 3s alone"},
-    {"storage", SETTING_STORAGE, AT(broker.storage), "disk", 0, 0,
+    {"storage", SETTING_STORAGE, OWN, AT(broker.storage), "disk", 0, 0,
      "Where new streams keep their events: disk or memory"},
-    {"retain-age", SETTING_DURATION, AT(broker.retain_ms), "7d", 1, 36500 * DAY_MS,
+    {"retain-age", SETTING_DURATION, OWN, AT(broker.retain_ms), "7d", 1, 36500 * DAY_MS,
      "How long a stream keeps events, unless it has its own limit"},
-    {"retain-size", SETTING_SIZE, AT(broker.retain_bytes), "10GiB", 1, 1024 * TIB,
+    {"retain-size", SETTING_SIZE, OWN, AT(broker.retain_bytes), "10GiB", 1, 1024 * TIB,
      "How much a stream on disk keeps, unless it has its own limit"},
-    {"memory-retain", SETTING_SIZE, AT(broker.memory_retain_bytes), "256MiB", 0, TIB,
+    {"memory-retain", SETTING_SIZE, OWN, AT(broker.memory_retain_bytes), "256MiB", 0, TIB,
      "The same, for a stream in memory"},
-    {"segment-size", SETTING_SIZE, AT(broker.segment_bytes), "64MiB", KIB, TIB,
+    {"segment-size", SETTING_SIZE, OWN, AT(broker.segment_bytes), "64MiB", KIB, TIB,
      "The size at which a log goes on in a new file"},
-    {"queue-size", SETTING_SIZE, AT(delivery.unit_queue_bytes), "32MiB", KIB, TIB,
+    {"queue-size", SETTING_SIZE, INHERITED, AT(delivery.unit_queue_bytes), "32MiB", KIB, TIB,
      "How much may wait for one subscriber before it is served from the log"},
-    {"queue-memory", SETTING_SIZE, AT(delivery.node_queue_bytes), "256MiB", KIB, TIB,
+    {"queue-memory", SETTING_SIZE, INHERITED, AT(delivery.node_queue_bytes), "256MiB", KIB, TIB,
      "The same, for all subscribers together"},
-    {"client-timeout", SETTING_DURATION, AT(broker.absence_ms), "60s", 1, DAY_MS,
+    {"client-timeout", SETTING_DURATION, INHERITED, AT(broker.absence_ms), "60s", 1, DAY_MS,
      "How long a publisher, or a subscriber with no name, may be away"},
-    {"ack-timeout", SETTING_DURATION, AT(delivery.ack_timeout_ms), "30s", 1, DAY_MS,
+    {"ack-timeout", SETTING_DURATION, INHERITED, AT(delivery.ack_timeout_ms), "30s", 1, DAY_MS,
      "How long a group or a lockstep set waits for a member"},
-    {"max-tries", SETTING_COUNT, AT(delivery.tries_max), "5", 1, 1000000000,
+    {"max-tries", SETTING_COUNT, INHERITED, AT(delivery.tries_max), "5", 1, 1000000000,
      "How often a group tries an event before it is a dead letter"},
-    {"id-window", SETTING_COUNT, AT(broker.ids_max), "1000000", 1, 100000000,
+    {"id-window", SETTING_COUNT, OWN, AT(broker.ids_max), "1000000", 1, 100000000,
      "How many of its latest events' ids a stream remembers"},
-    {"max-event-size", SETTING_SIZE, AT(broker.limits.event_bytes), "1MiB", 1, 64 * MIB,
+    {"max-event-size", SETTING_SIZE, INHERITED, AT(broker.limits.event_bytes), "1MiB", 1, 64 * MIB,
      "The largest event, as encoded, with its payload"},
-    {"max-attributes", SETTING_COUNT, AT(broker.limits.event_attributes), "1024", 1, 1 << 20,
-     "The most attributes in an event. A list counts as one"},
-    {"max-event-depth", SETTING_COUNT, AT(broker.limits.event_depth), "64", 1, EVENT_DEPTH_CEILING,
-     "How deep an event may nest"},
-    {"max-filter-size", SETTING_SIZE, AT(broker.limits.filter_bytes), "64KiB", 1, 16 * MIB,
-     "The longest filter"},
-    {"max-filter-depth", SETTING_COUNT, AT(broker.limits.filter_depth), "128", 1,
+    {"max-attributes", SETTING_COUNT, INHERITED, AT(broker.limits.event_attributes), "1024", 1,
+     1 << 20, "The most attributes in an event. A list counts as one"},
+    {"max-event-depth", SETTING_COUNT, INHERITED, AT(broker.limits.event_depth), "64", 1,
+     EVENT_DEPTH_CEILING, "How deep an event may nest"},
+    {"max-filter-size", SETTING_SIZE, INHERITED, AT(broker.limits.filter_bytes), "64KiB", 1,
+     16 * MIB, "The longest filter"},
+    {"max-filter-depth", SETTING_COUNT, INHERITED, AT(broker.limits.filter_depth), "128", 1,
      FILTER_DEPTH_CEILING, "How deep a filter may nest"},
-    {"max-subscriptions", SETTING_COUNT, AT(broker.subscriptions_max), "10000000", 1, 1000000000,
-     "The most filters on one stream"},
-    {"max-subscribers", SETTING_COUNT, AT(broker.subscribers_max), "100000", 1, 100000000,
-     "The most subscribers on one stream, connected or not"},
-    {"max-streams", SETTING_COUNT, AT(broker.streams_max), "1000", 1, 1000000, "The most streams"},
-    {"max-connections", SETTING_COUNT, AT(broker.connections_max), "10000", 1, 1000000,
+    {"max-subscriptions", SETTING_COUNT, INHERITED, AT(broker.subscriptions_max), "10000000", 1,
+     1000000000, "The most filters on one stream"},
+    {"max-subscribers", SETTING_COUNT, INHERITED, AT(broker.subscribers_max), "100000", 1,
+     100000000, "The most subscribers on one stream, connected or not"},
+    {"max-streams", SETTING_COUNT, INHERITED, AT(broker.streams_max), "1000", 1, 1000000,
+     "The most streams"},
+    {"max-connections", SETTING_COUNT, INHERITED, AT(broker.connections_max), "10000", 1, 1000000,
      "The most clients at once"},
+    {"max-rate", SETTING_COUNT, INHERITED, AT(events_per_s_max), "0", 0, 1000000000,
+     "The most events a second for each matcher and sequencer; 0 is no limit"},
+    {"driver", SETTING_DRIVER, OWN, AT(driver), "", 0, 0,
+     "What starts nodes: thread, process, script or none. By default thread, and none with etcd"},
+    {"driver-script", SETTING_PATH, OWN, AT(driver_script), "", 0, 0,
+     "The program that starts, stops and lists nodes. It implies the driver script"},
+    {"driver-timeout", SETTING_DURATION, OWN, AT(driver_timeout_ms), "2m", 100, DAY_MS,
+     "How long one run of that program may take"},
 };
-
-const size_t setting_count = COUNT_OF(setting_table);
 
 static char spell_as_variable(char character)
 {
     return (char)(character == '-' ? '_' : toupper((unsigned char)character));
 }
 
-const struct setting *setting_find(const char *name)
+bool setting_at(size_t place, struct setting *setting)
 {
-    for (size_t i = 0; i < setting_count; i++) {
-        if (setting_names_equal(name, setting_table[i].name)) {
-            return &setting_table[i];
+    if (place < COUNT_OF(table)) {
+        *setting = table[place];
+        return true;
+    }
+    const struct parameter *row = tuning_parameters;
+    for (size_t i = COUNT_OF(table); i < place && row->name != NULL; i++) {
+        row++;
+    }
+    *setting = (struct setting){row->name,  SETTING_TUNING, OWN,
+                                AT(tuning), row->initial,   .help = row->help};
+    return row->name != NULL;
+}
+
+bool setting_find(const char *name, struct setting *setting)
+{
+    for (size_t i = 0; setting_at(i, setting); i++) {
+        if (setting_names_equal(name, setting->name)) {
+            return true;
         }
     }
-    return NULL;
+    return false;
 }
 
 struct variable_name setting_variable(const struct setting *setting)
@@ -159,6 +191,53 @@ static enum status parse_text(const char *value, char *text, struct error *error
     return STATUS_OK;
 }
 
+bool is_node_name(struct bytes name)
+{
+    for (size_t i = 0; i < name.size; i++) {
+        uint8_t byte = name.data[i];
+        bool is_mark = byte == '-' || byte == '_' || byte == '.';
+        if (!text_is_letter(byte) && !text_is_digit(byte) && !(is_mark && i > 0)) {
+            return false;
+        }
+    }
+    return name.size > 0 && name.size < NODE_NAME_BYTES;
+}
+
+static enum status parse_name(const char *value, char *name, struct error *error)
+{
+    if (!is_node_name(bytes_from_text(value))) {
+        return FAIL(error, STATUS_INVALID,
+                    "a name has 1 to %d letters, digits, dots, - and _, and begins with a letter "
+                    "or a digit",
+                    NODE_NAME_BYTES - 1);
+    }
+    snprintf(name, NODE_NAME_BYTES, "%s", value);
+    return STATUS_OK;
+}
+
+const char *driver_kind_name(enum driver_kind kind)
+{
+    static const char *const names[] = {[DRIVER_KIND_THREAD] = "thread",
+                                        [DRIVER_KIND_PROCESS] = "process",
+                                        [DRIVER_KIND_SCRIPT] = "script",
+                                        [DRIVER_KIND_NONE] = "none"};
+    return names[kind];
+}
+
+static enum status parse_driver(const char *value, enum driver_kind *driver, struct error *error)
+{
+    for (enum driver_kind kind = DRIVER_KIND_THREAD; kind <= DRIVER_KIND_NONE; kind++) {
+        if (strcasecmp(value, driver_kind_name(kind)) == 0) {
+            *driver = kind;
+            return STATUS_OK;
+        }
+    }
+    return FAIL(error, STATUS_INVALID,
+                "'%s' is not a driver; use thread, process or none, or for ssh, Kubernetes or a "
+                "cloud give --driver-script PATH",
+                value);
+}
+
 static enum status parse_roles(const char *value, unsigned *roles, struct error *error)
 {
     *roles = 0;
@@ -200,63 +279,50 @@ enum status setting_apply(const struct setting *setting, const char *value,
         return parse_switch(value, field, error);
     case SETTING_STORAGE:
         return wire_parse_storage(value, field, error);
+    case SETTING_NAME:
+        return parse_name(value, field, error);
+    case SETTING_DRIVER:
+        return parse_driver(value, field, error);
+    case SETTING_TUNING:
+        return parameter_set(parameter_find(tuning_parameters, setting->name), value, field, error);
     default:
         return parse_number(setting, value, field, error);
     }
 }
 
-enum status settings_check(const struct settings *settings, struct error *error)
+/* A script may change its folder, or hand the path to another host. */
+static void write_whole_path(const char *path, struct buffer *out)
 {
-    if (settings_are_alone(settings) && settings->roles != ROLES_ALL) {
-        return FAIL(error, STATUS_INVALID,
-                    "a node that lacks a role needs others to do it; give --etcd, or drop --role");
+    char folder[PATH_MAX];
+    if (path[0] != '\0' && path[0] != '/' && getcwd(folder, sizeof folder) != NULL) {
+        buffer_print(out, "%s/", folder);
     }
-    if (settings->access[0] != '\0' && settings->node_key[0] == '\0') {
-        return FAIL(error, STATUS_INVALID,
-                    "--access needs --node-key; make one with `seula keygen`");
-    }
-    return STATUS_OK;
+    buffer_append_text(out, path);
 }
 
-static const char *placeholder(const struct setting *setting)
+bool setting_bequeath(const struct setting *setting, const struct settings *settings,
+                      struct buffer *out)
 {
-    static const char *const words[] = {
-        [SETTING_ADDRESS] = " HOST:PORT", [SETTING_ADDRESS_OR_OFF] = " HOST:PORT",
-        [SETTING_PATH] = " PATH",         [SETTING_SWITCH] = "",
-        [SETTING_STORAGE] = " KIND",      [SETTING_SIZE] = " SIZE",
-        [SETTING_COUNT] = " N",           [SETTING_DURATION] = " TIME",
-        [SETTING_TEXT] = " TEXT",         [SETTING_URLS] = " URL,...",
-        [SETTING_ROLES] = " ROLE,...",
-    };
-    return words[setting->type];
-}
-
-void settings_print_help(FILE *out)
-{
-    fputs("Usage: seulad [OPTION...]\n\n"
-          "Runs a Seula server: broker, matcher and sequencer.\n\n",
-          out);
-    for (size_t i = 0; i < setting_count; i++) {
-        const struct setting *setting = &setting_table[i];
-        int width = fprintf(out, "  --%s%s", setting->name, placeholder(setting));
-        fprintf(out, "%*s%s", 29 - width, "", setting->help);
-        fprintf(out, setting->initial[0] == '\0' ? "%s\n" : " (%s)\n", setting->initial);
+    const void *field = (const char *)settings + setting->offset;
+    if (setting->heredity == OWN) {
+        return false;
     }
-    fputs(
-        "  --reference                Print the settings as a Markdown table\n"
-        "  --version                  Print the version\n"
-        "  --help                     Print this\n\n"
-        "Each setting is also a key in the config file, and a variable such as SEULA_MAX_STREAMS.\n"
-        "A flag beats a variable, which beats the file.\n",
-        out);
-}
-
-void settings_print_reference(FILE *out)
-{
-    fputs("| Flag | Variable | Default | Meaning |\n|---|---|---|---|\n", out);
-    for (size_t i = 0; i < setting_count; i++) {
-        const struct setting *setting = &setting_table[i];
-        fprintf(out, "| `--%s%s` | `%s` | %s | %s |\n", setting->name, placeholder(setting),
-                setting_variable(setting).text, setting->initial, setting->help);
+    switch (setting->type) {
+    case SETTING_PATH:
+        write_whole_path(field, out);
+        break;
+    case SETTING_TEXT:
+    case SETTING_URLS:
+        buffer_append_text(out, field);
+        break;
+    case SETTING_SWITCH:
+        buffer_append_text(out, *(const bool *)field ? "true" : "");
+        break;
+    default:
+        if (*(const uint64_t *)field != 0) {
+            buffer_print(out, "%" PRIu64 "%s", *(const uint64_t *)field,
+                         setting->type == SETTING_DURATION ? "ms" : "");
+        }
     }
+    return out->size > 0;
 }

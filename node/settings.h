@@ -7,8 +7,20 @@
 #include <stdio.h>
 
 #include "broker/broker.h"
+#include "controller/driver.h"
+#include "controller/tuning.h"
 #include "node/etcd/members.h"
 #include "sequencer/sequencer.h"
+
+enum driver_kind {
+    DRIVER_KIND_USUAL, /* Until settings_finish, if none was named. */
+    DRIVER_KIND_THREAD,
+    DRIVER_KIND_PROCESS,
+    DRIVER_KIND_SCRIPT,
+    DRIVER_KIND_NONE,
+};
+
+const char *driver_kind_name(enum driver_kind kind);
 
 struct settings {
     struct address listen;
@@ -21,19 +33,45 @@ struct settings {
     unsigned roles;
     struct etcd_settings etcd;
     struct address advertise; /* Its host is empty for none. */
+    struct address join;      /* The same. */
+    char name[NODE_NAME_BYTES];
     uint64_t node_timeout_ms;
     uint64_t drain_ms; /* 0 if it was not given. */
     struct broker_settings broker;
     struct sequencer_settings delivery;
+    uint64_t events_per_s_max;
+    enum driver_kind driver;
+    char driver_script[PATH_MAX];
+    uint64_t driver_timeout_ms;
+    struct tuning tuning;
 };
 
+/* Whether it has no etcd. It may still have a parent, or a driver's nodes. */
 static inline bool settings_are_alone(const struct settings *settings)
 {
     return settings->etcd.urls[0] == '\0';
 }
 
-/* Whether they make sense together. */
-MUST_USE enum status settings_check(const struct settings *settings, struct error *error);
+static inline bool settings_have_parent(const struct settings *settings)
+{
+    return settings->join.host[0] != '\0';
+}
+
+static inline bool is_wildcard(const struct address *address)
+{
+    return strspn(address->host, "0.:") == strlen(address->host);
+}
+
+/* Such a name is safe in a path, a log line and a command's arguments. */
+bool is_node_name(struct bytes name);
+
+/* Refuses settings that make no sense together, and fills in those that follow from others. */
+MUST_USE enum status settings_finish(struct settings *settings, struct error *error);
+
+/* Where others reach the node, once it listens. */
+struct address settings_own_address(const struct settings *settings);
+
+uint64_t settings_drain_ms(const struct settings *settings);
 
 enum setting_type {
     SETTING_ADDRESS,
@@ -47,11 +85,21 @@ enum setting_type {
     SETTING_SIZE,
     SETTING_COUNT,
     SETTING_DURATION,
+    SETTING_NAME,
+    SETTING_DRIVER,
+    SETTING_TUNING, /* It stands for a row of tuning_parameters. */
+};
+
+/* Whether the nodes that a driver starts get a setting's value too. */
+enum heredity {
+    OWN,
+    INHERITED,
 };
 
 struct setting {
     const char *name;
     enum setting_type type;
+    enum heredity heredity;
     size_t offset;
     const char *initial; /* Empty if it has no default. */
     uint64_t least;
@@ -59,14 +107,16 @@ struct setting {
     const char *help;
 };
 
-extern const struct setting setting_table[];
-extern const size_t setting_count;
-
-/* NULL if there is none. Letter case does not matter, and _ stands for -. */
-const struct setting *setting_find(const char *name);
+/* Each is false if there is none. In a name, letter case does not matter, and _ stands for -. */
+bool setting_at(size_t place, struct setting *setting);
+bool setting_find(const char *name, struct setting *setting);
 
 MUST_USE enum status setting_apply(const struct setting *setting, const char *value,
                                    struct settings *settings, struct error *error);
+
+/* Appends the value as setting_apply would take it, if it is inherited and there is one. */
+bool setting_bequeath(const struct setting *setting, const struct settings *settings,
+                      struct buffer *out);
 
 struct variable_name {
     char text[64];

@@ -14,20 +14,20 @@ static enum status read_flag(char ***cursor, struct settings *settings, struct e
     const char *equals = strchrnul(word, '=');
     char flag[64];
     snprintf(flag, sizeof flag, "%.*s", (int)(equals - word), word);
-    const struct setting *setting = strncmp(flag, "--", 2) == 0 ? setting_find(flag + 2) : NULL;
-    if (setting == NULL) {
+    struct setting setting;
+    if (strncmp(flag, "--", 2) != 0 || !setting_find(flag + 2, &setting)) {
         return FAIL(error, STATUS_INVALID, "unknown option '%s'; see seulad --help", flag);
     }
     const char *value = "true";
     if (*equals == '=') {
         value = equals + 1;
-    } else if (setting->type != SETTING_SWITCH) {
+    } else if (setting.type != SETTING_SWITCH) {
         if (**cursor == NULL || strncmp(**cursor, "--", 2) == 0) {
             return FAIL(error, STATUS_INVALID, "%s needs a value", flag);
         }
         value = *(*cursor)++;
     }
-    enum status status = setting_apply(setting, value, settings, error);
+    enum status status = setting_apply(&setting, value, settings, error);
     if (status != STATUS_OK) {
         error_prefix(error, "%s: ", flag);
     }
@@ -52,8 +52,9 @@ static enum status read_variables_and_flags(char **argv, struct settings *settin
                                             struct error *error)
 {
     enum status status = STATUS_OK;
-    for (size_t i = 0; i < setting_count && status == STATUS_OK; i++) {
-        status = read_variable(&setting_table[i], settings, error);
+    struct setting setting;
+    for (size_t i = 0; status == STATUS_OK && setting_at(i, &setting); i++) {
+        status = read_variable(&setting, settings, error);
     }
     for (char **cursor = argv + 1; *cursor != NULL && status == STATUS_OK;) {
         status = read_flag(&cursor, settings, error);
@@ -125,15 +126,15 @@ static int read_pair(void *user, const char *section, const char *name, const ch
     const struct config_line *line = user;
     char key[INI_MAX_LINE];
     snprintf(key, sizeof key, "%.*s", BYTES_PRINT(text_trim(bytes_from_text(name))));
-    const struct setting *setting = setting_find(key);
-    if (setting == NULL || setting->offset == offsetof(struct settings, config)) {
+    struct setting setting;
+    if (!setting_find(key, &setting) || setting.offset == offsetof(struct settings, config)) {
         error_set(line->error, STATUS_INVALID, "unknown setting '%s'; see seulad --help", key);
         return false;
     }
     const char *written = line->text + strcspn(line->text, "=:") + 1;
-    enum status status = read_value(setting, written, line->settings, line->error);
+    enum status status = read_value(&setting, written, line->settings, line->error);
     if (status != STATUS_OK) {
-        error_prefix(line->error, "%s: ", setting->name);
+        error_prefix(line->error, "%s: ", setting.name);
     }
     return status == STATUS_OK;
 }
@@ -215,10 +216,10 @@ enum status sources_read(int argc, char **argv, struct settings *settings, enum 
         return STATUS_OK;
     }
     *settings = (struct settings){0};
-    for (size_t i = 0; i < setting_count; i++) {
-        const struct setting *setting = &setting_table[i];
-        MUST(setting->initial[0] == '\0' ||
-             setting_apply(setting, setting->initial, settings, error) == STATUS_OK);
+    struct setting setting;
+    for (size_t i = 0; setting_at(i, &setting); i++) {
+        MUST(setting.initial[0] == '\0' ||
+             setting_apply(&setting, setting.initial, settings, error) == STATUS_OK);
     }
     /* They are read once to find the file, and again to overrule it. */
     enum status status = read_variables_and_flags(argv, settings, error);

@@ -2,6 +2,7 @@
  *
  *     lock                  holds the lock, and the id of the process
  *     cluster               the ids of the folder and of its cluster
+ *     scaling               without etcd, the executor's record
  *     reserve               room that is kept for everything but events
  *     streams/NAME/         segments, and perhaps settings and a snapshot
  *     streams/.deleted-N/   a stream on its way out */

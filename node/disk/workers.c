@@ -1,8 +1,7 @@
 #include "node/disk/workers.h"
 
-#include <signal.h>
-
 #include "node/disk/jobs.h"
+#include "node/disk/quiet_thread.h"
 #include "proto/base/fifo.h"
 #include "proto/base/must.h"
 
@@ -114,16 +113,10 @@ void workers_free(struct workers *workers)
     free(workers);
 }
 
-/* The thread takes no signals, so that none interrupts its calls. */
 static void add_thread(struct workers *workers)
 {
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
     workers->thread_count +=
-        pthread_create(&workers->threads[workers->thread_count], NULL, work, workers) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+        quiet_thread_start(&workers->threads[workers->thread_count], work, workers) == 0;
     MUST(workers->thread_count > 0);
 }
 

@@ -1,0 +1,124 @@
+#include "node/turns.h"
+
+#include <sys/random.h>
+#include <time.h>
+
+#include "node/say.h"
+#include "proto/base/must.h"
+
+/* The roles work for about this long before the socket and the disk are looked at again. */
+#define TURN_NS UINT64_C(500000)
+#define NS_PER_MS UINT64_C(1000000)
+
+static uint64_t read_clock_ns(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return (uint64_t)now.tv_sec * 1000 * NS_PER_MS + (uint64_t)now.tv_nsec;
+}
+
+static uint64_t read_cpu_ns(void)
+{
+    return read_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+}
+
+static uint64_t read_process_cpu_ns(void)
+{
+    return read_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+}
+
+struct switchboard_config turns_usual_config(const struct settings *settings)
+{
+    struct switchboard_config config = {
+        .cluster = {.timeout_ms = settings->node_timeout_ms, .notify = say_notice},
+        .settings = settings->broker,
+        .delivery = settings->delivery,
+        .events_per_s_max = settings->events_per_s_max,
+        .read_cpu_ns = read_cpu_ns,
+        .read_process_cpu_ns = read_process_cpu_ns};
+    MUST(getrandom(&config.cluster.seed, sizeof(uint64_t), 0) == sizeof(uint64_t));
+    return config;
+}
+
+static void wait_until(struct turns *turns, uint64_t deadline_ms, uint64_t now_ms)
+{
+    ev_timer_stop(turns->loop, &turns->deadline);
+    if (deadline_ms <= now_ms || (turns->has_more != NULL && turns->has_more(turns->owner))) {
+        ev_idle_start(turns->loop, &turns->keep_turning);
+        return;
+    }
+    ev_idle_stop(turns->loop, &turns->keep_turning);
+    if (deadline_ms != DEADLINE_NEVER) {
+        ev_now_update(turns->loop);
+        ev_timer_set(&turns->deadline, (double)(deadline_ms - now_ms) / 1000, 0);
+        ev_timer_start(turns->loop, &turns->deadline);
+    }
+}
+
+static void take_turn(struct ev_loop *loop, ev_prepare *watcher, int events)
+{
+    (void)events;
+    struct turns *turns = watcher->data;
+    if (turns->must_stop != NULL && turns->must_stop(turns->owner)) {
+        ev_break(loop, EVBREAK_ALL);
+        return;
+    }
+    uint64_t began_ns = read_clock_ns(CLOCK_MONOTONIC);
+    struct moment now = {began_ns / NS_PER_MS, read_clock_ns(CLOCK_REALTIME) / NS_PER_MS};
+    /* This step comes first so that what arrives is stamped with the right time. */
+    switchboard_step(turns->board, now);
+    turns->receive(turns->owner);
+    uint64_t deadline_ms;
+    do {
+        deadline_ms = switchboard_step(turns->board, now);
+    } while (deadline_ms <= now.steady_ms && read_clock_ns(CLOCK_MONOTONIC) - began_ns < TURN_NS);
+
+    if (turns->drained_by_ms != DEADLINE_NEVER &&
+        (switchboard_has_left(turns->board) || now.steady_ms >= turns->drained_by_ms)) {
+        if (turns->drained_by_ms != 0 && !switchboard_has_left(turns->board)) {
+            say("drain-timeout has passed, with work still to hand over");
+        }
+        ev_break(loop, EVBREAK_ALL);
+    }
+    wait_until(turns, MIN(deadline_ms, turns->drained_by_ms), now.steady_ms);
+}
+
+/* These two only wake the loop, which then takes a turn. */
+static void on_idle(struct ev_loop *loop, ev_idle *watcher, int events)
+{
+    (void)loop;
+    (void)watcher;
+    (void)events;
+}
+
+static void on_deadline(struct ev_loop *loop, ev_timer *watcher, int events)
+{
+    (void)loop;
+    (void)watcher;
+    (void)events;
+}
+
+void turns_start(struct turns *turns, struct switchboard *board)
+{
+    turns->board = board;
+    turns->drained_by_ms = DEADLINE_NEVER;
+    ev_idle_init(&turns->keep_turning, on_idle);
+    ev_timer_init(&turns->deadline, on_deadline, 0, 0);
+    ev_prepare_init(&turns->before_wait, take_turn);
+    turns->before_wait.data = turns;
+    ev_prepare_start(turns->loop, &turns->before_wait);
+}
+
+void turns_stop(struct turns *turns)
+{
+    ev_prepare_stop(turns->loop, &turns->before_wait);
+    ev_idle_stop(turns->loop, &turns->keep_turning);
+    ev_timer_stop(turns->loop, &turns->deadline);
+}
+
+void turns_drain(struct turns *turns, uint64_t limit_ms)
+{
+    uint64_t end_ms = limit_ms == 0 ? 0 : read_clock_ns(CLOCK_MONOTONIC) / NS_PER_MS + limit_ms;
+    turns->drained_by_ms = MIN(turns->drained_by_ms, end_ms);
+    switchboard_leave(turns->board);
+}
