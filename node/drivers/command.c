@@ -24,7 +24,6 @@ struct running_command {
     struct buffer output;   /* Its start. */
     struct buffer messages; /* Their end. */
     bool is_cut;
-    bool is_late;
 };
 
 /* Takes all that the pipe holds, unless its writer has made it larger. */
@@ -66,47 +65,42 @@ static void quote_messages(struct bytes messages, struct buffer *out)
     }
 }
 
-static void describe_failure(const struct running_command *command, struct error *failure)
+/* `failure` has the reason, or else the status STATUS_OK. */
+static void finish(struct running_command *command, struct error failure)
 {
-    struct buffer quoted = {0};
-    quote_messages(buffer_bytes(&command->messages), &quoted);
-    if (command->is_late) {
-        error_set(failure, STATUS_TIMEOUT, "was killed after driver-timeout (%gs)%s",
-                  (double)command->config.limit_ms / 1000, buffer_text(&quoted));
-    } else {
-        error_set(failure, STATUS_SYSTEM, "%s%s", ending_of(command->child.rstatus).text,
-                  buffer_text(&quoted));
-    }
-    buffer_release(&quoted);
-}
-
-static void on_exit_of_child(struct ev_loop *loop, ev_child *watcher, int events)
-{
-    struct running_command *command = watcher->data;
-    ev_child_stop(loop, watcher);
-    read_pipe(loop, &command->output_pipe, events);
-    read_pipe(loop, &command->messages_pipe, events);
-    struct error failure;
-    describe_failure(command, &failure);
+    read_pipe(command->config.loop, &command->output_pipe, EV_READ);
+    read_pipe(command->config.loop, &command->messages_pipe, EV_READ);
+    struct buffer text = {0};
+    buffer_append_text(&text, failure.message);
+    quote_messages(buffer_bytes(&command->messages), &text);
+    error_set(&failure, failure.status, "%s", buffer_text(&text));
+    buffer_release(&text);
     command->config.finish(command->config.owner,
-                           &(struct command_result){watcher->rstatus == 0 ? NULL : &failure,
+                           &(struct command_result){failure.status == STATUS_OK ? NULL : &failure,
                                                     buffer_bytes(&command->output),
                                                     command->is_cut});
 }
 
-/* Once it has been reaped, its id is not ours. */
-static bool kill_group(const struct running_command *command)
+static void on_exit_of_child(struct ev_loop *loop, ev_child *watcher, int events)
 {
-    return ev_is_active(&command->child) && !ev_is_pending(&command->child) &&
-           kill(-command->child.pid, SIGKILL) == 0;
+    (void)events;
+    ev_child_stop(loop, watcher);
+    struct error failure;
+    error_set(&failure, watcher->rstatus == 0 ? STATUS_OK : STATUS_SYSTEM, "%s",
+              ending_of(watcher->rstatus).text);
+    finish(watcher->data, failure);
 }
 
+/* Its exit is not waited for, since it may be stuck in the kernel. The loop will reap it. */
 static void on_limit(struct ev_loop *loop, ev_timer *watcher, int events)
 {
     (void)loop;
     (void)events;
     struct running_command *command = watcher->data;
-    command->is_late = kill_group(command);
+    struct error failure;
+    error_set(&failure, STATUS_TIMEOUT, "was killed after driver-timeout (%gs)",
+              (double)command->config.limit_ms / 1000);
+    finish(command, failure);
 }
 
 /* Returns the end to write to, or -1. */
@@ -156,7 +150,10 @@ enum status command_start(const struct command_config *config, struct running_co
 void command_free(struct running_command *command)
 {
     struct ev_loop *loop = command->config.loop;
-    kill_group(command);
+    /* Once it has been reaped, its id is not ours. */
+    if (ev_is_active(&command->child) && !ev_is_pending(&command->child)) {
+        kill(-command->child.pid, SIGKILL);
+    }
     ev_child_stop(loop, &command->child);
     ev_timer_stop(loop, &command->limit);
     ev_io_stop(loop, &command->output_pipe);

@@ -30,5 +30,5 @@ struct running_command;
 MUST_USE enum status command_start(const struct command_config *config,
                                    struct running_command **command, struct error *error);
 
-/* It may be called from `finish`. Before that, it kills the program's process group. */
+/* Kills the process group of a program that still runs. `finish` must call it. */
 void command_free(struct running_command *command);
