@@ -55,7 +55,7 @@ has_shown_itself() {
 # Sets name, role and pid. A node that has ended without being stopped counts against its host.
 enter_folder() {
     umask 077
-    mkdir -p -- "$FOLDER" && cd -- "$FOLDER" && exec 8>>turn && flock 8 || return
+    cd && mkdir -p -- "$FOLDER" && cd -- "$FOLDER" && exec 8>>turn && flock 8 || return
     name='' role='' pid=''
     if [[ -e node ]] && is_running; then
         read -r name role pid <node

@@ -6,8 +6,9 @@ from pathlib import Path
 import pytest
 
 from bench.demo.programs import DEFAULT_BUILD, Programs
+from chaos.network import Network, NoNamespaces
 
-pytest.register_assert_rewrite("nodes", "support")
+pytest.register_assert_rewrite("fleet", "nodes", "support")
 
 
 def pytest_addoption(parser):
@@ -31,6 +32,14 @@ def programs(build, tmp_path, monkeypatch):
             if process.command[0].endswith("seulad") and process.child.returncode is None:
                 assert process.stop() == 0, process.messages
             assert not re.search("Sanitizer|runtime error:", process.messages), process.messages
+
+
+@pytest.fixture
+def network(programs):
+    try:
+        return Network(programs)
+    except NoNamespaces as cause:
+        pytest.skip(f"network namespaces with nftables cannot be made here: {cause}")
 
 
 @pytest.fixture

@@ -6,7 +6,6 @@ import pytest
 
 from chaos.cluster import Cluster
 from chaos.history import History
-from chaos.network import Network, NoNamespaces
 from chaos.one_machine import OneMachine
 from chaos.trial import run_trial
 from chaos.workload import SUBSCRIBERS
@@ -25,14 +24,6 @@ def seed(pytestconfig):
 @pytest.fixture
 def duration_s(pytestconfig):
     return pytestconfig.getoption("--trial-seconds")
-
-
-@pytest.fixture
-def network(programs):
-    try:
-        return Network(programs)
-    except NoNamespaces as cause:
-        pytest.skip(f"network namespaces with nftables cannot be made here: {cause}")
 
 
 def judge(programs, history):

@@ -65,6 +65,12 @@ class Network:
         self.places.append(Place(f"{SUBNET}.{number}", self._enter(holder)))
         return self.places[-1]
 
+    def add_island(self):
+        """A host that has only loopback."""
+        holder = self._hold([*self._enter(self._hub), self._unshare, "--net"])
+        self._run(holder, self._ip, "link set dev lo up")
+        return Place(prefix=self._enter(holder))
+
     @contextlib.contextmanager
     def cut(self, ways):
         """For each (sources, destinations) in `ways`, the bridge drops those packets. One cut holds at a time."""
