@@ -7,7 +7,7 @@ struct agenda {
     struct ev_loop *loop;
     struct backend backend;
     struct driver_listener listener;
-    ARRAY(struct task *) tasks; /* Oldest first. */
+    ARRAY(struct errand *) errands; /* Oldest first. */
     ev_timer soon;
 };
 
@@ -18,16 +18,16 @@ static bool must_follow(const struct driver_call *call, const struct driver_call
             strcmp(call->name, earlier->name) == 0);
 }
 
-static struct task *find_ready(const struct agenda *agenda)
+static struct errand *find_ready(const struct agenda *agenda)
 {
-    for (size_t i = 0; i < agenda->tasks.count; i++) {
-        struct task *task = agenda->tasks.items[i];
-        bool is_ready = !task->has_begun;
+    for (size_t i = 0; i < agenda->errands.count; i++) {
+        struct errand *errand = agenda->errands.items[i];
+        bool is_ready = !errand->has_begun;
         for (size_t earlier = 0; earlier < i && is_ready; earlier++) {
-            is_ready = !must_follow(&task->call, &agenda->tasks.items[earlier]->call);
+            is_ready = !must_follow(&errand->call, &agenda->errands.items[earlier]->call);
         }
         if (is_ready) {
-            return task;
+            return errand;
         }
     }
     return NULL;
@@ -38,10 +38,10 @@ static void begin_next(struct ev_loop *loop, ev_timer *watcher, int events)
 {
     (void)events;
     struct agenda *agenda = watcher->data;
-    struct task *task = find_ready(agenda);
-    if (task != NULL) {
-        task->has_begun = true;
-        agenda->backend.begin(agenda->backend.self, task);
+    struct errand *errand = find_ready(agenda);
+    if (errand != NULL) {
+        errand->has_begun = true;
+        agenda->backend.begin(agenda->backend.self, errand);
         ev_timer_start(loop, watcher);
     }
 }
@@ -62,19 +62,19 @@ void agenda_free(struct agenda *agenda, const bool *is_hurried)
     }
     ev_timer_stop(agenda->loop, &agenda->soon);
     agenda->backend.close(agenda->backend.self, is_hurried);
-    for (size_t i = 0; i < agenda->tasks.count; i++) {
-        free(agenda->tasks.items[i]);
+    for (size_t i = 0; i < agenda->errands.count; i++) {
+        free(agenda->errands.items[i]);
     }
-    ARRAY_RELEASE(&agenda->tasks);
+    ARRAY_RELEASE(&agenda->errands);
     free(agenda);
 }
 
 static void submit(void *host, const struct driver_call *call)
 {
     struct agenda *agenda = host;
-    struct task *task = must_allocate(sizeof *task);
-    *task = (struct task){.call = *call, .agenda = agenda};
-    MUST(ARRAY_PUSH(&agenda->tasks, task));
+    struct errand *errand = must_allocate(sizeof *errand);
+    *errand = (struct errand){.call = *call, .agenda = agenda};
+    MUST(ARRAY_PUSH(&agenda->errands, errand));
     ev_timer_start(agenda->loop, &agenda->soon);
 }
 
@@ -88,27 +88,27 @@ void agenda_listen(struct agenda *agenda, struct driver_listener listener)
     agenda->listener = listener;
 }
 
-static void answer_and_free(struct task *task, const struct driver_answer *answer)
+static void answer_and_free(struct errand *errand, const struct driver_answer *answer)
 {
-    struct agenda *agenda = task->agenda;
+    struct agenda *agenda = errand->agenda;
     size_t kept = 0;
-    for (size_t i = 0; i < agenda->tasks.count; i++) {
-        if (agenda->tasks.items[i] != task) {
-            agenda->tasks.items[kept++] = agenda->tasks.items[i];
+    for (size_t i = 0; i < agenda->errands.count; i++) {
+        if (agenda->errands.items[i] != errand) {
+            agenda->errands.items[kept++] = agenda->errands.items[i];
         }
     }
-    agenda->tasks.count = kept;
-    free(task);
+    agenda->errands.count = kept;
+    free(errand);
     ev_timer_start(agenda->loop, &agenda->soon);
     agenda->listener.answer(agenda->listener.owner, answer);
 }
 
-void task_finish(struct task *task, const struct error *failure)
+void errand_finish(struct errand *errand, const struct error *failure)
 {
-    answer_and_free(task, &(struct driver_answer){.call = task->call, .failure = failure});
+    answer_and_free(errand, &(struct driver_answer){.call = errand->call, .failure = failure});
 }
 
-void task_finish_list(struct task *task, const struct listed_node *nodes, size_t count)
+void errand_finish_list(struct errand *errand, const struct listed_node *nodes, size_t count)
 {
-    answer_and_free(task, &(struct driver_answer){task->call, NULL, nodes, count});
+    answer_and_free(errand, &(struct driver_answer){errand->call, NULL, nodes, count});
 }

@@ -9,18 +9,18 @@
 
 struct agenda;
 
-struct task {
+struct errand {
     struct driver_call call;
     struct agenda *agenda;
     bool has_begun;
 };
 
-/* What carries tasks out. */
+/* What carries errands out. */
 struct backend {
-    /* It must finish the task, at once or later. */
-    void (*begin)(void *self, struct task *task);
+    /* It must finish the errand, at once or later. */
+    void (*begin)(void *self, struct errand *errand);
 
-    /* Ends what must not outlive the process, and frees itself. It finishes no more tasks. It may
+    /* Ends what must not outlive the process, and frees itself. It finishes no more errands. It may
      * run the loop, until `*is_hurried`. */
     void (*close)(void *self, const bool *is_hurried);
 
@@ -38,6 +38,6 @@ struct driver agenda_driver(struct agenda *agenda, const char *name);
 /* Before the loop runs. */
 void agenda_listen(struct agenda *agenda, struct driver_listener listener);
 
-/* Each answers the call and frees the task. `failure` is NULL if all is well. */
-void task_finish(struct task *task, const struct error *failure);
-void task_finish_list(struct task *task, const struct listed_node *nodes, size_t count);
+/* Each answers the call and frees the errand. `failure` is NULL if all is well. */
+void errand_finish(struct errand *errand, const struct error *failure);
+void errand_finish_list(struct errand *errand, const struct listed_node *nodes, size_t count);

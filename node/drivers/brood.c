@@ -34,25 +34,25 @@ static void lose_patience(struct ev_loop *loop, ev_timer *watcher, int events)
     offspring->brood->breed.stop(offspring, true);
 }
 
-static void start_node(struct brood *brood, struct task *task)
+static void start_node(struct brood *brood, struct errand *errand)
 {
     struct offspring *offspring = must_allocate(sizeof *offspring);
-    *offspring = (struct offspring){.call = task->call, .brood = brood};
+    *offspring = (struct offspring){.call = errand->call, .brood = brood};
     ev_timer_init(&offspring->patience, lose_patience, (double)brood->drain_ms / 1000 + GRACE_S, 0);
     offspring->patience.data = offspring;
     struct error error;
     if (brood->breed.launch(brood->breed.self, offspring, &error) != STATUS_OK) {
         free(offspring);
-        task_finish(task, &error);
+        errand_finish(errand, &error);
         return;
     }
     MUST(ARRAY_PUSH(&brood->members, offspring));
-    task_finish(task, NULL);
+    errand_finish(errand, NULL);
 }
 
-static void stop_node(struct offspring *offspring, struct task *task)
+static void stop_node(struct offspring *offspring, struct errand *errand)
 {
-    offspring->stop = task;
+    offspring->stop = errand;
     if (!offspring->is_stopping) {
         offspring->is_stopping = true;
         offspring->brood->breed.stop(offspring, false);
@@ -61,33 +61,33 @@ static void stop_node(struct offspring *offspring, struct task *task)
     }
 }
 
-static void list_nodes(const struct brood *brood, struct task *task)
+static void list_nodes(const struct brood *brood, struct errand *errand)
 {
     struct listed_node *nodes = must_allocate((brood->members.count + 1) * sizeof *nodes);
     size_t count = 0;
     for (size_t i = 0; i < brood->members.count; i++) {
         const struct driver_call *call = &brood->members.items[i]->call;
-        if (call->layer == task->call.layer) {
+        if (call->layer == errand->call.layer) {
             memcpy(nodes[count++].name, call->name, sizeof call->name);
         }
     }
-    task_finish_list(task, nodes, count);
+    errand_finish_list(errand, nodes, count);
     free(nodes);
 }
 
-static void begin(void *self, struct task *task)
+static void begin(void *self, struct errand *errand)
 {
     struct brood *brood = self;
-    size_t place = find_place(brood, task->call.name);
+    size_t place = find_place(brood, errand->call.name);
     bool is_there = place < brood->members.count;
-    if (task->call.verb == DRIVER_LIST) {
-        list_nodes(brood, task);
-    } else if (task->call.verb == DRIVER_START && !is_there) {
-        start_node(brood, task);
-    } else if (task->call.verb == DRIVER_STOP && is_there) {
-        stop_node(brood->members.items[place], task);
+    if (errand->call.verb == DRIVER_LIST) {
+        list_nodes(brood, errand);
+    } else if (errand->call.verb == DRIVER_START && !is_there) {
+        start_node(brood, errand);
+    } else if (errand->call.verb == DRIVER_STOP && is_there) {
+        stop_node(brood->members.items[place], errand);
     } else {
-        task_finish(task, NULL);
+        errand_finish(errand, NULL);
     }
 }
 
@@ -98,7 +98,7 @@ void offspring_ended(struct offspring *offspring)
     brood->members.items[place] = brood->members.items[--brood->members.count];
     ev_timer_stop(brood->loop, &offspring->patience);
     if (offspring->stop != NULL) {
-        task_finish(offspring->stop, NULL);
+        errand_finish(offspring->stop, NULL);
     }
     free(offspring);
 }

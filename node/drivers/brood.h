@@ -12,7 +12,7 @@ struct offspring {
     bool is_stopping;
 
     struct brood *brood;
-    struct task *stop; /* Waits for it to end, or is NULL. */
+    struct errand *stop; /* Waits for it to end, or is NULL. */
     ev_timer patience;
 };
 

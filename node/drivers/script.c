@@ -16,7 +16,7 @@ struct script {
 
 struct run {
     struct script *script;
-    struct task *task;
+    struct errand *errand;
     struct running_command *command;
     struct roster_place place;
 };
@@ -24,12 +24,12 @@ struct run {
 static const char *const verbs[] = {
     [DRIVER_START] = "start", [DRIVER_STOP] = "stop", [DRIVER_LIST] = "list"};
 
-static void fail(const struct script *script, struct task *task, struct error failure)
+static void fail(const struct script *script, struct errand *errand, struct error failure)
 {
-    const struct driver_call *call = &task->call;
+    const struct driver_call *call = &errand->call;
     error_prefix(&failure, "`%s %s %s` ", script->settings->driver_script, verbs[call->verb],
                  call->verb == DRIVER_LIST ? role_name(layer_role(call->layer)) : call->name);
-    task_finish(task, &failure);
+    errand_finish(errand, &failure);
 }
 
 static bool parse_line(struct bytes line, struct listed_node *node)
@@ -48,7 +48,7 @@ static bool parse_line(struct bytes line, struct listed_node *node)
     return order >= 0;
 }
 
-static void finish_list(const struct script *script, struct task *task,
+static void finish_list(const struct script *script, struct errand *errand,
                         const struct command_result *result)
 {
     struct error failure = {0};
@@ -68,9 +68,9 @@ static void finish_list(const struct script *script, struct task *task,
         }
     }
     if (failure.status == STATUS_OK) {
-        task_finish_list(task, nodes.items, nodes.count);
+        errand_finish_list(errand, nodes.items, nodes.count);
     } else {
-        fail(script, task, failure);
+        fail(script, errand, failure);
     }
     ARRAY_RELEASE(&nodes);
 }
@@ -86,19 +86,19 @@ static void finish(void *owner, const struct command_result *result)
 {
     struct run *run = owner;
     if (result->failure != NULL) {
-        fail(run->script, run->task, *result->failure);
-    } else if (run->task->call.verb == DRIVER_LIST) {
-        finish_list(run->script, run->task, result);
+        fail(run->script, run->errand, *result->failure);
+    } else if (run->errand->call.verb == DRIVER_LIST) {
+        finish_list(run->script, run->errand, result);
     } else {
-        task_finish(run->task, NULL);
+        errand_finish(run->errand, NULL);
     }
     free_run(run);
 }
 
-static void begin(void *self, struct task *task)
+static void begin(void *self, struct errand *errand)
 {
     struct script *script = self;
-    const struct driver_call *call = &task->call;
+    const struct driver_call *call = &errand->call;
     const char *path = script->settings->driver_script;
     const char *verb = verbs[call->verb];
     const char *role = role_name(layer_role(call->layer));
@@ -106,7 +106,7 @@ static void begin(void *self, struct task *task)
                                     [DRIVER_STOP] = {path, verb, call->name, role},
                                     [DRIVER_LIST] = {path, verb, role}};
     struct run *run = must_allocate(sizeof *run);
-    *run = (struct run){.script = script, .task = task};
+    *run = (struct run){.script = script, .errand = errand};
     struct command_config config = {script->loop,
                                     words[call->verb],
                                     &script->environment,
@@ -118,7 +118,7 @@ static void begin(void *self, struct task *task)
         roster_join(&script->runs, &run->place, run);
     } else {
         free(run);
-        fail(script, task, failure);
+        fail(script, errand, failure);
     }
 }
 
