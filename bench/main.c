@@ -11,13 +11,24 @@ enum {
 
 static const struct command *const commands[] = {
     &match_command, &cluster_command,  &steady_command, &flood_command,
-    &group_command, &lockstep_command, &crowd_command};
+    &group_command, &lockstep_command, &crowd_command,  &elastic_command};
+
+static void print_help_of(const struct command *command, FILE *out)
+{
+    struct buffer options = {0};
+    if (command->describe_options != NULL) {
+        command->describe_options(&options);
+    }
+    fprintf(out, "usage: seula-bench %s %s\n\n%s%s", command->name, command->usage, command->help,
+            buffer_text(&options));
+    buffer_release(&options);
+}
 
 static void print_help(FILE *out)
 {
     for (size_t i = 0; i < COUNT_OF(commands); i++) {
-        fprintf(out, "%susage: seula-bench %s %s\n\n%s", i > 0 ? "\n" : "", commands[i]->name,
-                commands[i]->usage, commands[i]->help);
+        fputs(i > 0 ? "\n" : "", out);
+        print_help_of(commands[i], out);
     }
 }
 
@@ -47,14 +58,20 @@ static int run(const struct command *command, int count, char **arguments)
 
 int main(int count, char **arguments)
 {
-    if (asks_for_help(count, arguments)) {
-        print_help(stdout);
-        return 0;
-    }
+    bool wants_help = asks_for_help(count, arguments);
     for (size_t i = 0; count > 1 && i < COUNT_OF(commands); i++) {
-        if (strcmp(arguments[1], commands[i]->name) == 0) {
+        if (strcmp(arguments[1], commands[i]->name) != 0) {
+            continue;
+        }
+        if (!wants_help) {
             return run(commands[i], count - 1, arguments + 1);
         }
+        print_help_of(commands[i], stdout);
+        return 0;
+    }
+    if (wants_help) {
+        print_help(stdout);
+        return 0;
     }
     if (count > 1) {
         fprintf(stderr, "seula-bench: there is no command \"%s\"\n", arguments[1]);

@@ -119,8 +119,13 @@ static enum status run(int count, char **arguments, struct error *error)
 }
 
 const struct command match_command = {
-    "match", "DIR [--json] [--kernel portable|avx2]",
-    "Times the index alone, on DIR/filters.txt (one a line) and DIR/events.jsonl, by one thread's\n"
-    "CPU time. Filters are parsed and inserted one by one. Matching runs from encoded events to\n"
-    "lists of ids, and the best of three passes counts. bench/workload.py writes such folders.\n",
-    run};
+    .name = "match",
+    .usage = "DIR [--json] [--kernel portable|avx2]",
+    .help = "Times the index alone, on DIR/filters.txt (one a line) and DIR/events.jsonl, by one "
+            "thread's\n"
+            "CPU time. Filters are parsed and inserted one by one. Matching runs from encoded "
+            "events to\n"
+            "lists of ids, and the best of three passes counts. bench/workload.py writes such "
+            "folders.\n",
+    .run = run,
+};
