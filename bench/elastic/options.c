@@ -31,6 +31,8 @@ static const struct parameter own_parameters[] = {
      .help = "The nodes to begin with, reserved ones included; 0 suits the first second"},
     {"startup-by-hour", PARAMETER_TEXT, FIELD(startups_text), "",
      .help = "Start-up times from an hour of the day on, such as 0=7m,13=9m"},
+    {"sample", PARAMETER_CHOICE, FIELD(sample), "auto", .choices = "auto|200ms|1s",
+     .help = "The simulated time between samples; auto is 200ms for up to two days, and then 1s"},
     {"layer", PARAMETER_CHOICE, FIELD(layer), "matchers", .choices = "matchers|sequencers",
      .help = "The layer that is loaded and reported on, with --live"},
     {"subscribers", PARAMETER_COUNT, FIELD(subscribers), "32", 1, 1000,

@@ -9,6 +9,12 @@ enum {
     HOURS_A_DAY = 24
 };
 
+enum sample_choice {
+    SAMPLE_AUTO,
+    SAMPLE_AS_LIVE,
+    SAMPLE_SECONDS,
+};
+
 /* One row of the report: a policy, with the settings that it runs under. */
 struct contender {
     char label[PARAMETER_TEXT_BYTES];
@@ -30,6 +36,7 @@ struct options {
     double interval_s;
     uint32_t reserved;
     uint32_t initial; /* 0 suits the first second. */
+    uint32_t sample;  /* enum sample_choice */
     uint32_t layer;   /* enum layer */
     uint32_t subscribers;
     char startups_text[PARAMETER_TEXT_BYTES];

@@ -6,6 +6,10 @@
 #include "bench/elastic/monitor.h"
 #include "proto/base/must.h"
 
+enum {
+    SHORT_TRACE_S = 2 * 24 * 3600
+};
+
 struct simulation {
     const struct trace *trace;
     const struct options *options;
@@ -105,12 +109,14 @@ static void advance(struct simulation *simulation, uint64_t period_ms, struct se
 static void play(struct simulation *simulation, struct outcome *outcome)
 {
     const struct options *options = simulation->options;
+    bool is_long = options->sample == SAMPLE_AUTO && simulation->trace->seconds > SHORT_TRACE_S;
+    uint64_t period_ms = is_long || options->sample == SAMPLE_SECONDS ? 1000 : SAMPLE_EVERY_MS;
     double backlog = 0;
     for (size_t at = 0; at < simulation->trace->seconds; at++) {
         struct second second = {.nodes = simulation->nodes,
                                 .arrived = trace_rate(simulation->trace, at)};
-        for (uint64_t done_ms = 0; done_ms < 1000; done_ms += SAMPLE_EVERY_MS) {
-            advance(simulation, SAMPLE_EVERY_MS, &second);
+        for (uint64_t done_ms = 0; done_ms < 1000; done_ms += period_ms) {
+            advance(simulation, period_ms, &second);
         }
         second.started = simulation->cloud.started;
         second.stopped = simulation->cloud.stopped;

@@ -9,12 +9,14 @@
 #include "controller/policies/policies.h"
 
 #define TARGET_UTILISATION 0.95
-#define HEADROOM_ERRORS 1.0 /* In root mean square errors of the forecast. */
+#define HEADROOM_ERRORS 0.3 /* In root mean square errors of the forecast. */
 #define DRAIN_S 5.0
 #define HOLD_S 15.0
-#define LEVEL_S 2.0       /* The level is a mean over so long... */
+#define RECENT_S 0.9      /* A second, give or take half a sample. */
+#define LEVEL_S 4.0       /* The level is a mean over so long... */
 #define LEVEL_EVENTS 50.0 /* ...and over at least so many events. */
-#define TREND_S 30.0
+#define TREND_S 60.0
+#define SCATTER_S 30.0
 #define ERROR_S 120.0
 
 /* A jump is a change by a share of the level, which also stands out from the usual scatter. */
@@ -93,9 +95,10 @@ static double recent_rate(struct filter *filter, const struct situation *situati
     filter->seconds[slot] = situation->interval_s;
     double events = 0;
     double seconds = 0;
-    for (size_t i = 0; i < RECENT_SAMPLES; i++) {
-        events += filter->events[i];
-        seconds += filter->seconds[i];
+    for (size_t age = 0; age < RECENT_SAMPLES && seconds < RECENT_S; age++) {
+        size_t at = (slot + RECENT_SAMPLES - age) % RECENT_SAMPLES;
+        events += filter->events[at];
+        seconds += filter->seconds[at];
     }
     return events / seconds;
 }
@@ -107,7 +110,7 @@ static bool is_jump(struct filter *filter, double recent, const struct situation
     double bound = MIN(MAX(usual, JUMP_LEAST), JUMP_MOST);
     double change = fabs(recent - filter->level.value);
     double share = MIN(change / scale, bound);
-    mean_add(&filter->scatter, share * share, situation->interval_s, TREND_S);
+    mean_add(&filter->scatter, share * share, situation->interval_s, SCATTER_S);
 
     /* Of a few events a second, chance alone makes large shares. */
     return change > bound * scale && change > JUMP_DEVIATIONS * sqrt(MAX(scale, 1));
@@ -115,7 +118,7 @@ static bool is_jump(struct filter *filter, double recent, const struct situation
 
 static void restart(struct filter *filter)
 {
-    filter->settling_s = (RECENT_SAMPLES - 0.5) * SAMPLE_EVERY_MS / 1000;
+    filter->settling_s = RECENT_S;
     filter->trend = 0;
     memset(filter->open, 0, sizeof filter->open);
 }
@@ -133,7 +136,7 @@ static bool follow_load(struct filter *filter, const struct situation *situation
     }
     if (filter->settling_s > 0) {
         filter->settling_s -= interval_s;
-        filter->level = (struct mean){recent, RECENT_SAMPLES * SAMPLE_EVERY_MS / 1000.0};
+        filter->level = (struct mean){recent, RECENT_S};
         return has_jumped && recent > before;
     }
     double span_s = MAX(LEVEL_S, LEVEL_EVENTS / scale_of(before, situation));
