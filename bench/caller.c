@@ -1,5 +1,6 @@
 #include "bench/caller.h"
 
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <time.h>
@@ -121,4 +122,10 @@ double steady_seconds(void)
     struct timespec time;
     clock_gettime(CLOCK_MONOTONIC, &time);
     return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+}
+
+void sleep_until(double due_s)
+{
+    struct timespec due = {(time_t)due_s, (long)(1e9 * fmod(due_s, 1))};
+    clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &due, NULL);
 }

@@ -54,3 +54,4 @@ void caller_put(struct caller *caller, const char *name, uint64_t value);
 uint64_t caller_get(const struct caller *caller, const char *name);
 
 double steady_seconds(void);
+void sleep_until(double due_s); /* Of steady_seconds. */

@@ -5,7 +5,6 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
-#include <time.h>
 
 #include "bench/caller.h"
 #include "bench/workload.h"
@@ -41,12 +40,6 @@ struct steady {
     pthread_mutex_t lock;
     pthread_cond_t has_received;
 };
-
-static void sleep_until(double due_s)
-{
-    struct timespec due = {(time_t)due_s, (long)(1e9 * fmod(due_s, 1))};
-    clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &due, NULL);
-}
 
 static void *publish(void *argument)
 {

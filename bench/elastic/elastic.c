@@ -73,6 +73,9 @@ static enum status run(int count, char **arguments, struct error *error)
 {
     struct options options;
     enum status status = options_parse(&options, count, arguments, error);
+    if (status == STATUS_OK && options.server != NULL) {
+        status = live_learn_settings(options.server, options.contenders.items, error);
+    }
     status = status == STATUS_OK ? play(&options, error) : status;
     options_release(&options);
     return status;

@@ -4,6 +4,10 @@
 #include "bench/elastic/outcome.h"
 #include "bench/elastic/trace.h"
 
-/* It fails if an event is lost, repeated or out of order. */
+/* Makes the contender what the server runs. */
+MUST_USE enum status live_learn_settings(const char *server, struct contender *contender,
+                                         struct error *error);
+
+/* Ends the process if an event is lost, repeated or out of order, or the server stops answering. */
 MUST_USE enum status live_run(const struct trace *trace, struct outcome *outcome,
                               struct error *error);

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "controller/node_types.h"
 #include "controller/policies/policies.h"
 #include "proto/base/must.h"
 #include "proto/base/units.h"
@@ -43,6 +44,7 @@ static const struct parameter own_parameters[] = {
 /* What is known only once every argument has been read. */
 struct draft {
     struct tuning tuning;
+    bool is_tuned;
     ARRAY(const char *) policies;
 };
 
@@ -72,6 +74,7 @@ static enum status take_value(struct options *options, struct draft *draft, cons
     } else if (own != NULL) {
         return parameter_set(own, value, options, error);
     } else if (general != NULL) {
+        draft->is_tuned = true;
         return parameter_set(general, value, &draft->tuning, error);
     } else {
         return reader_options_set(&options->trace, name, value, error);
@@ -198,6 +201,8 @@ static enum status check(const struct options *options, struct error *error)
         fault = "--server needs --live";
     } else if (options->is_live && (options->reserved > 0 || options->startups_text[0] != '\0')) {
         fault = "--reserved and --startup-by-hour are for simulated nodes, and not for --live";
+    } else if (options->is_live && options->node_rate != floor(options->node_rate)) {
+        fault = "--live needs a whole --node-rate; --scale can raise the trace to suit it";
     }
     return fault == NULL ? STATUS_OK : FAIL(error, STATUS_INVALID, "%s", fault);
 }
@@ -208,11 +213,18 @@ enum status options_parse(struct options *options, int count, char **arguments, 
     struct draft draft = {0};
     parameters_reset(own_parameters, options);
     parameters_reset(tuning_parameters, &draft.tuning);
-    /* No start fails here, so a long --startup needs no second option. */
-    draft.tuning.startup_timeout_s = parameter_find(tuning_parameters, "startup-timeout")->most;
 
     enum status status = take_arguments(options, &draft, count, arguments, error);
     status = status == STATUS_OK ? parse_startups(options, error) : status;
+    if (status == STATUS_OK && options->server != NULL &&
+        (draft.is_tuned || draft.policies.count > 0 || options->initial > 0)) {
+        status = FAIL(error, STATUS_INVALID,
+                      "--server runs with its own policy and settings; change them there, with "
+                      "`seula scaling set`");
+    }
+    if (!options->is_live) { /* No simulated start fails, however long it takes. */
+        draft.tuning.startup_timeout_s = STARTUP_S_MAX;
+    }
     if (draft.policies.count == 0) {
         MUST(ARRAY_PUSH(&draft.policies, policies[0]->name));
     }
