@@ -45,6 +45,7 @@ static const struct parameter own_parameters[] = {
 struct draft {
     struct tuning tuning;
     bool is_tuned;
+    bool has_timeout;
     ARRAY(const char *) policies;
 };
 
@@ -75,6 +76,7 @@ static enum status take_value(struct options *options, struct draft *draft, cons
         return parameter_set(own, value, options, error);
     } else if (general != NULL) {
         draft->is_tuned = true;
+        draft->has_timeout |= general->offset == offsetof(struct tuning, startup_timeout_s);
         return parameter_set(general, value, &draft->tuning, error);
     } else {
         return reader_options_set(&options->trace, name, value, error);
@@ -222,7 +224,7 @@ enum status options_parse(struct options *options, int count, char **arguments, 
                       "--server runs with its own policy and settings; change them there, with "
                       "`seula scaling set`");
     }
-    if (!options->is_live) { /* No simulated start fails, however long it takes. */
+    if (!options->is_live && !draft.has_timeout) { /* So a long --startup needs no other option. */
         draft.tuning.startup_timeout_s = STARTUP_S_MAX;
     }
     if (draft.policies.count == 0) {
