@@ -131,6 +131,8 @@ void subscriber_leave(struct subscriber *subscriber, bool for_good)
     }
 }
 
+/* A client numbers the filters that it gives from the list's first id. So a list with a hole in its
+ * ids must not pass for the same as any. */
 static uint64_t compute_digest(const struct subscriber *subscriber)
 {
     const struct stream *stream = subscriber->stream;
@@ -138,11 +140,13 @@ static uint64_t compute_digest(const struct subscriber *subscriber)
     uint32_t slots[CHUNK_FILTERS_MAX];
     uint64_t digest = 0;
     uint64_t id = 0;
+    uint32_t live = 0;
     for (size_t count; (count = subscriptions_list(stream->subscriptions, subscriber->id, id, slots,
                                                    COUNT_OF(slots))) > 0;) {
         for (size_t i = 0; i < count; i++) {
             if (held[slots[i]].until == POSITION_NEVER) {
-                digest = digest_add_filter(digest, stream->filters.items[slots[i]]);
+                uint32_t holes = (uint32_t)held[slots[i]].id - live++;
+                digest = digest_add_filter(digest, stream->filters.items[slots[i]]) + holes;
             }
         }
         id = held[slots[count - 1]].id + 1;
