@@ -274,7 +274,15 @@ void holder_begin(struct subscriber *subscriber, struct link *link, const struct
     roster_join(&subscriber->holders, &holder->place, holder);
     roster_leave(&stream->absent_subscribers, &subscriber->absent_place);
     link_adopt(link, &handler, holder, CREDIT_BYTES);
-    join(holder);
+
+    /* A new member changes nothing in the log, but only a commit shows that we still lead, and so
+     * that the group's filters and cursor are as we have them. */
+    if (subscriber->is_group && !claim->is_resuming && !stream_is_alone(stream)) {
+        stream_append_control(stream, RECORD_CURSORS, OWNER_NONE, NULL);
+        waiter_begin(&holder->settling, stream);
+    } else {
+        join(holder);
+    }
 }
 
 void holder_return_credit(struct stream *stream, const struct held_credit *credit)
