@@ -89,7 +89,7 @@ static json_t *describe_replicas(const struct stream *stream, const struct chart
     return json_pack("{ss sI sI sI}", "leader", stream->broker->cluster->self->address.text,
                      "epoch", (json_int_t)charter->epoch, "replicas",
                      (json_int_t)amendment_replicas(stream->broker, &charter->settings), "in_sync",
-                     (json_int_t)charter->in_sync_count);
+                     (json_int_t)charter_count_sound(charter));
 }
 
 static json_t *describe_map(const struct stream *stream, bool has_lists)

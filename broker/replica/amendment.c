@@ -59,7 +59,7 @@ static void choose_disks(struct stream *stream, const struct charter *charter,
     const struct cluster *cluster = stream->broker->cluster;
     size_t alive = 0;
     for (size_t i = 0; i < charter->in_sync_count; i++) {
-        alive += site_of(stream, charter->in_sync[i].disk) != NULL;
+        alive += charter->in_sync[i].id != 0 && site_of(stream, charter->in_sync[i].disk) != NULL;
     }
     for (size_t i = 0; i < charter->replica_count; i++) {
         uint64_t disk = charter->replicas[i];
@@ -88,7 +88,8 @@ static void add_joiners(struct stream *stream, struct charter *next)
         struct copy copy = {.disk = follower->disk,
                             .id = follower->copy,
                             .address = address_hash(&follower->address)};
-        bool is_wanted = serves(stream, follower->disk) || next->in_sync_count < next->minimum;
+        bool is_wanted =
+            serves(stream, follower->disk) || charter_count_sound(next) < next->minimum;
         follower->is_joining = !charter_has_in_sync(next, copy.disk, copy.id) && is_wanted &&
                                follower->stage == FOLLOWER_FED && !follower_is_failing(follower) &&
                                follower->held > 0 && follower->sent.position >= committed;
@@ -98,6 +99,13 @@ static void add_joiners(struct stream *stream, struct charter *next)
             charter_add_in_sync(next, copy);
         }
     }
+}
+
+/* One that has owned to a loss does not count towards the minimum, but is kept until that is met.
+ */
+static bool can_spare(const struct charter *charter, const struct copy *member)
+{
+    return member != NULL && charter_count_sound(charter) >= charter->minimum + (member->id != 0);
 }
 
 static void drop_members(struct stream *stream, const struct ranking *wanted, struct charter *next)
@@ -110,7 +118,7 @@ static void drop_members(struct stream *stream, const struct ranking *wanted, st
     }
     /* Those that hold up commits go first. */
     for (int round = 0; round < 2; round++) {
-        for (size_t i = 0; i < lead->follower_count && next->in_sync_count > next->minimum; i++) {
+        for (size_t i = 0; i < lead->follower_count; i++) {
             const struct follower *follower = lead->followers[i];
             const struct site *site = site_of(stream, follower->disk);
             const struct copy *member = charter_find_in_sync(next, follower->disk);
@@ -120,7 +128,7 @@ static void drop_members(struct stream *stream, const struct ranking *wanted, st
                  (member->id == 0 || (follower->copy != 0 && member->id != follower->copy)));
             bool is_surplus = (site != NULL && site->state == WIRE__STATE__STATE_LEAVING) ||
                               (has_moved && ranking_find(wanted, follower->disk) == wanted->count);
-            if (round == 0 ? is_failing : is_surplus) {
+            if ((round == 0 ? is_failing : is_surplus) && can_spare(next, member)) {
                 charter_drop_in_sync(next, follower->disk);
             }
         }
@@ -134,7 +142,7 @@ static void amend(struct stream *stream, const struct charter *charter,
 
     /* A stream that has events goes on while they are copied. */
     size_t may_ask =
-        stream->log.end.events == 0 ? REPLICAS_MAX : MAX(next->minimum, next->in_sync_count);
+        stream->log.end.events == 0 ? REPLICAS_MAX : MAX(next->minimum, charter_count_sound(next));
     next->minimum = (uint32_t)MIN((wanted->count + 1) / 2, may_ask);
     drop_members(stream, wanted, next);
     next->replica_count = 0;
@@ -145,7 +153,8 @@ static void amend(struct stream *stream, const struct charter *charter,
         charter_add_replica(next, wanted->best[i].id);
     }
     /* While too few are in sync, no copy is spared, however far behind. */
-    for (size_t i = 0; i < charter->replica_count && next->in_sync_count < next->minimum; i++) {
+    for (size_t i = 0; i < charter->replica_count && charter_count_sound(next) < next->minimum;
+         i++) {
         charter_add_replica(next, charter->replicas[i]);
     }
 }

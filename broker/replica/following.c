@@ -145,8 +145,7 @@ static enum status receive(void *owner, const struct message *message, struct er
     return status;
 }
 
-/* Its ledger is ahead of its log until then, and a restart could make nothing of it. */
-static bool is_seeding(const struct stream *stream)
+bool following_is_seeding(const struct stream *stream)
 {
     uint64_t reached = stream_is_in_memory(stream) ? stream->log.committed.position
                                                    : stream->tidier.covered.position;
@@ -173,7 +172,7 @@ static enum status find_copy(struct broker *broker, const Wire__Lead *lead, stru
         steward_discard(stream, "it has stopped, and its leader has another copy");
         return stream_check(stream, error);
     }
-    if (stream->state == STREAM_SERVING && is_seeding(stream) &&
+    if (stream->state == STREAM_SERVING && following_is_seeding(stream) &&
         stream->replica.seed_epoch != lead->epoch) {
         steward_discard(stream, "its seeding was cut short");
     }
@@ -228,7 +227,7 @@ void following_advance(struct stream *stream)
          FIFO_DROP(&following->owed)) {
         link_release(following->link, FIFO_FIRST(&following->owed).cost);
     }
-    if (following->is_fed && held > following->held_told && !is_seeding(stream) &&
+    if (following->is_fed && held > following->held_told && !following_is_seeding(stream) &&
         writer_has_saved(&stream->writer)) {
         following->held_told = held;
         link_send(following->link, ENVELOPE(HELD, Held, held, .position = held));

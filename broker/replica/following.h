@@ -16,3 +16,7 @@ uint64_t following_commit_point(const struct stream *stream);
 
 /* Tells the leader what has been written. */
 void following_advance(struct stream *stream);
+
+/* Whether the copy's ledger is still ahead of its log, so that a restart could make nothing of it.
+ */
+bool following_is_seeding(const struct stream *stream);

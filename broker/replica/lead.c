@@ -65,11 +65,12 @@ struct follower *lead_find_follower(const struct lead *lead, uint64_t disk)
 static void tell_operator(struct stream *stream, const struct charter *charter)
 {
     struct lead *lead = stream->replica.lead;
-    if (lead->told_in_sync != charter->in_sync_count) {
-        lead->told_in_sync = charter->in_sync_count;
+    size_t count = charter_count_sound(charter);
+    if (lead->told_in_sync != count) {
+        lead->told_in_sync = count;
         struct error news;
         error_set(&news, STATUS_OK, "leading in epoch %u, with %zu %s in sync", charter->epoch,
-                  charter->in_sync_count, charter->in_sync_count == 1 ? "copy" : "copies");
+                  count, count == 1 ? "copy" : "copies");
         stream_notify(stream, news.message);
     }
 }

@@ -205,7 +205,8 @@ static bool is_better(const struct copy *one, const struct copy *other)
            (one->epoch != other->epoch ? one->epoch > other->epoch : one->end > other->end);
 }
 
-/* Says where our log ends, or leads if no copy in sync can be any better. */
+/* Says where our log ends, or leads if no copy in sync can be any better. The others stay in the
+ * set, so that the next best can lead if ours is lost before they have caught up. */
 static void own_to_loss(struct stream *stream, struct charter *wanted)
 {
     struct copy own = own_copy(stream);
@@ -219,11 +220,12 @@ static void own_to_loss(struct stream *stream, struct charter *wanted)
         }
     }
     steward_name_leader(wanted, self_of(stream));
-    wanted->in_sync_count = 0;
-    charter_add_in_sync(wanted, own_copy(stream));
     wanted->may_have_lost = true;
-    wanted->incarnation =
-        stream_is_in_memory(stream) ? random_mix(stream->replica.id) | 1 : wanted->incarnation;
+    if (stream_is_in_memory(stream)) {
+        wanted->in_sync_count = 0;
+        wanted->incarnation = random_mix(stream->replica.id) | 1;
+    }
+    charter_add_in_sync(wanted, own_copy(stream));
 }
 
 /* A stream that has opted out of durability does not wait for ever for a copy that may be longer.
@@ -259,7 +261,8 @@ static void withdraw(struct stream *stream, const struct charter *charter)
     } else if (stream->replica.following != NULL || !writer_has_saved(&stream->writer) ||
                stream->writer.is_busy) {
         return;
-    } else if (stream_is_in_memory(stream) && stream->log.end.position > 0) {
+    } else if (following_is_seeding(stream) ||
+               (stream_is_in_memory(stream) && stream->log.end.position > 0)) {
         remove_copy(stream, "its leader was lost before it had caught up");
         return;
     } else {
@@ -297,7 +300,7 @@ static void stand(struct stream *stream, const struct charter *charter)
     }
     struct charter wanted = *charter;
     if (charter->leader_disk != self_of(stream)->disk &&
-        charter->in_sync_count > charter->minimum) {
+        charter_count_sound(charter) > charter->minimum) {
         charter_drop_in_sync(&wanted, charter->leader_disk);
     }
     steward_name_leader(&wanted, self_of(stream));

@@ -4,7 +4,8 @@
  * A stream is made on disk first and then *adopted* by the cluster, which is also how the streams
  * of a one-machine folder come in. A copy that is in sync and has had no link from a leader for a
  * while elects itself. One that may have lost writes has a new id, and cannot. If every copy in
- * sync is like that, nothing better is to be had, and the longest leads. */
+ * sync is like that, nothing better is to be had, and the longest leads. The others are
+ * kept as heirs until enough have caught up with it. */
 #pragma once
 
 #include "broker/state.h"

@@ -93,6 +93,15 @@ const struct copy *charter_find_in_sync(const struct charter *charter, uint64_t 
     return NULL;
 }
 
+size_t charter_count_sound(const struct charter *charter)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < charter->in_sync_count; i++) {
+        count += charter->in_sync[i].id != 0;
+    }
+    return count;
+}
+
 void charter_add_replica(struct charter *charter, uint64_t disk)
 {
     if (!charter_has_replica(charter, disk) && charter->replica_count < MEMBERS_MAX) {

@@ -55,6 +55,10 @@ static inline bool charter_has_in_sync(const struct charter *charter, uint64_t d
     return found != NULL && found->id == id && id != 0;
 }
 
+/* How many of the copies in sync have not owned to a loss. Nothing commits while another is there.
+ */
+size_t charter_count_sound(const struct charter *charter);
+
 /* These three do nothing where there is nothing to do, or no room. The second replaces any other
  * copy of that disk. */
 void charter_add_replica(struct charter *charter, uint64_t disk);
