@@ -89,7 +89,7 @@ struct portrait *portrait_new(struct stream *stream, bool has_ledger)
     at = 0;
     for (struct subscriber *held; (held = map_next(&stream->subscribers, &at)) != NULL;) {
         if (held->is_logged) {
-            MUST(map_put(&portrait->unwritten, held->id, held) &&
+            MUST(map_put(&portrait->unposed, held->id, held) &&
                  FIFO_PUSH(&portrait->order, held->id));
         }
         if (held->is_logged && has_ledger) {
@@ -110,19 +110,39 @@ void portrait_free(struct portrait *portrait)
     roster_leave(&portrait->stream->portraits, &portrait->stream_place);
     FIFO_RELEASE(&portrait->pieces);
     FIFO_RELEASE(&portrait->order);
-    map_release(&portrait->unwritten);
+    size_t at = 0;
+    for (struct sitting *sitting; (sitting = map_next(&portrait->sittings, &at)) != NULL;) {
+        free(sitting);
+    }
+    map_release(&portrait->sittings);
+    map_release(&portrait->unposed);
     buffer_release(&portrait->chunk);
     free(portrait);
 }
 
-static void add_some_filters(struct portrait *portrait, uint64_t subscriber, size_t *at)
+static struct sitting *pose(struct portrait *portrait, uint64_t subscriber)
+{
+    if (map_get(&portrait->unposed, subscriber) != NULL) {
+        map_remove(&portrait->unposed, subscriber);
+        MUST(map_put(&portrait->sittings, subscriber,
+                     subscriptions_pose(portrait->stream->subscriptions, subscriber,
+                                        portrait->place.position)));
+    }
+    return map_get(&portrait->sittings, subscriber);
+}
+
+static void add_some_filters(struct portrait *portrait)
 {
     const struct stream *stream = portrait->stream;
+    uint64_t subscriber = FIFO_FIRST(&portrait->order);
+    struct sitting *sitting = pose(portrait, subscriber);
     struct buffer body = {0};
-    if (subscriptions_describe(stream->subscriptions, subscriber, stream->filters.items,
+    if (subscriptions_describe(stream->subscriptions, sitting, stream->filters.items,
                                portrait->has_ledger ? CHUNK_FILTERS_MAX : FILTERS_PER_SMALL_RECORD,
-                               at, &body)) {
-        map_remove(&portrait->unwritten, subscriber);
+                               &body)) {
+        map_remove(&portrait->sittings, subscriber);
+        free(sitting);
+        FIFO_DROP(&portrait->order);
     }
     portrait_add(portrait, RECORD_HOLDING, subscriber, &body);
 }
@@ -130,12 +150,7 @@ static void add_some_filters(struct portrait *portrait, uint64_t subscriber, siz
 void portrait_advance(struct portrait *portrait)
 {
     for (uint64_t size = portrait->size; portrait->size == size && portrait->order.count > 0;) {
-        if (map_get(&portrait->unwritten, FIFO_FIRST(&portrait->order)) != NULL) {
-            add_some_filters(portrait, FIFO_FIRST(&portrait->order), &portrait->at);
-        } else {
-            FIFO_DROP(&portrait->order);
-            portrait->at = 0;
-        }
+        add_some_filters(portrait);
     }
     if (portrait->order.count == 0 && !portrait->is_complete) {
         if (portrait->has_ledger) {
@@ -164,11 +179,7 @@ void portraits_before_change(struct subscriber *subscriber)
 {
     for (struct portrait *portrait = roster_first(&subscriber->stream->portraits); portrait != NULL;
          portrait = roster_after(&portrait->stream_place)) {
-        bool is_begun = portrait->order.count > 0 && FIFO_FIRST(&portrait->order) == subscriber->id;
-        size_t at = is_begun ? portrait->at : 0;
-        while (map_get(&portrait->unwritten, subscriber->id) != NULL) {
-            add_some_filters(portrait, subscriber->id, &at);
-        }
+        pose(portrait, subscriber->id);
     }
 }
 

@@ -2,7 +2,7 @@
  * snapshot, seeds a new replica, and loads a lane.
  *
  * Filters are most of it, so they are written a piece at a time while the stream goes on. A
- * subscriber whose filters are about to change has the rest of them written first. */
+ * subscriber whose filters are about to change is posed first, and is written as it was. */
 #pragma once
 
 #include "broker/subscriber.h"
@@ -11,9 +11,9 @@ struct portrait {
     struct stream *stream;
     struct log_place place;
     bool has_ledger;      /* Otherwise it has only filters, in small pieces. */
-    struct map unwritten; /* Subscribers, by id. */
-    FIFO(uint64_t) order;
-    size_t at; /* In the first of those. */
+    FIFO(uint64_t) order; /* The subscribers that are still to be written. */
+    struct map sittings;  /* Of those that have changed, or are being written... */
+    struct map unposed;   /* ...and the rest. */
     struct buffer chunk;
     FIFO(struct slice) pieces; /* Each is whole records. */
     uint64_t size;

@@ -3,40 +3,81 @@
 
 #include "proto/base/must.h"
 
-bool subscriptions_describe(const struct subscriptions *table, uint64_t subscriber,
-                            const struct bytes *texts, size_t count_max, size_t *place,
-                            struct buffer *body)
+/* Until a sweep, settled entries keep their places, and only their ends change. */
+struct sitting {
+    uint64_t subscriber;
+    uint64_t position;
+    size_t place; /* Among the entries, and then among the removals. */
+    size_t settled;
+    size_t entry_count;
+    bool removing_all;
+    size_t removing_count;
+    uint64_t removing[];
+};
+
+static const struct holding *holding_or_none(const struct subscriptions *table, uint64_t subscriber)
 {
     static const struct holding none;
     const struct holding *holding = map_get(&table->holdings, subscriber);
-    holding = holding == NULL ? &none : holding;
-    size_t entry_count = holding->entries.count;
+    return holding == NULL ? &none : holding;
+}
+
+struct sitting *subscriptions_pose(const struct subscriptions *table, uint64_t subscriber,
+                                   uint64_t position)
+{
+    const struct holding *holding = holding_or_none(table, subscriber);
+    size_t removing_bytes = holding->removing.count * sizeof(uint64_t);
+    struct sitting *sitting = must_allocate(sizeof *sitting + removing_bytes);
+    *sitting = (struct sitting){.subscriber = subscriber,
+                                .position = position,
+                                .settled = holding->settled,
+                                .entry_count = holding->entries.count,
+                                .removing_all = holding->removing_all,
+                                .removing_count = holding->removing.count};
+    if (removing_bytes > 0) {
+        memcpy(sitting->removing, holding->removing.items, removing_bytes);
+    }
+    return sitting;
+}
+
+/* Plus one, POSITION_NEVER is zero and takes no room. */
+static Wire__Subscription describe_entry(const struct sitting *sitting,
+                                         const struct subscription *held, struct bytes text)
+{
+    return *WIRE(Subscription, subscription, .id = held->id, .text = bytes_to_wire(text),
+                 .from = sitting->place < sitting->settled ? held->from + 1 : 0,
+                 .until = held->until < sitting->position ? held->until + 1 : 0);
+}
+
+bool subscriptions_describe(const struct subscriptions *table, struct sitting *sitting,
+                            const struct bytes *texts, size_t count_max, struct buffer *body)
+{
+    const struct holding *holding = holding_or_none(table, sitting->subscriber);
+    size_t *place = &sitting->place;
+    size_t entry_count = sitting->entry_count;
     Wire__Subscription *items = must_allocate(MIN(entry_count, count_max) * sizeof *items);
     Wire__Subscription *pointers[CHUNK_FILTERS_MAX];
     Wire__Holding part =
-        *WIRE(Holding, holding, .settled = pointers, .removing_all = holding->removing_all,
+        *WIRE(Holding, holding, .settled = pointers, .removing_all = sitting->removing_all,
               .forgotten_below = holding->forgotten_below);
     size_t count = 0;
     for (size_t text_bytes = 0;
          *place < entry_count && count < count_max && text_bytes < CHUNK_TEXT_BYTES; ++*place) {
-        uint32_t slot = holding->entries.items[*place].slot;
+        uint32_t slot =
+            *place < holding->entries.count ? holding->entries.items[*place].slot : NO_SLOT;
         if (slot != NO_SLOT) {
-            const struct subscription *held = &table->slots.items[slot];
-            /* Plus one, POSITION_NEVER is zero and takes no room. */
-            items[count] = *WIRE(Subscription, subscription, .id = held->id,
-                                 .text = bytes_to_wire(texts[slot]), .from = held->from + 1,
-                                 .until = held->until + 1);
+            items[count] = describe_entry(sitting, &table->slots.items[slot], texts[slot]);
             pointers[count] = &items[count];
             text_bytes += texts[slot].size;
             count++;
-            part.n_settled += *place < holding->settled;
+            part.n_settled += *place < sitting->settled;
         }
     }
     part.pending = pointers + part.n_settled;
     part.n_pending = count - part.n_settled;
-    size_t end = entry_count + holding->removing.count;
+    size_t end = entry_count + sitting->removing_count;
     if (*place >= entry_count && *place < end) {
-        part.removing = holding->removing.items + (*place - entry_count);
+        part.removing = sitting->removing + (*place - entry_count);
         part.n_removing = MIN(end - *place, (size_t)CHUNK_FILTERS_MAX);
         *place += part.n_removing;
     }

@@ -45,12 +45,16 @@ void subscriptions_apply(struct subscriptions *table, const struct record *recor
 /* The subscriber needs no event below `cursor`. It may go back, though what is dropped stays so. */
 void subscriptions_set_cursor(struct subscriptions *table, uint64_t subscriber, uint64_t cursor);
 
-/* Appends the body of the subscriber's next HOLDING record, from `*place`, which starts at 0. True
- * after the last. `texts` is by slot, and `count_max` at most CHUNK_FILTERS_MAX. The subscriber's
- * filters must not change meanwhile. */
-bool subscriptions_describe(const struct subscriptions *table, uint64_t subscriber,
-                            const struct bytes *texts, size_t count_max, size_t *place,
-                            struct buffer *body);
+/* What it takes to describe a subscriber's filters as they are now, while records from `position`
+ * on change them. Nothing may be swept meanwhile. It is freed with free. */
+struct sitting *subscriptions_pose(const struct subscriptions *table, uint64_t subscriber,
+                                   uint64_t position);
+
+/* Appends the body of the sitting's next HOLDING record. True after the last. `texts` is by slot,
+ * and `count_max` at most CHUNK_FILTERS_MAX. Of an open change that has since been voided it may
+ * give other filters, which the same record will void for the reader. */
+bool subscriptions_describe(const struct subscriptions *table, struct sitting *sitting,
+                            const struct bytes *texts, size_t count_max, struct buffer *body);
 
 /* Adds one as another table has it, to be matched but never changed. Ids must rise. */
 void subscriptions_load(struct subscriptions *table, uint64_t subscriber,
