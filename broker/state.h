@@ -39,6 +39,7 @@ struct broker {
     uint64_t ticket_count;
     struct roster censuses;
     struct roster burials;
+    struct roster laggards; /* Streams whose copies here are catching up, in turn. */
 
     size_t publishers; /* That have a link. */
     size_t jobs_out;

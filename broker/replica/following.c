@@ -9,6 +9,11 @@
 
 #define CREDIT_BYTES (4 * MIB)
 
+/* So all that catch up share 64 MiB of credit, however many they are. */
+enum {
+    TURNS_MAX = 16
+};
+
 struct owed_credit {
     uint64_t position; /* It goes back once the log is written up to here. */
     size_t cost;
@@ -22,10 +27,41 @@ struct following {
     uint64_t committed;       /* As the leader has said. */
     uint64_t held_told;
     FIFO(struct owed_credit) owed;
+    struct roster_place laggard_place;
 };
+
+static struct stream *next_laggard(const struct stream *stream)
+{
+    return roster_after(&stream->replica.following->laggard_place);
+}
+
+/* The place of a copy among those that are catching up, or TURNS_MAX if it has to wait. */
+static size_t turn_of(const struct stream *stream)
+{
+    size_t turn = 0;
+    for (const struct stream *other = roster_first(&stream->broker->laggards);
+         other != stream && turn < TURNS_MAX; other = next_laggard(other)) {
+        turn++;
+    }
+    return turn;
+}
+
+static void leave_laggards(struct stream *stream)
+{
+    struct roster *laggards = &stream->broker->laggards;
+    if (stream->replica.following->laggard_place.member == NULL) {
+        return;
+    }
+    roster_leave(laggards, &stream->replica.following->laggard_place);
+    struct stream *other = roster_first(laggards);
+    for (size_t turn = 0; other != NULL && turn < TURNS_MAX; turn++, other = next_laggard(other)) {
+        stream_wake(other);
+    }
+}
 
 static void forget_leader(struct stream *stream)
 {
+    leave_laggards(stream);
     FIFO_RELEASE(&stream->replica.following->owed);
     free(stream->replica.following);
     stream->replica.following = NULL;
@@ -184,6 +220,13 @@ static enum status find_copy(struct broker *broker, const Wire__Lead *lead, stru
     return STATUS_OK;
 }
 
+static bool holds_up_commits(const struct stream *stream)
+{
+    const struct charter *charter = stream_charter(stream);
+    return charter != NULL &&
+           charter_has_in_sync(charter, stream->broker->cluster->self->disk, stream->replica.id);
+}
+
 enum status following_accept(struct broker *broker, struct link *link, const Wire__Lead *lead,
                              struct error *error)
 {
@@ -197,7 +240,7 @@ enum status following_accept(struct broker *broker, struct link *link, const Wir
     stream->replica.following = must_allocate(sizeof(struct following));
     *stream->replica.following =
         (struct following){.link = link, .epoch = lead->epoch, .matched = stream->log.committed};
-    link_adopt(link, &handler, stream, CREDIT_BYTES);
+    link_adopt(link, &handler, stream, holds_up_commits(stream) ? CREDIT_BYTES : 0);
     Wire__LogPlace committed = log_place_to_wire(stream->log.committed);
     link_send(link,
               ENVELOPE(STAND, Stand, stand, .copy = stream->replica.id, .committed = &committed));
@@ -219,10 +262,25 @@ uint64_t following_commit_point(const struct stream *stream)
     return MIN(stream->replica.following->committed, held_position(stream));
 }
 
+/* A copy that has fallen behind gets credit only in its turn, which lasts until it has caught up.
+ * What any other is sent is yet to commit, and so is bounded by its publishers' credit. */
+static bool may_be_sent_more(struct stream *stream)
+{
+    struct following *following = stream->replica.following;
+    uint64_t target = MAX(following->committed, stream->replica.seed_position);
+    if (held_position(stream) < target && !holds_up_commits(stream)) {
+        roster_join(&stream->broker->laggards, &following->laggard_place, stream);
+        return turn_of(stream) < TURNS_MAX;
+    }
+    leave_laggards(stream);
+    return following->is_fed;
+}
+
 void following_advance(struct stream *stream)
 {
     struct following *following = stream->replica.following;
     uint64_t held = held_position(stream);
+    link_set_window(following->link, may_be_sent_more(stream) ? CREDIT_BYTES : 0);
     for (; following->owed.count > 0 && FIFO_FIRST(&following->owed).position <= held;
          FIFO_DROP(&following->owed)) {
         link_release(following->link, FIFO_FIRST(&following->owed).cost);
