@@ -6,7 +6,6 @@
 #include "broker/replica/lead.h"
 #include "broker/replica/steward.h"
 #include "broker/stream.h"
-#include "proto/cluster/ranking.h"
 
 enum {
     FROZEN_MS = 600,  /* The longest that a handover may hold up commits... */
@@ -26,7 +25,7 @@ uint64_t amendment_replicas(const struct broker *broker, const Wire__Settings *s
                (uint64_t)REPLICAS_MAX);
 }
 
-static const struct site *site_of(const struct stream *stream, uint64_t disk)
+const struct site *amendment_find_site(const struct stream *stream, uint64_t disk)
 {
     const struct site *site = cluster_find_disk(stream->broker->cluster, disk);
     return site != NULL && site->is_alive ? site : NULL;
@@ -34,7 +33,7 @@ static const struct site *site_of(const struct stream *stream, uint64_t disk)
 
 static bool serves(const struct stream *stream, uint64_t disk)
 {
-    const struct site *site = site_of(stream, disk);
+    const struct site *site = amendment_find_site(stream, disk);
     return site != NULL && site_serves(site, ROLE_BROKER);
 }
 
@@ -53,29 +52,73 @@ static bool is_expected_back(struct stream *stream, const struct follower *follo
            !stream_is_time(stream, follower->alive_ms + stream->broker->config.settings.replace_ms);
 }
 
-static void choose_disks(struct stream *stream, const struct charter *charter,
-                         struct ranking *wanted)
+static bool is_listed(const struct site *site)
+{
+    return site_has_role(site, ROLE_BROKER) && site->is_registered &&
+           site->state != WIRE__STATE__STATE_DRAINING &&
+           !cluster_has_lost_disk(site->cluster, site->disk, address_hash(&site->address));
+}
+
+static void offer_newcomers(const struct stream *stream, const struct charter *charter,
+                            bool takes_listed, struct ranking *wanted)
 {
     const struct cluster *cluster = stream->broker->cluster;
+    for (size_t i = 0; i < cluster->sites.count; i++) {
+        const struct site *site = cluster->sites.items[i];
+        if ((takes_listed ? is_listed(site) : site_serves(site, ROLE_BROKER)) &&
+            !charter_has_replica(charter, site->disk)) {
+            ranking_offer(wanted, site->disk, site->is_alive,
+                          amendment_score(stream->name, site->disk));
+        }
+    }
+}
+
+void amendment_enlist(const struct stream *stream, struct charter *charter)
+{
+    struct ranking others = {.count_max =
+                                 amendment_replicas(stream->broker, &charter->settings) - 1};
+    offer_newcomers(stream, charter, true, &others);
+    for (size_t i = 0; i < others.count; i++) {
+        charter_add_replica(charter, others.best[i].id);
+    }
+    charter->minimum = (uint32_t)(charter->replica_count + 1) / 2;
+}
+
+/* False if a replica is away, since the choice then also depends on the time. */
+static bool choose_disks(struct stream *stream, const struct charter *charter,
+                         struct ranking *wanted)
+{
+    bool is_lasting = true;
     size_t alive = 0;
     for (size_t i = 0; i < charter->in_sync_count; i++) {
-        alive += charter->in_sync[i].id != 0 && site_of(stream, charter->in_sync[i].disk) != NULL;
+        alive += charter->in_sync[i].id != 0 &&
+                 amendment_find_site(stream, charter->in_sync[i].disk) != NULL;
     }
     for (size_t i = 0; i < charter->replica_count; i++) {
         uint64_t disk = charter->replicas[i];
-        const struct site *site = site_of(stream, disk);
+        const struct site *site = amendment_find_site(stream, disk);
         const struct follower *follower = lead_find_follower(stream->replica.lead, disk);
         bool stays = site != NULL ? site->state != WIRE__STATE__STATE_DRAINING
                                   : alive >= charter->minimum && is_expected_back(stream, follower);
         ranking_offer(wanted, disk, stays,
                       amendment_score(stream->name, disk) >> (stays || site != NULL ? 0 : 32));
+        is_lasting &= site != NULL;
     }
-    for (size_t i = 0; i < cluster->sites.count; i++) {
-        const struct site *site = cluster->sites.items[i];
-        if (site_serves(site, ROLE_BROKER) && !charter_has_replica(charter, site->disk)) {
-            ranking_offer(wanted, site->disk, true, amendment_score(stream->name, site->disk));
-        }
+    offer_newcomers(stream, charter, false, wanted);
+    return is_lasting;
+}
+
+/* A stream is woken for every batch, and the brokers seldom change. */
+static const struct ranking *rank_brokers(struct stream *stream, const struct charter *charter,
+                                          size_t replicas)
+{
+    struct lead *lead = stream->replica.lead;
+    uint64_t generation = stream->broker->cluster->generation;
+    if (lead->ranked_generation != generation || lead->wanted.count_max != replicas) {
+        lead->wanted = (struct ranking){.count_max = replicas};
+        lead->ranked_generation = choose_disks(stream, charter, &lead->wanted) ? generation : 0;
     }
+    return &lead->wanted;
 }
 
 /* One that is close is waited for, since under load it would never quite catch up. */
@@ -120,7 +163,7 @@ static void drop_members(struct stream *stream, const struct ranking *wanted, st
     for (int round = 0; round < 2; round++) {
         for (size_t i = 0; i < lead->follower_count; i++) {
             const struct follower *follower = lead->followers[i];
-            const struct site *site = site_of(stream, follower->disk);
+            const struct site *site = amendment_find_site(stream, follower->disk);
             const struct copy *member = charter_find_in_sync(next, follower->disk);
             bool is_failing =
                 follower_is_failing(follower) ||
@@ -170,7 +213,7 @@ static const struct site *choose_heir(struct stream *stream, const struct charte
                    (stream->writer.is_busy && stream_is_time(stream, hung_ms));
     for (size_t i = 0; i < wanted->count && (must_go || wanted->best[i].id != self->disk); i++) {
         const struct follower *follower = lead_find_follower(lead, wanted->best[i].id);
-        const struct site *site = site_of(stream, wanted->best[i].id);
+        const struct site *site = amendment_find_site(stream, wanted->best[i].id);
         if (follower != NULL && is_healthy_member(charter, follower) &&
             follower->stage == FOLLOWER_FED && serves(stream, follower->disk) &&
             (must_go ||
@@ -222,15 +265,15 @@ void amendment_advance(struct stream *stream, const struct charter *charter)
     }
     struct charter next = *charter;
     next.settings = stream->replica.has_wish ? stream->replica.wish : charter->settings;
-    struct ranking wanted = {.count_max = amendment_replicas(stream->broker, &next.settings)};
-    choose_disks(stream, charter, &wanted);
-    amend(stream, charter, &wanted, &next);
+    const struct ranking *wanted =
+        rank_brokers(stream, charter, amendment_replicas(stream->broker, &next.settings));
+    amend(stream, charter, wanted, &next);
 
     /* Only a new revision shows that a joiner which was once asked for has not been added. */
     bool changes = has_proposed || !charter_equals(&next, charter);
     const struct site *heir = changes || !stream->is_open || !stream->broker->cluster->is_reachable
                                   ? NULL
-                                  : choose_heir(stream, charter, &wanted);
+                                  : choose_heir(stream, charter, wanted);
     if (heir != NULL) {
         hand_over(stream, charter, heir);
     } else {

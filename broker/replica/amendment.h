@@ -10,6 +10,13 @@
 
 void amendment_advance(struct stream *stream, const struct charter *charter);
 
+/* Adds the other replicas to the first charter of a new stream, which waits for the brokers that
+ * etcd lists even if they have yet to answer. */
+void amendment_enlist(const struct stream *stream, struct charter *charter);
+
+/* The broker that has this disk, or NULL unless it is alive. */
+const struct site *amendment_find_site(const struct stream *stream, uint64_t disk);
+
 uint64_t amendment_score(const char *stream, uint64_t disk);
 
 /* How many copies it is to have, if there are so many brokers. */

@@ -109,6 +109,7 @@ void lead_follow_charter(struct stream *stream, const struct charter *charter)
     }
     tell_operator(stream, charter);
     lead->revision = charter->revision;
+    lead->ranked_generation = 0;
     lead->changed_ms = stream->broker->now.steady_ms;
     size_t kept = 0;
     for (size_t i = 0; i < lead->follower_count; i++) {

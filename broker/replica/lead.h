@@ -7,6 +7,7 @@
 #pragma once
 
 #include "broker/state.h"
+#include "proto/cluster/ranking.h"
 
 struct lead {
     uint32_t epoch;
@@ -16,7 +17,9 @@ struct lead {
     size_t follower_count;
     uint64_t changed_ms; /* When the charter last did. */
     uint64_t revision;
-    size_t told_in_sync; /* The count that the operator was last given. */
+    size_t told_in_sync;        /* The count that the operator was last given. */
+    struct ranking wanted;      /* The disks that should have copies... */
+    uint64_t ranked_generation; /* ...as of this one of the cluster's, or 0. */
 
     /* Before a handover no more is replicated, so that the heir begins where the pass has stopped.
      */

@@ -6,7 +6,6 @@
 #include "broker/request.h"
 #include "broker/stream.h"
 #include "broker/writer.h"
-#include "proto/cluster/ranking.h"
 
 enum {
     PROPOSE_AGAIN_MS = 300
@@ -109,29 +108,6 @@ void steward_name_leader(struct charter *charter, const struct site *site)
     charter->may_have_lost = false;
 }
 
-/* A new stream waits for the brokers that etcd lists. One with a past goes on while it is copied.
- */
-static void enlist_brokers(const struct stream *stream, struct charter *charter)
-{
-    const struct cluster *cluster = stream->broker->cluster;
-    size_t replicas = amendment_replicas(stream->broker, &charter->settings);
-    struct ranking others = {.count_max = replicas - 1};
-    for (size_t i = 0; i < cluster->sites.count && others.count_max > 0; i++) {
-        const struct site *site = cluster->sites.items[i];
-        if (site_has_role(site, ROLE_BROKER) && site->is_registered &&
-            site->state != WIRE__STATE__STATE_DRAINING && site->disk != cluster->self->disk &&
-            !cluster_has_lost_disk(cluster, site->disk, address_hash(&site->address)) &&
-            ranking_find(&others, site->disk) == others.count) {
-            ranking_offer(&others, site->disk, site->is_alive,
-                          amendment_score(stream->name, site->disk));
-        }
-    }
-    for (size_t i = 0; i < others.count; i++) {
-        charter_add_replica(charter, others.best[i].id);
-    }
-    charter->minimum = (uint32_t)(charter->replica_count + 1) / 2;
-}
-
 static void adopt(struct stream *stream)
 {
     if (stream->state != STREAM_SERVING || !writer_has_saved(&stream->writer)) {
@@ -146,8 +122,9 @@ static void adopt(struct stream *stream)
     charter.may_have_lost = stream->settings.sync == WIRE__SYNC__SYNC_SECOND;
     charter_add_replica(&charter, self_of(stream)->disk);
     charter_add_in_sync(&charter, own_copy(stream));
+    /* One with a past goes on while it is copied. */
     if (stream->log.end.position == 0) {
-        enlist_brokers(stream, &charter);
+        amendment_enlist(stream, &charter);
     }
     steward_propose(stream, &charter);
 }
@@ -233,10 +210,10 @@ static void own_to_loss(struct stream *stream, struct charter *wanted)
 static bool is_given_up(struct stream *stream, const struct copy *member)
 {
     const struct cluster *cluster = stream->broker->cluster;
-    const struct site *site = cluster_find_disk(cluster, member->disk);
     bool may_lose = stream_is_in_memory(stream) || stream->settings.sync == WIRE__SYNC__SYNC_SECOND;
     return cluster_has_lost_disk(cluster, member->disk, member->address) ||
-           (may_lose && stream->state == STREAM_SERVING && (site == NULL || !site->is_alive) &&
+           (may_lose && stream->state == STREAM_SERVING &&
+            amendment_find_site(stream, member->disk) == NULL &&
             stream_is_time(stream,
                            stream->replica.unled_ms + stream->broker->config.settings.replace_ms));
 }
