@@ -312,5 +312,5 @@ void node_wipe(struct node *node, uint64_t down_ms)
     node_kill(node, down_ms);
     drive_lose_power(&node->drive);
     memory_disk_release(&node->drive.cache);
-    node->config.cluster.disk += 10;
+    node->config.cluster.disk += 1000000; /* Beyond the place of any node, rented ones too. */
 }
