@@ -33,7 +33,7 @@ COLUMNS = {"Cost, $": "{cost:.2f}", "Response, s (sd)": "{response_s:.1f} ({resp
            "Starts + stops": "{starts} + {stops}", "Adapt, s": "{adaptation_s:.0f}",
            "Node minutes": "{node_minutes:.0f}", "Contrary": "{contradictions}"}
 MULTIPLES = [0.6, 0.8, 1, 1.25, 1.5, 2, 2.5, 3]
-LOW_THRESHOLDS = ["20%", "60%"]  # The paper's, and one that shrinks the layer about as often as the paper saw.
+LOW_THRESHOLDS = ["20%", "60%"]  # The paper's, and one under which the layer often shrinks.
 
 
 def run(programs: Programs, trace: Path, rate: float, policies: Iterable[str], *flags: str) -> list[dict[str, Any]]:

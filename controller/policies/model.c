@@ -11,6 +11,7 @@
 #define TARGET_UTILISATION 0.95
 #define HEADROOM_ERRORS 0.3 /* In root mean square errors of the forecast. */
 #define DRAIN_S 5.0
+#define DRAINED_S 0.25 /* With more work than this waiting, it does not shrink. */
 #define HOLD_S 15.0
 #define RECENT_S 0.9      /* A second, give or take half a sample. */
 #define LEVEL_S 4.0       /* The level is a mean over so long... */
@@ -66,7 +67,8 @@ struct memory {
     double surge_gap_s;
     uint32_t held;
     double needed_at_s[NODES_MAX + 1]; /* When each size was last needed. */
-    double grew_at_s;
+    double grew_at_s;  /* When the first of the nodes that are starting was asked for. */
+    double keeps_to_s; /* A backlog reads as 0 while its stream is moved onto new nodes. */
     double drain_nodes;
 };
 
@@ -238,12 +240,14 @@ static void size_for_load(struct memory *memory, const struct situation *situati
     wanted = MIN(MAX(wanted, situation->nodes_min), situation->nodes_max);
 
     uint32_t size = situation_size(situation);
-    bool is_draining = findings->backlog > size * findings->service_rate;
+    bool is_draining = findings->backlog > DRAINED_S * size * findings->service_rate ||
+                       situation->now_s < memory->keeps_to_s;
     if (wanted == size || (wanted < size && is_draining)) {
         return;
     }
-    if (wanted > size && situation->starting == 0) {
-        memory->grew_at_s = situation->now_s;
+    if (wanted > size) {
+        memory->grew_at_s = situation->starting == 0 ? situation->now_s : memory->grew_at_s;
+        memory->keeps_to_s = situation->now_s + DRAIN_S;
     }
     plan_size(plan, wanted,
               "%.4g events/s expected in %.3gs, with %.0f%% headroom, at %.4g a node; %.1f nodes "
