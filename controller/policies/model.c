@@ -6,7 +6,7 @@
  * It does not look at utilisation, so a node that is busy loading filters is no reason to grow. */
 #include <math.h>
 
-#include "controller/policies/policies.h"
+#include "controller/policies/period.h"
 
 #define TARGET_UTILISATION 0.95
 #define HEADROOM_ERRORS 0.3 /* In root mean square errors of the forecast. */
@@ -180,13 +180,20 @@ static void note_surge(struct memory *memory, const struct situation *situation)
     memory->surged_at_s = situation->now_s;
 }
 
+/* Until new nodes can serve. It is negative while they are overdue. */
+static double start_left_s(const struct memory *memory, const struct situation *situation)
+{
+    double spent_s = situation->starting > 0 ? situation->now_s - memory->grew_at_s : 0;
+    return startup_s(situation) - spent_s;
+}
+
 /* The most nodes that were needed within the hold, which begins once they can be serving. */
 static uint32_t hold(struct memory *memory, double nodes, const struct situation *situation)
 {
     double now_s = situation->now_s;
     uint32_t needed = (uint32_t)MIN(ceil(nodes), MIN(situation->nodes_max, NODES_MAX));
-    bool must_start = needed > situation_size(situation) + situation->quarantined_serving;
-    double from_s = now_s + (must_start ? startup_s(situation) : 0);
+    bool must_wait = needed > working_nodes(situation);
+    double from_s = now_s + (must_wait ? MAX(start_left_s(memory, situation), 0) : 0);
     memory->needed_at_s[needed] = MAX(memory->needed_at_s[needed], from_s);
     memory->held = MAX(memory->held, needed);
 
@@ -206,12 +213,8 @@ static uint32_t hold(struct memory *memory, double nodes, const struct situation
 static double nodes_to_drain(struct memory *memory, const struct situation *situation)
 {
     const struct findings *findings = &situation->findings;
-    double wait_s = startup_s(situation);
-    if (situation->starting > 0) {
-        wait_s += memory->grew_at_s - situation->now_s;
-    }
-    double capacity =
-        (situation->serving + situation->quarantined_serving) * findings->service_rate;
+    double wait_s = start_left_s(memory, situation);
+    double capacity = working_nodes(situation) * findings->service_rate;
     double backlog = findings->backlog + (memory->filter.level.value - capacity) * MAX(wait_s, 0);
 
     /* A node that is slow to start, or to serve an event, is not worth buying for a moment. */
