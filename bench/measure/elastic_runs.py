@@ -1,5 +1,6 @@
 """What the measurements of scaling share: runs of `seula-bench elastic`, and their scores by bench/elasticity.py."""
 
+import argparse
 import json
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -7,9 +8,24 @@ from statistics import fmean
 from typing import Any
 
 from bench import elasticity
-from bench.demo.programs import Programs, Word
+from bench.demo.programs import DEFAULT_BUILD, Programs, Word
+from bench.measure.common import new_parser
 
 Score = dict[str, float]
+
+
+def parse_trace_arguments(description: str | None) -> argparse.Namespace:
+    parser = new_parser(description)
+    parser.add_argument("trace", type=Path)
+    parser.add_argument("--build", type=Path, default=DEFAULT_BUILD, help="the build folder")
+    arguments = parser.parse_args()
+    try:
+        header = arguments.trace.read_bytes().splitlines()[:1]
+    except OSError as error:
+        parser.error(str(error))
+    if header != [b"minute,requests"]:
+        parser.error(f"{arguments.trace} must begin with the line minute,requests")
+    return arguments
 
 
 def compare(programs: Programs, trace: Path, policies: Iterable[str], *flags: Word) -> list[dict[str, Any]]:

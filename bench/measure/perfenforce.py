@@ -10,10 +10,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from statistics import fmean
 
-from bench.demo.programs import DEFAULT_BUILD, Programs, scratch_programs
+from bench.demo.programs import Programs, scratch_programs
 from bench.elasticity import rows_of
-from bench.measure.common import new_parser
-from bench.measure.elastic_runs import compare, load_of, print_table
+from bench.measure.elastic_runs import compare, load_of, parse_trace_arguments, print_table
 
 NODES = 12
 QUERY_S, PROMISE_S = 60, 48
@@ -43,10 +42,7 @@ def rank(programs: Programs, trace: Path, schedule: Path, rates: Sequence[float]
 
 
 def main() -> None:
-    parser = new_parser(__doc__)
-    parser.add_argument("trace", type=Path)
-    parser.add_argument("--build", type=Path, default=DEFAULT_BUILD, help="the build folder")
-    arguments = parser.parse_args()
+    arguments = parse_trace_arguments(__doc__)
     with scratch_programs(arguments.build) as (programs, folder):
         rates = [multiple * max(load_of(arguments.trace)) / QUERY_S / NODES for multiple in MULTIPLES]
         print("% of cost saved, % of queries in time (% of minutes whose events wait under 1 s):\n")

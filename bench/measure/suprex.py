@@ -11,9 +11,8 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from bench.demo.programs import DEFAULT_BUILD, Programs, scratch_programs
-from bench.measure.common import new_parser
-from bench.measure.elastic_runs import compare, load_of, print_table
+from bench.demo.programs import Programs, scratch_programs
+from bench.measure.elastic_runs import compare, load_of, parse_trace_arguments, print_table
 
 NODES = 12
 PRICE = 0.08  # The largest that divides all three of the paper's costs.
@@ -55,10 +54,7 @@ def sweep(programs: Programs, trace: Path, rate: float, low: str) -> Iterator[Se
 
 
 def main() -> None:
-    parser = new_parser(__doc__)
-    parser.add_argument("trace", type=Path)
-    parser.add_argument("--build", type=Path, default=DEFAULT_BUILD, help="the build folder")
-    arguments = parser.parse_args()
+    arguments = parse_trace_arguments(__doc__)
     with scratch_programs(arguments.build) as (programs, _):
         rate = max(load_of(arguments.trace)) / 60 / NODES
         print(f"At {rate:.2f} requests a second for each node:\n")

@@ -144,11 +144,11 @@ def test_every_policy_is_in_the_table_and_the_plot(programs, tmp_path):
 @pytest.mark.parametrize("layer", ["matchers", "sequencers"])
 def test_live_nodes_follow_the_load(programs, tmp_path, layer):
     (tmp_path / "scratch").mkdir()
-    process = elastic(programs, "--trace", by_second(tmp_path, (50, 1), (300, 2)), "--live", "--layer", layer,
-                      "--node-rate", 200, "--max-nodes", 2, "--subscribers", 8, "--json",
+    process = elastic(programs, "--trace", by_second(tmp_path, (250, 3)), "--live", "--layer", layer,
+                      "--node-rate", 200, "--initial", 1, "--max-nodes", 2, "--subscribers", 8, "--json",
                       variables={"TMPDIR": str(tmp_path / "scratch")})
     found = json.loads(process.finish().stdout)
-    assert (found["events"], found["starts"]) == (650, 1)
+    assert (found["events"], found["starts"]) == (750, 1)
     assert found["response_s"] > 0
     assert not any((tmp_path / "scratch").iterdir())
 
