@@ -13,7 +13,7 @@ STREAM = "trial"
 REPLACEMENTS_MAX = 5
 
 # For each seat, the words with which a process may take it. A name that is taken with other filters has them swapped.
-PUBLISHERS = {seat: [["publisher"]] for seat in ("publisher-a", "publisher-b")}
+PUBLISHERS = {seat: [["publisher", 60]] for seat in ("publisher-a", "publisher-b")}
 SUBSCRIBERS = {
     seat: [["subscriber", *options.split(), "where", *filters.split("; ")] for filters in choices]
     for seat, options, *choices in [

@@ -36,5 +36,5 @@ void actor_insist(const struct actor *actor, seula_status status);
 const char *actor_json(const struct actor *actor);
 
 /* Each goes on until it must leave, and then gives SEULA_OK, or until a call fails. */
-seula_status publisher_run(struct actor *actor);
+seula_status publisher_run(struct actor *actor, long events_per_s);
 seula_status subscriber_run(struct actor *actor, char **words);

@@ -7,7 +7,7 @@
 #include "tests/history/client/actor.h"
 
 #define USAGE                                                                                      \
-    "give HISTORY LABEL SERVERS STREAM, and then 'publisher', or 'subscriber [OPTION...] where "   \
+    "give HISTORY LABEL SERVERS STREAM, and then 'publisher RATE', or 'subscriber [OPTION...] where "   \
     "FILTER...' with the options of the note 'open'"
 
 enum {
@@ -44,7 +44,8 @@ static void connect_patiently(struct actor *actor, const char *servers)
 /* A failure that it could note is for the checker to judge, and so it exits with 0. */
 int main(int count, char **words)
 {
-    bool publishes = count == 6 && strcmp(words[5], "publisher") == 0;
+    long rate = count == 7 && strcmp(words[5], "publisher") == 0 ? strtol(words[6], NULL, 10) : 0;
+    bool publishes = rate > 0;
     if (!publishes && (count < 6 || strcmp(words[5], "subscriber") != 0)) {
         errx(2, USAGE);
     }
@@ -61,7 +62,7 @@ int main(int count, char **words)
     take_key(&actor, "server-key", "SEULA_SERVER_KEY");
     connect_patiently(&actor, words[3]);
 
-    seula_status status = publishes ? publisher_run(&actor) : subscriber_run(&actor, words + 6);
+    seula_status status = publishes ? publisher_run(&actor, rate) : subscriber_run(&actor, words + 6);
     if (status == SEULA_OK) {
         actor_note(&actor, "close");
     } else {

@@ -1,12 +1,13 @@
 /* Publishes {by, i, v, k} in bursts, and reports how many events are acknowledged. */
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "tests/history/client/actor.h"
 
 enum {
     BURST = 5,
-    REST_US = 80000
+    US_PER_S = 1000000
 };
 
 static seula_status publish(struct actor *actor, seula_publisher *publisher, int64_t i)
@@ -33,7 +34,17 @@ static void note_acknowledged(struct actor *actor, seula_publisher *publisher, u
     }
 }
 
-seula_status publisher_run(struct actor *actor)
+/* One that has been held up does not make up for it. */
+static void rest_until(int64_t *due_us, int64_t period_us)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    int64_t now_us = now.tv_sec * US_PER_S + now.tv_nsec / 1000;
+    *due_us = (*due_us < now_us - period_us ? now_us : *due_us) + period_us;
+    usleep((useconds_t)(*due_us - now_us));
+}
+
+seula_status publisher_run(struct actor *actor, long events_per_s)
 {
     seula_publisher *publisher;
     actor_note(actor, "publisher");
@@ -43,10 +54,11 @@ seula_status publisher_run(struct actor *actor)
         return status;
     }
     uint64_t noted = 0;
+    int64_t due_us = 0;
     for (int64_t i = 0; status == SEULA_OK && !actor_must_leave; i++) {
         status = publish(actor, publisher, i);
         if (i % BURST == 0) {
-            usleep(REST_US);
+            rest_until(&due_us, BURST * US_PER_S / events_per_s);
         }
         note_acknowledged(actor, publisher, &noted);
     }
