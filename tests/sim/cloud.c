@@ -5,7 +5,8 @@
 enum {
     CALL_MS_MAX = 400,
     BOOT_MS_MAX = 3000,
-    MACHINES_EACH_MAX = 4
+    MACHINES_EACH_MAX = 4,
+    FIRST_PLACE = 10000 /* So that no wiped disk comes to have the id of one of theirs. */
 };
 
 struct machine {
@@ -62,7 +63,7 @@ static void start_machine(struct cloud *cloud, const struct driver_call *call)
     struct machine *machine = must_allocate(sizeof *machine);
     *machine = (struct machine){.call = *call,
                                 .node = node_new(cloud->network, cloud->etcd, cloud->settings,
-                                                 SIM_NODES_MAX + cloud->machines.count,
+                                                 FIRST_PLACE + cloud->machines.count,
                                                  ROLE_BIT(layer_role(call->layer)))};
     MUST(ARRAY_PUSH(&cloud->machines, machine));
     struct cluster_config *config = &machine->node->config.cluster;
