@@ -240,14 +240,16 @@ void trends_advance(struct pdetection *pdetection, uint64_t now_ms)
 }
 
 /* A stream goes no faster than its busiest node. Matchers that are more uneven than this are cut
- * again, and a ring cannot be. */
+ * again, and a ring cannot be. A load that fits on one node would not be uneven there. */
 double trend_cost_s(const struct pdetection *pdetection, const struct trend *trend,
                     enum layer layer)
 {
     static const double skew_max[LAYER_COUNT] = {BALANCE_UNEVEN, 2};
     const struct usage *usage = &trend->usages[layer];
     if (usage->events > 0 && usage->busy_s > 0) {
-        return usage->busy_s / usage->events * fmin(usage->skew, skew_max[layer]);
+        double cost_s = usage->busy_s / usage->events;
+        double beyond_one = fmin(fmax(trend->steady_rate * cost_s - 1, 0), 1);
+        return cost_s * (1 + beyond_one * (fmin(usage->skew, skew_max[layer]) - 1));
     }
     bool is_untimed = usage->events == 0 && pdetection->service_rates[layer] > 0;
     return is_untimed ? 1 / pdetection->service_rates[layer] : 0;
