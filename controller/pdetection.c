@@ -10,6 +10,7 @@
 
 #define HOT_SPOT_MEAN 0.7 /* Of the busiest node's load. */
 #define OVERLOADED_WAITING_S 0.5
+#define BLAME_S 10.0
 
 struct pdetection *pdetection_new(const struct pdetection_config *config)
 {
@@ -76,7 +77,8 @@ static bool is_holding_up(const struct trend *trend, enum layer layer)
 }
 
 /* What a new cut or a wider stream would mend calls for no node. Nor does the backlog that builds
- * up while the last ones load their filters. */
+ * up while the last ones load their filters. Such a backlog stops counting only by degrees, or the
+ * nodes that were bought for it would go each time that the blame shifts. */
 static struct demand charge(const struct trend *trend, enum layer layer,
                             const struct supply *supply, bool has_hot_spot)
 {
@@ -85,11 +87,10 @@ static struct demand charge(const struct trend *trend, enum layer layer,
     bool can_be_evened = has_hot_spot && (layer == LAYER_MATCHERS || usage->nodes < supply->nodes);
     struct demand demand = {trend->arrival_rate, trend->backlog,
                             fmax(trend->waiting_s, trend->served_rate > 0 ? 0 : trend->oldest_s)};
-    if (trend->moving_ms != 0) {
-        demand.backlog = fmin(demand.backlog, usage->held.backlog);
-        demand.waiting_s = fmin(demand.waiting_s, usage->held.waiting_s);
-    } else if (is_at_limit || can_be_evened || !is_holding_up(trend, layer)) {
-        demand.backlog = demand.waiting_s = 0;
+    if (trend->moving_ms != 0 || is_at_limit || can_be_evened || !is_holding_up(trend, layer)) {
+        double kept = trend->moving_ms != 0 ? 1 : 1 - SAMPLE_EVERY_MS / (1000 * BLAME_S);
+        demand.backlog = fmin(demand.backlog, kept * usage->held.backlog);
+        demand.waiting_s = fmin(demand.waiting_s, kept * usage->held.waiting_s);
     }
     return demand;
 }

@@ -92,9 +92,11 @@ static void hear_flow(struct pdetection *pdetection, const struct reporter *lead
     trend->backlog = (double)flow->backlog;
     trend->backlog_bytes = (double)flow->backlog_bytes;
     trend->oldest_s = (double)flow->oldest_ms / 1000;
-    trend->moving_ms = !flow->is_moving ? 0 : trend->moving_ms != 0 ? trend->moving_ms : now_ms;
-    hear_width(&trend->usages[LAYER_MATCHERS], flow->matchers, flow->is_moving, now_ms);
-    hear_width(&trend->usages[LAYER_SEQUENCERS], flow->sequencers, flow->is_moving, now_ms);
+    if (now_ms - trend->ordered_ms > SAMPLE_EVERY_MS / 2) { /* Or else it had not yet heard. */
+        trend->moving_ms = !flow->is_moving ? 0 : trend->moving_ms != 0 ? trend->moving_ms : now_ms;
+        hear_width(&trend->usages[LAYER_MATCHERS], flow->matchers, flow->is_moving, now_ms);
+        hear_width(&trend->usages[LAYER_SEQUENCERS], flow->sequencers, flow->is_moving, now_ms);
+    }
     if (flow->report != NULL && balance_judge(&trend->balance, flow->report, now_ms)) {
         const struct pdetection_config *config = &pdetection->config;
         struct error line;

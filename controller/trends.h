@@ -67,7 +67,8 @@ struct trend {
     double backlog_bytes;
     double waiting_s;
     double oldest_s;
-    uint64_t moving_ms; /* Since when its map has been changing, or 0. */
+    uint64_t moving_ms;  /* Since when its map has been changing, or 0. */
+    uint64_t ordered_ms; /* When it was last given new widths. */
 
     struct usage usages[LAYER_COUNT];
     struct balance balance;

@@ -75,7 +75,8 @@ static bool may_change(const struct trend *trend, enum layer layer, uint64_t now
 {
     const struct usage *usage = &trend->usages[layer];
     return !usage->is_pinned && usage->wanted > 0 &&
-           (trend->moving_ms == 0 || has_lasted(trend->moving_ms, MOVE_MS_MAX, now_ms));
+           (trend->moving_ms == 0 || trend->ordered_ms == now_ms ||
+            has_lasted(trend->moving_ms, MOVE_MS_MAX, now_ms));
 }
 
 static void order(const struct pdetection *pdetection, struct trend *trend, enum layer layer,
@@ -90,6 +91,7 @@ static void order(const struct pdetection *pdetection, struct trend *trend, enum
         config->note(config->host, layer, line.message);
         trend->moving_ms = pdetection->judged_ms;
     }
+    trend->ordered_ms = pdetection->judged_ms;
     usage->wanted = width;
     usage->roomy_ms = 0;
     usage->roomy_peak = 0;

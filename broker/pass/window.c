@@ -25,7 +25,7 @@ void window_finish(struct stream *stream)
     uint64_t taken_ms = stream->broker->now.steady_ms - window->sent_ms;
     if (taken_ms > WINDOW_MS_MAX) {
         pass->window_bytes = MAX(pass->window_bytes / 2, WINDOW_BYTES_MIN);
-    } else if (window->is_full && 4 * taken_ms < WINDOW_MS_MAX) {
+    } else if (window->is_full && 2 * taken_ms < WINDOW_MS_MAX) {
         pass->window_bytes =
             MIN(pass->window_bytes + window->end.bytes - pass->done.bytes, WINDOW_BYTES_MAX);
     }

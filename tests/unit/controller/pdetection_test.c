@@ -194,6 +194,17 @@ static void the_backlog_does_not_grow_while_new_nodes_load(void **state)
     assert_int_equal(bench->feeds[0].orders, 0);
 }
 
+static void a_backlog_still_counts_when_a_node_joins(void **state)
+{
+    struct bench *bench = *state;
+    bench->feeds[0].rate = 2000;
+    double before = run_for(bench, 5)->backlog;
+    bench->supply = (struct supply){3, true};
+    const struct findings *found = run_for(bench, 0.6);
+    assert_true(found->has_hot_spot);
+    assert_true(found->backlog > 0.9 * before && found->backlog <= before);
+}
+
 static void three_overloaded_nodes_are_heard_though_a_fourth_is_silent(void **state)
 {
     struct bench *bench = *state;
@@ -293,6 +304,7 @@ int main(void)
         CASE(overload_is_charged_to_the_layer_that_is_full),
         CASE(a_stall_is_no_case_for_a_node),
         CASE(the_backlog_does_not_grow_while_new_nodes_load),
+        CASE(a_backlog_still_counts_when_a_node_joins),
         CASE(three_overloaded_nodes_are_heard_though_a_fourth_is_silent),
         CASE(a_stream_widens_with_its_load_and_narrows_later),
         CASE(nodes_that_join_together_make_one_change),
