@@ -19,7 +19,7 @@ enum {
     GATHER_MS = 10000,
     GATHER_OVERLOADED_MS = 1000,
 
-    MOVE_MS_MAX = 30000 /* A new order starts a move afresh, so it waits this long for one. */
+    MOVE_MS_MAX = 30000 /* New matchers load their filters afresh, so they wait for the last. */
 };
 
 struct occasion {
@@ -74,9 +74,9 @@ static uint32_t choose_width(struct usage *usage, double need, const struct occa
 static bool may_change(const struct trend *trend, enum layer layer, uint64_t now_ms)
 {
     const struct usage *usage = &trend->usages[layer];
-    return !usage->is_pinned && usage->wanted > 0 &&
-           (trend->moving_ms == 0 || trend->ordered_ms == now_ms ||
-            has_lasted(trend->moving_ms, MOVE_MS_MAX, now_ms));
+    bool is_free = layer == LAYER_SEQUENCERS || trend->moving_ms == 0 ||
+                   has_lasted(trend->moving_ms, MOVE_MS_MAX, now_ms);
+    return is_free && !usage->is_pinned && usage->wanted > 0;
 }
 
 static void order(const struct pdetection *pdetection, struct trend *trend, enum layer layer,

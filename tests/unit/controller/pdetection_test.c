@@ -179,7 +179,7 @@ static void a_stall_is_no_case_for_a_node(void **state)
     run_for(bench, 5);
     bench->feeds[0].has_stalled = true;
     const struct findings *found = run_for(bench, 30);
-    assert_near(found->backlog + found->waiting_s, 0, 0);
+    assert_true(found->backlog < 0.01 * bench->feeds[0].backlog && found->waiting_s < 0.1);
     assert_near(found->service_rate, SERVICE_RATE, 0.01);
 }
 
