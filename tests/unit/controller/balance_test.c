@@ -1,4 +1,4 @@
-#include "controller/balance.h"
+#include "controller/detection/balance.h"
 #include "proto/cubes/hpartition.h"
 #include "tests/unit/testing.h"
 

@@ -71,6 +71,17 @@ TEST(the_other_choices_go_by_load_or_by_age)
     }
 }
 
+TEST(no_node_stands_idle_for_one_that_is_not_up_yet)
+{
+    struct farm *farm = three_of_different_ages("billing=1h quarantined=idle");
+    farm_wish(farm, LAYER_MATCHERS, 5);
+    farm_run(farm, 1400);
+    shrink_to(farm, 4);
+    assert_state(farm, MATCHER(3), "quarantined");
+    assert_int_equal(farm_matchers(farm).serving, 4);
+    farm_free(farm);
+}
+
 TEST(billed_by_the_second_a_node_that_is_not_up_yet_is_the_surplus)
 {
     struct farm *farm = farm_new("");
@@ -310,6 +321,7 @@ int main(void)
         cmocka_unit_test(
             a_node_at_the_very_end_of_its_hour_goes_first_unless_quarantine_would_buy_another),
         cmocka_unit_test(the_other_choices_go_by_load_or_by_age),
+        cmocka_unit_test(no_node_stands_idle_for_one_that_is_not_up_yet),
         cmocka_unit_test(billed_by_the_second_a_node_that_is_not_up_yet_is_the_surplus),
         cmocka_unit_test(a_surplus_node_serves_out_its_period_and_is_gone_before_the_next),
         cmocka_unit_test(a_slow_release_is_begun_earlier_the_next_time),

@@ -1,10 +1,10 @@
-#include "controller/pprovision.h"
+#include "controller/scaler/pprovision.h"
 
 #include <math.h>
 #include <stdio.h>
 
-#include "controller/billing.h"
-#include "controller/bounds.h"
+#include "controller/scaler/billing.h"
+#include "controller/scaler/bounds.h"
 #include "proto/base/must.h"
 
 enum {

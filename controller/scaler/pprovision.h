@@ -5,7 +5,7 @@
  * failure, counts as starting, so no policy needs to know how to replace one. */
 #pragma once
 
-#include "controller/fleet.h"
+#include "controller/scaler/fleet.h"
 
 /* A zeroed one needs pprovision_reset. */
 struct pprovision {

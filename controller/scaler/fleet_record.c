@@ -1,4 +1,4 @@
-#include "controller/fleet_record.h"
+#include "controller/scaler/fleet_record.h"
 
 #include <fleet.pb-c.h>
 #include <math.h>

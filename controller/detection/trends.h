@@ -1,7 +1,7 @@
 /* What PDetection knows of nodes and streams. Only its own files include this. */
 #pragma once
 
-#include "controller/balance.h"
+#include "controller/detection/balance.h"
 #include "controller/pdetection.h"
 #include "proto/base/array.h"
 #include "proto/base/map.h"

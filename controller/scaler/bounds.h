@@ -2,7 +2,7 @@
  * hand, the nodes that the streams can use, and missing samples. */
 #pragma once
 
-#include "controller/fleet.h"
+#include "controller/scaler/fleet.h"
 
 enum bound {
     BOUND_NONE,

@@ -1,6 +1,6 @@
-#include "controller/surplus.h"
+#include "controller/scaler/surplus.h"
 
-#include "controller/billing.h"
+#include "controller/scaler/billing.h"
 
 /* Less paid time than this is not worth choosing by, so billing by the second decides nothing. */
 enum {
@@ -32,6 +32,13 @@ static bool goes_before(const struct fleet *fleet, const struct fleet_node *node
     }
     if (!node->is_requested || !other->is_requested) {
         return !node->is_requested;
+    }
+
+    /* The policy counts on those that serve, so none stops doing so for one that cannot yet. */
+    bool stops_serving = fleet->tuning.quarantine == QUARANTINE_OFF ||
+                         fleet->tuning.quarantined != QUARANTINED_SERVE;
+    if (stops_serving && node->has_served != other->has_served) {
+        return other->has_served;
     }
     if (fleet->tuning.surplus == SURPLUS_COST_AWARE) {
         int64_t sooner_ms = goes_at_ms(fleet, other) - goes_at_ms(fleet, node);

@@ -1,4 +1,4 @@
-#include "controller/widths.h"
+#include "controller/detection/widths.h"
 
 #include <math.h>
 

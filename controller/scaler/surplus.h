@@ -3,7 +3,7 @@
  * clouds: a cost-aware approach". Each function gives NULL if no node will do. */
 #pragma once
 
-#include "controller/fleet.h"
+#include "controller/scaler/fleet.h"
 
 /* Of those that start or serve. */
 struct fleet_node *surplus_choose(const struct fleet *fleet, enum layer layer, size_t type);

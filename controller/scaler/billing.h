@@ -1,7 +1,7 @@
 /* What the driver's nodes cost, and when it is cheapest to let one go. */
 #pragma once
 
-#include "controller/fleet.h"
+#include "controller/scaler/fleet.h"
 
 /* Adds to its layer's cost each period that the node has begun. */
 void billing_charge(struct fleet *fleet, struct fleet_node *node);

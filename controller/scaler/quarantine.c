@@ -1,7 +1,7 @@
-#include "controller/quarantine.h"
+#include "controller/scaler/quarantine.h"
 
-#include "controller/billing.h"
-#include "controller/surplus.h"
+#include "controller/scaler/billing.h"
+#include "controller/scaler/surplus.h"
 
 enum {
     DRAIN_MS_MAX = 10 * 60 * 1000

@@ -1,4 +1,4 @@
-#include "controller/billing.h"
+#include "controller/scaler/billing.h"
 
 #include <math.h>
 

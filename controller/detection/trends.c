@@ -1,4 +1,4 @@
-#include "controller/trends.h"
+#include "controller/detection/trends.h"
 
 #include <math.h>
 

@@ -7,8 +7,8 @@
  * read 0 when the last controller wrote the record. */
 #pragma once
 
-#include "controller/history.h"
 #include "controller/scaler.h"
+#include "controller/scaler/history.h"
 #include "proto/base/array.h"
 
 enum {

@@ -2,7 +2,7 @@
  * matchers times each of its sequencers, and a change of width moves filters or subscribers. */
 #pragma once
 
-#include "controller/trends.h"
+#include "controller/detection/trends.h"
 
 /* After the findings have been made. */
 void widths_advance(struct pdetection *pdetection, const struct supply supplies[LAYER_COUNT],

@@ -1,9 +1,9 @@
-#include "controller/description.h"
+#include "controller/scaler/description.h"
 
 #include <math.h>
 #include <time.h>
 
-#include "controller/billing.h"
+#include "controller/scaler/billing.h"
 #include "proto/base/must.h"
 
 struct scaler_counts describe_counts(const struct fleet *fleet, enum layer layer)

@@ -4,7 +4,7 @@
  * approach". */
 #pragma once
 
-#include "controller/fleet.h"
+#include "controller/scaler/fleet.h"
 
 /* Call it after the step's decision. The presences are for their names, which are not free. */
 void quarantine_execute(struct fleet *fleet, const struct presence *presences, size_t count);

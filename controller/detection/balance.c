@@ -1,4 +1,4 @@
-#include "controller/balance.h"
+#include "controller/detection/balance.h"
 
 #include <math.h>
 

@@ -1,4 +1,4 @@
-#include "controller/history.h"
+#include "controller/scaler/history.h"
 
 #include "proto/base/must.h"
 #include "proto/base/utf8.h"

@@ -2,7 +2,7 @@
  * by an operator, and how many were started by hand. */
 #pragma once
 
-#include "controller/fleet.h"
+#include "controller/scaler/fleet.h"
 
 void muster_take(struct fleet *fleet, const struct presence *presences, size_t count);
 

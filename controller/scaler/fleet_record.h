@@ -1,8 +1,8 @@
 /* What one controller leaves for the next: a version byte, and a Fleet of fleet.proto. */
 #pragma once
 
-#include "controller/fleet.h"
-#include "controller/overrides.h"
+#include "controller/scaler/fleet.h"
+#include "controller/scaler/overrides.h"
 
 void fleet_record_write(const struct fleet *fleet, const struct overrides *overrides,
                         struct buffer *out);

@@ -1,4 +1,4 @@
-#include "controller/muster.h"
+#include "controller/scaler/muster.h"
 
 enum {
     MISSING_GRACE_MS = 10 * 1000

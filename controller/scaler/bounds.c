@@ -1,6 +1,6 @@
-#include "controller/bounds.h"
+#include "controller/scaler/bounds.h"
 
-#include "controller/billing.h"
+#include "controller/scaler/billing.h"
 
 const char *bound_name(enum bound bound)
 {

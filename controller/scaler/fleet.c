@@ -1,4 +1,4 @@
-#include "controller/fleet.h"
+#include "controller/scaler/fleet.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -1,11 +1,12 @@
-#include "controller/dispatch.h"
+#include "controller/scaler/dispatch.h"
 
 #include <stdio.h>
 
-#include "controller/billing.h"
+#include "controller/scaler/billing.h"
 
 enum {
     LIST_EVERY_MS = 30 * 1000,
+    LIST_LOCAL_EVERY_MS = 1000, /* It costs nothing, and shows a child that died as it began. */
     RETRY_MS_MAX = 60 * 1000
 };
 
@@ -46,7 +47,8 @@ static void ask_for_list(struct fleet *fleet, enum layer layer)
         }
     }
     fleet->layers[layer].awaits_list = true;
-    fleet->layers[layer].list_at_ms = fleet->now_ms + LIST_EVERY_MS;
+    fleet->layers[layer].list_at_ms =
+        fleet->now_ms + (fleet->config.driver.is_local ? LIST_LOCAL_EVERY_MS : LIST_EVERY_MS);
     fleet->config.driver.submit(fleet->config.driver.host,
                                 &(struct driver_call){.verb = DRIVER_LIST, .layer = layer});
 }

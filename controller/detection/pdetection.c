@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "controller/widths.h"
+#include "controller/detection/widths.h"
 #include "proto/base/must.h"
 
 /* Shares of a node's time. A backlog is a layer's doing if one of the stream's nodes there is full,

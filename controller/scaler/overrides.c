@@ -1,4 +1,4 @@
-#include "controller/overrides.h"
+#include "controller/scaler/overrides.h"
 
 #include <stdio.h>
 

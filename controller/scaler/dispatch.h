@@ -2,7 +2,7 @@
  * shows it, and one at a time for each node. Lists find what the record lacks, or has in vain. */
 #pragma once
 
-#include "controller/fleet.h"
+#include "controller/scaler/fleet.h"
 
 /* Makes every call that is due. */
 void dispatch_calls(struct fleet *fleet);

@@ -1,13 +1,13 @@
 #include "controller/scaler.h"
 
-#include "controller/billing.h"
-#include "controller/bounds.h"
-#include "controller/description.h"
-#include "controller/dispatch.h"
-#include "controller/fleet_record.h"
-#include "controller/muster.h"
-#include "controller/pprovision.h"
-#include "controller/quarantine.h"
+#include "controller/scaler/billing.h"
+#include "controller/scaler/bounds.h"
+#include "controller/scaler/description.h"
+#include "controller/scaler/dispatch.h"
+#include "controller/scaler/fleet_record.h"
+#include "controller/scaler/muster.h"
+#include "controller/scaler/pprovision.h"
+#include "controller/scaler/quarantine.h"
 #include "proto/base/must.h"
 
 enum {
