@@ -36,7 +36,7 @@ static const struct parameter own_parameters[] = {
      .help = "The simulated time between samples; auto is 200ms for up to two days, and then 1s"},
     {"layer", PARAMETER_CHOICE, FIELD(layer), "matchers", .choices = "matchers|sequencers",
      .help = "The layer that is loaded and reported on, with --live"},
-    {"subscribers", PARAMETER_COUNT, FIELD(subscribers), "32", 1, 1000,
+    {"subscribers", PARAMETER_COUNT, FIELD(subscribers), "200", 1, 1000,
      .help = "How many share the events, with --live"},
     {0},
 };
