@@ -55,7 +55,7 @@ def settle(server, stream, condition=lambda _: True, **wanted):
     """Waits until a stream serves, nothing moves, every copy is in sync, and these keys of its info are as wanted."""
     def is_settled(found):
         return (found["state"] == "serving" and not found["moving"]
-                and all(copy["state"] in ("leader", "in-sync") for copy in found["copies"])
+                and all(copy["state"] in ("leader", "in-sync") for copy in found.get("copies", []))
                 and all(found[key] == value for key, value in wanted.items()) and condition(found))
     return wait_for_answer(server, ["stream", "info", stream], is_settled)
 
