@@ -11,7 +11,8 @@
 #include "proto/formats/text.h"
 
 enum {
-    MESSAGES_BYTES_MAX = 400,
+    MESSAGES_BYTES_MAX = 1024,
+    QUOTE_BYTES_MAX = 220, /* What is left of a line of the scaling history. */
     PIPE_BYTES = 64 * 1024
 };
 
@@ -65,18 +66,22 @@ static void quote_messages(struct bytes messages, struct buffer *out)
     }
 }
 
-/* `failure` has the reason, or else the status STATUS_OK. */
-static void finish(struct running_command *command, struct error failure)
+static void finish(struct running_command *command, enum status status, const char *how)
 {
     read_pipe(command->config.loop, &command->output_pipe, EV_READ);
     read_pipe(command->config.loop, &command->messages_pipe, EV_READ);
-    struct buffer text = {0};
-    buffer_append_text(&text, failure.message);
-    quote_messages(buffer_bytes(&command->messages), &text);
-    error_set(&failure, failure.status, "%s", buffer_text(&text));
-    buffer_release(&text);
+    struct buffer quote = {0};
+    quote_messages(buffer_bytes(&command->messages), &quote);
+    struct bytes end = buffer_bytes(&quote);
+    while (end.size > QUOTE_BYTES_MAX || (end.size > 0 && utf8_is_continuation(end.data[0]))) {
+        end = bytes_after(end, 1);
+    }
+    struct error failure;
+    error_set(&failure, status, "%s%s%.*s", how, end.size < quote.size ? ": ..." : "",
+              BYTES_PRINT(end));
+    buffer_release(&quote);
     command->config.finish(command->config.owner,
-                           &(struct command_result){failure.status == STATUS_OK ? NULL : &failure,
+                           &(struct command_result){status == STATUS_OK ? NULL : &failure,
                                                     buffer_bytes(&command->output),
                                                     command->is_cut});
 }
@@ -85,10 +90,8 @@ static void on_exit_of_child(struct ev_loop *loop, ev_child *watcher, int events
 {
     (void)events;
     ev_child_stop(loop, watcher);
-    struct error failure;
-    error_set(&failure, watcher->rstatus == 0 ? STATUS_OK : STATUS_SYSTEM, "%s",
-              ending_of(watcher->rstatus).text);
-    finish(watcher->data, failure);
+    finish(watcher->data, watcher->rstatus == 0 ? STATUS_OK : STATUS_SYSTEM,
+           ending_of(watcher->rstatus).text);
 }
 
 /* Its exit is not waited for, since it may be stuck in the kernel. The loop will reap it. */
@@ -97,10 +100,10 @@ static void on_limit(struct ev_loop *loop, ev_timer *watcher, int events)
     (void)loop;
     (void)events;
     struct running_command *command = watcher->data;
-    struct error failure;
-    error_set(&failure, STATUS_TIMEOUT, "was killed after driver-timeout (%gs)",
-              (double)command->config.limit_ms / 1000);
-    finish(command, failure);
+    char how[64];
+    snprintf(how, sizeof how, "was killed after driver-timeout (%gs)",
+             (double)command->config.limit_ms / 1000);
+    finish(command, STATUS_TIMEOUT, how);
 }
 
 /* Returns the end to write to, or -1. */

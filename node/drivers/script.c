@@ -27,7 +27,8 @@ static const char *const verbs[] = {
 static void fail(const struct script *script, struct errand *errand, struct error failure)
 {
     const struct driver_call *call = &errand->call;
-    error_prefix(&failure, "`%s %s %s` ", script->settings->driver_script, verbs[call->verb],
+    error_prefix(&failure, "`%s %s %s` ", basename(script->settings->driver_script),
+                 verbs[call->verb],
                  call->verb == DRIVER_LIST ? role_name(layer_role(call->layer)) : call->name);
     errand_finish(errand, &failure);
 }

@@ -9,7 +9,7 @@ import pytest
 
 from bench.demo.programs import Server
 from fleet import PROMPT, Reached, children, flowing, grow, is_running, pin, proc, shrink, wait_for_nodes
-from nodes import new_etcd, node
+from nodes import new_etcd, node, wait_for_answer
 from support import ask, wait_for, write
 
 LOOPBACK = ["--listen", "127.0.0.1:0", "--http", "off"]
@@ -80,6 +80,7 @@ def test_a_child_that_is_killed_is_replaced(programs, data):
     server = programs.serve(data, *PROCESS)
     with flowing(server):
         grow(server)
+        wait_for_answer(server, ["scaling"], lambda found: all(one["state"] == "serving" for one in found["nodes"]))
         victim = children(server)[0]
         os.kill(victim, signal.SIGKILL)
         server.process.wait_for_message("was ended by signal 9")
@@ -125,9 +126,9 @@ def test_children_join_through_etcd(programs):
 
 
 def test_a_node_that_joined_by_hand_ends_with_its_parent(programs, data):
-    server = programs.serve(data, "--driver", "none", "--node-timeout", "200ms")
+    server = programs.serve(data, "--driver", "none")
     helper = programs.seulad(*LOOPBACK, "--join", server.address, "--role", "matcher", "--name", "spare",
-                             "--node-timeout", "200ms")
+                             "--node-timeout", "100ms")
     assert set(wait_for_nodes(server, 1)) == {"spare"}
     server.process.stop(signal.SIGKILL)
     assert f"{server.address} is gone" in helper.finish(1).messages
@@ -139,12 +140,16 @@ def test_a_node_with_threads_cannot_be_joined(programs, server):
     assert len(ask(server, "status")["nodes"]) == 1
 
 
+def driver_and_limit(server):
+    found = ask(server, "scaling")
+    return found["driver"], next(row["value"] for row in found["settings"] if row["name"] == "max-nodes")
+
+
 def test_threads_are_the_default_and_go_up_to_the_usable_cores(programs, data):
     core = min(os.sched_getaffinity(0))
     server = Server(programs, programs.start(["taskset", "-c", core, programs.bin / "seulad", *LOOPBACK]))
-    scaling = ask(server, "scaling")
-    assert scaling["driver"] == "thread" and str(scaling["settings"]["max-nodes"]) == "1"
-    assert str(ask(programs.serve(data, "--driver", "process"), "scaling")["settings"]["max-nodes"]) == "32"
+    assert driver_and_limit(server) == ("thread", "1")
+    assert driver_and_limit(programs.serve(data, "--driver", "process")) == ("process", "32")
 
 
 @pytest.mark.parametrize("harm", [lambda old: old[:-1], lambda old: old[:13] + b"\xff" + old[14:], lambda _: b""])

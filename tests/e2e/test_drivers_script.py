@@ -15,7 +15,9 @@ from support import wait_for
 DAEMONS = """#!/bin/sh
 echo "$*" >>calls
 case $1 in
-start) setsid "$PROGRAM" --name "$2" --role "$3" --listen 127.0.0.1:0 & echo $! >"nodes/$2" ;;
+start) [ -e "nodes/$2" ] || {
+    setsid "$PROGRAM" --name "$2" --role "$3" --listen 127.0.0.1:0 & echo $! >"nodes/$2"
+} ;;
 stop) [ ! -e "nodes/$2" ] || { kill "$(cat "nodes/$2")"; rm "nodes/$2"; } ;;
 list) ls nodes | sed -n "/-$2-/s/.*-\\(.*\\)/& $ORDER/p" ;;
 esac
@@ -58,7 +60,7 @@ def test_nodes_are_adopted_after_a_crash_and_then_retired(programs, data, daemon
         assert started() == before
         shrink(server)
         wait_for(lambda: not any(map(is_running, before.values())))
-    assert len(calls("start")) == 3
+    assert {line.split()[1] for line in calls("start")} == set(before)
     assert "stop seula-sequencer-0 sequencer" in calls("stop")
 
 

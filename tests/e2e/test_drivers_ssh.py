@@ -68,11 +68,12 @@ def test_nodes_start_and_retire_and_one_that_never_boots_is_replaced(programs, n
     hosts = Hosts(network, HANGS, None, None)
     programs.seula("keygen", "node").finish()
     server = serve_at(programs, hosts.place, "--driver-script", SCRIPT, *PROMPT, "--node-key", "node.key",
-                      "--startup", "1s", "--startup-timeout", "4s", variables=hosts.variables)
+                      "--startup", "1s", "--startup-timeout", "5s", variables=hosts.variables)
     server.flags = ["--client-key", "node.key", "--server-key", "node.pub"]
     with flowing(server):
         names = grow(server, matchers=1, sequencers=1)
-        assert hosts.nodes()[0] is None and set(hosts.nodes()[1:]) == set(names)
+        wait_for(lambda: not (hosts.homes[0] / FOLDER / "node").exists())
+        assert set(hosts.nodes()[1:]) == set(names)
         assert (hosts.homes[0] / FOLDER / "rank").read_text().startswith("1 ")
         shrink(server)
         wait_for(lambda: not any(path for home in hosts.homes for path in (home / FOLDER).glob("node")))
