@@ -110,7 +110,5 @@ void map_report_add(const struct stream *stream, json_t *json, bool has_lists)
     if (charter != NULL) {
         MUST(json_object_update_new(json, describe_replicas(stream, charter, has_lists)) == 0);
     }
-    if (charter != NULL || stream->broker->cluster->sites.count > 1) {
-        MUST(json_object_update_new(json, describe_map(stream, has_lists)) == 0);
-    }
+    MUST(json_object_update_new(json, describe_map(stream, has_lists)) == 0);
 }

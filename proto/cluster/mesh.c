@@ -139,19 +139,19 @@ static void caller_ended(void *owner, const struct error *reason)
 static enum status check_join(const struct cluster *cluster, const Wire__Join *join,
                               struct error *error)
 {
-    bool is_parent = cluster_is_alone(cluster) && cluster->parent == NULL;
-    if (join->to == 0 && !is_parent) {
+    if (join->to != 0 || join->node == NULL) {
+        return join->to == cluster->self->id
+                   ? STATUS_OK
+                   : FAIL(error, STATUS_NOT_FOUND, "another node has its address now");
+    }
+    if (!cluster_is_alone(cluster) || cluster->parent != NULL) {
         return FAIL(error, STATUS_DENIED, "--join takes the address of a broker that has no etcd");
     }
-    if (join->to == 0) {
-        return join->node != NULL && join->node->id != 0 && join->node->id != cluster->self->id &&
-                       (join->node->roles & ROLE_BIT(ROLE_BROKER)) == 0
-                   ? STATUS_OK
-                   : FAIL(error, STATUS_DENIED, "only a matcher or a sequencer can join it");
+    if (join->node->id == 0 || join->node->id == cluster->self->id ||
+        (join->node->roles & ROLE_BIT(ROLE_BROKER)) != 0) {
+        return FAIL(error, STATUS_DENIED, "only a matcher or a sequencer can join it");
     }
-    return join->to == cluster->self->id
-               ? STATUS_OK
-               : FAIL(error, STATUS_NOT_FOUND, "another node has its address now");
+    return STATUS_OK;
 }
 
 enum status mesh_accept(void *core, struct link *link, const struct message *message,

@@ -50,7 +50,7 @@ def test_the_programs_and_the_server_give_one_version(programs, server):
     (["stream", "create", "s", "--sync", "2s"], "neither always nor 1s"),
     (["stream", "set", "s", "--retain", "10", "--retain", "1d"], "'10' is not an age"),
     (["stream", "set", "s", "--replicas", "0"], "replicas: '0'"),
-    (["scale", "matchers", "2"], "needs --stream"),
+    (["scale", "matchers"], "N|auto is needed"),
     (["node", "drain"], "ID|ADDRESS is needed"),
     (["keygen", "keys/"], "no name"),
     (["status", "--client-key", "absent.key"], "'absent.key': No such file"),
