@@ -72,7 +72,7 @@ static void finish(struct running_command *command, enum status status, const ch
     read_pipe(command->config.loop, &command->messages_pipe, EV_READ);
     struct buffer quote = {0};
     quote_messages(buffer_bytes(&command->messages), &quote);
-    struct bytes end = buffer_bytes(&quote);
+    struct bytes end = bytes_from_text(buffer_text(&quote));
     while (end.size > QUOTE_BYTES_MAX || (end.size > 0 && utf8_is_continuation(end.data[0]))) {
         end = bytes_after(end, 1);
     }

@@ -51,7 +51,8 @@ class Kubernetes:
         wait_for(lambda: self.call(CORE)["kind"] == "Namespace")
         cluster = {"server": SERVER, "certificate-authority": "certs/apiserver.crt"}
         config = {"current-context": "it", "contexts": [{"name": "it", "context": {"cluster": "it", "user": "it"}}],
-                  "clusters": [{"name": "it", "cluster": cluster}], "users": [{"name": "it", "user": {"token": "boss"}}]}
+                  "clusters": [{"name": "it", "cluster": cluster}],
+                  "users": [{"name": "it", "user": {"token": "boss"}}]}
         self.start("kube-controller-manager", "--kubeconfig", write("kubeconfig", json.dumps(config)),
                    "--controllers=statefulset,serviceaccount", "--leader-elect=false", "--secure-port=0")
 
