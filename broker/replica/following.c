@@ -267,13 +267,13 @@ uint64_t following_commit_point(const struct stream *stream)
 static bool may_be_sent_more(struct stream *stream)
 {
     struct following *following = stream->replica.following;
-    uint64_t target = MAX(following->committed, stream->replica.seed_position);
-    if (held_position(stream) < target && !holds_up_commits(stream)) {
+    bool is_behind = held_position(stream) < following->committed || following_is_seeding(stream);
+    if (is_behind && !holds_up_commits(stream)) {
         roster_join(&stream->broker->laggards, &following->laggard_place, stream);
         return turn_of(stream) < TURNS_MAX;
     }
     leave_laggards(stream);
-    return following->is_fed;
+    return following->is_fed || stream->replica.seed_position > 0;
 }
 
 void following_advance(struct stream *stream)
