@@ -48,6 +48,21 @@ void follower_free(struct follower *follower)
     free(follower);
 }
 
+/* A member owns to a loss only while it has no leader. So our link may be to a process that has
+ * died unnoticed, whose copy we would put back in the set as often as its successor took it out. */
+void follower_follow_charter(struct follower *follower, const struct charter *charter)
+{
+    const struct copy *member = charter_find_in_sync(charter, follower->disk);
+    if (member != NULL && member->id == 0 && (follower->was_in_sync || follower->was_proposed)) {
+        link_close(follower->link, NULL);
+        forget_link(follower);
+    }
+    follower->was_in_sync = charter_has_in_sync(charter, follower->disk, follower->copy);
+
+    /* What was asked of an earlier revision can no longer happen. */
+    follower->was_proposed = false;
+}
+
 static void start_again(struct follower *follower)
 {
     link_close(follower->link,

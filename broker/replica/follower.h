@@ -43,10 +43,15 @@ struct follower {
     /* Commits wait for it, though the charter does not have it in sync. */
     bool is_joining;
     bool was_proposed;
+
+    bool was_in_sync; /* By the last revision of the charter. */
 };
 
 struct follower *follower_new(struct stream *stream, uint64_t disk);
 void follower_free(struct follower *follower);
+
+/* Takes in a new revision. */
+void follower_follow_charter(struct follower *follower, const struct charter *charter);
 
 void follower_advance(struct follower *follower);
 void follower_send_layout(const struct follower *follower);

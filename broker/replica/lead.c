@@ -114,9 +114,7 @@ void lead_follow_charter(struct stream *stream, const struct charter *charter)
     size_t kept = 0;
     for (size_t i = 0; i < lead->follower_count; i++) {
         struct follower *follower = lead->followers[i];
-
-        /* What was asked of an earlier revision can no longer happen. */
-        follower->was_proposed = false;
+        follower_follow_charter(follower, charter);
         if (charter_has_replica(charter, follower->disk)) {
             lead->followers[kept++] = follower;
         } else {
