@@ -97,8 +97,9 @@ void subscriber_hand_over(struct subscriber *subscriber, const Wire__Take *take,
 {
     holders_end(subscriber, reason);
     cursors_append_now(subscriber);
-    if (take->token != subscriber->door_token && take->token != 0 && subscriber->door_token != 0) {
-        subscriber->superseded_token = subscriber->door_token;
+    uint64_t former = subscriber->door_token != 0 ? subscriber->door_token : subscriber->last_token;
+    if (take->token != former && take->token != 0) {
+        subscriber->superseded_token = former;
     }
     subscriber->door_token = take->token;
     subscriber_append(subscriber, RECORD_TAKE, &take->base);

@@ -1,4 +1,4 @@
-/* What a broker tells a key about the streams, and how many such questions it takes at once. */
+/* First messages that a broker must refuse: without the right, too many at once, or too late. */
 #include "tests/unit/path/scene.h"
 
 enum {
@@ -110,12 +110,37 @@ SCENE_TEST(a_census_too_many_is_refused_until_the_others_have_ended)
     assert_ok(scene_request(scene, "status", WIRE__STORAGE__STORAGE_UNSET));
 }
 
+SCENE_TEST(a_late_opening_by_a_member_that_has_left_does_not_take_its_name_back)
+{
+    rig_start(scene->rig);
+    struct subscriber_start start = {.name = {"alerts"}, .set = {"all"}};
+    struct filter_change filters = {ADDS("v = 1")};
+    struct subscription_set *first = scene_subscriber_at(scene, start, filters);
+    uint64_t token = first->token;
+    subscription_set_release(first);
+    *first = (struct subscription_set){0};
+    rig_settle(scene->rig);
+    struct subscription_set *second = scene_subscriber_at(scene, start, filters);
+
+    struct reply reply;
+    ask(rig_connect(scene->rig),
+        ENVELOPE(OPEN_SUBSCRIBER, OpenSubscriber, open_subscriber, .token = token,
+                 .stream = bytes_to_wire(bytes_from_text(scene->stream)),
+                 .name = bytes_to_wire(name_bytes(&start.name)),
+                 .set = bytes_to_wire(name_bytes(&start.set))),
+        &reply);
+    rig_settle(scene->rig);
+    assert_int_equal(reply.end.status, STATUS_SUPERSEDED);
+    scene_expect_status(scene, second, STATUS_TIMEOUT);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_right_over_a_stream_locates_it_and_no_other),
         cmocka_unit_test(any_right_over_a_stream_shows_it_in_a_list),
         cmocka_unit_test(a_census_too_many_is_refused_until_the_others_have_ended),
+        cmocka_unit_test(a_late_opening_by_a_member_that_has_left_does_not_take_its_name_back),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
