@@ -160,6 +160,7 @@ static void take_turn(void *owner)
         switchboard_end_remote(node->board,
                                &(struct error){STATUS_UNAVAILABLE, "the server has shut down"});
         stage_count(stage, HAPPENED_SERVER_DRAINED);
+        stage_note(stage, "-", "fault crash 0"); /* What is in memory is lost only now. */
         end_process(node, true, 0);
         return;
     }
