@@ -112,14 +112,26 @@ static void check_tries(struct history *history, const struct subscriber *group,
     }
 }
 
-static void check_key_order(struct history *history, const struct tasks *tasks, size_t place)
+/* A group that goes back to its cursor may find a gap in the place of an event that it had tried.
+ * Later events do not wait for a member to read that. The cursor does. */
+static bool may_have_become_gap(const struct history *history, const struct subscriber *group,
+                                const struct task *task, struct stamp when)
+{
+    return !task->fact->is_final && task->last->got.line < when.line &&
+           history_may_retire(history, task->fact, when) &&
+           is_shaken(history, group, task->last->got.ms, when.ms);
+}
+
+static void check_key_order(struct history *history, const struct subscriber *group,
+                            const struct tasks *tasks, size_t place)
 {
     const struct task *task = &tasks->items[place];
     const struct name *key = &task->first->actor->key;
     uint64_t line = task->first->got.line;
     for (size_t i = find_undone(tasks, line); i < place && history_is_sound(history); i++) {
         const struct task *earlier = &tasks->items[i];
-        if (earlier->done_line < line) {
+        if (earlier->done_line < line ||
+            may_have_become_gap(history, group, earlier, task->first->got)) {
             continue;
         }
         if (place - i >= BEYOND_CURSOR_MAX || facts_agree(task->fact, key, earlier->fact, key)) {
@@ -145,7 +157,7 @@ void check_group(struct history *history, const struct subscriber *group)
     struct tasks tasks = gather_tasks(group);
     for (size_t i = 0; i < tasks.count; i++) {
         check_tries(history, group, &tasks.items[i]);
-        check_key_order(history, &tasks, i);
+        check_key_order(history, group, &tasks, i);
     }
     for (size_t i = 0; i < group->actors.count; i++) {
         const struct actor *member = group->actors.items[i];

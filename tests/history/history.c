@@ -40,6 +40,7 @@ static void free_actor(struct actor *actor)
         free(actor->sightings.items[i]);
     }
     free_change(actor->staged);
+    free(actor->attempt);
     ARRAY_RELEASE(&actor->facts);
     ARRAY_RELEASE(&actor->changes);
     ARRAY_RELEASE(&actor->sightings);

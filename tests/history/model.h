@@ -128,6 +128,15 @@ struct actor {
     ARRAY(struct range) gaps;
     ARRAY(struct range) cursors; /* In a group: `end` is what it was told. */
     ARRAY(struct range) commits; /* `end` follows the last event that was handled. */
+    struct attempt *attempt;     /* May be NULL. */
+};
+
+/* An opening that returned in one incarnation, as it may have acted on one that was lost meanwhile.
+ * It borrows the filters. */
+struct attempt {
+    struct actor actor;
+    struct change opening;
+    struct change *changes[1];
 };
 
 /* The actors that are one subscriber to the server, in the order that they came to hold it. */

@@ -112,6 +112,39 @@ static bool is_gathered(const struct history *history, const struct actor *actor
     return false;
 }
 
+static bool has_opened_over_a_loss(const struct history *history, const struct actor *actor)
+{
+    bool is_so = false;
+    for (size_t i = 0; i < history->faults.count; i++) {
+        const struct fault *fault = &history->faults.items[i];
+        is_so |= history_fault_loses(history, fault) && actor->began.line < fault->began.line &&
+                 fault->began.line < actor->opened.line;
+    }
+    return is_so;
+}
+
+static struct actor *attempt_of(struct actor *actor)
+{
+    if (actor->attempt == NULL) {
+        struct attempt *attempt = actor->attempt = must_allocate(sizeof *attempt);
+        attempt->actor = (struct actor){.label = actor->label,
+                                        .part = actor->part,
+                                        .began = actor->began,
+                                        .ended = actor->opened,
+                                        .origin = actor->origin,
+                                        .asked_position = actor->asked_position,
+                                        .name = actor->name,
+                                        .is_group = actor->is_group,
+                                        .keeps_filters = actor->keeps_filters,
+                                        .opened = STAMP_NEVER,
+                                        .changes = {.items = attempt->changes, .count = 1}};
+        attempt->opening = *actor->changes.items[0];
+        attempt->opening.is_made = false;
+        attempt->changes[0] = &attempt->opening;
+    }
+    return &actor->attempt->actor;
+}
+
 /* One whose opening never returned may have acted on any incarnation. */
 static void gather(struct history *history, struct actor *actor)
 {
@@ -119,9 +152,13 @@ static void gather(struct history *history, struct actor *actor)
     add_holder(&subscriber, actor);
     for (size_t i = 0; i < history->actors.count && actor_is_named(actor); i++) {
         struct actor *other = history->actors.items[i];
-        if (other != actor && strcmp(other->name.text, actor->name.text) == 0 &&
-            (other->ledger == NULL || other->ledger == actor->ledger)) {
+        if (other == actor || strcmp(other->name.text, actor->name.text) != 0) {
+            continue;
+        }
+        if (other->ledger == NULL || other->ledger == actor->ledger) {
             add_holder(&subscriber, other);
+        } else if (has_opened_over_a_loss(history, other)) {
+            add_holder(&subscriber, attempt_of(other));
         }
     }
     MUST(ARRAY_PUSH(&history->subscribers, subscriber));

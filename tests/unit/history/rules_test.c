@@ -159,6 +159,32 @@ TEST(a_group_handles_each_key_in_order_and_everything_once_at_least)
     refuses(group, GOT_2("b"), "", "[hole]");
 }
 
+TEST(a_key_waits_for_no_event_that_retention_took_while_the_group_was_moved)
+{
+    static const char moved[] = TERMS "0 - term retain-bytes 1\n" OPEN(
+        "a", " name=x group key=k", "k = 1", 5) PUBLISH GOT_0("a") "0 - fault crash 0\n" GOT_1("a")
+        ACK("a", 11) "9 a close\n0 - finish\n" OPEN("audit", " from=start audit", "n >= 0", 11)
+            GOT_1("audit") GOT_2("audit") "0 audit failed end\n";
+    refuses(moved, "0 - fault crash 0\n", "", "[group]");
+    refuses(moved, ACK("a", 11), ACK("a", 11) GOT_0("a"), "[group]");
+    refuses(moved, ACK("a", 11), ACK("a", 11) "0 a at 12\n", "[cursor]");
+}
+
+/* b's filter makes the list that c's replaces, and then b opens in the next incarnation. */
+TEST(an_opening_may_have_acted_on_an_incarnation_that_was_lost_meanwhile)
+{
+    static const char lost[] =
+        HISTORY("0 - term memory 1\n"
+                "0 a filter k = 1\n0 a open name=x\n0 a opened 66 0 0\n0 a close\n"
+                "0 b filter k = 2\n0 b open name=x\n"
+                "0 c filter k = 3\n0 c open name=x\n0 c opened 66 0 8589934592\n0 c close\n"
+                "0 - fault crash 0\n0 b opened 77 5 0\n0 b close\n",
+                "");
+    refuses(lost, "0 - fault crash 0\n0 b opened 77 5 0\n",
+            "0 b opened 77 5 0\n0 - fault crash 0\n", "[id]");
+    refuses(lost, "8589934592", "12884901888", "[id]");
+}
+
 TEST(a_lockstep_set_waits_for_every_member)
 {
     static const char set[] = HISTORY(
@@ -198,6 +224,8 @@ int main(void)
         cmocka_unit_test(a_gap_is_told_only_of_events_that_are_gone),
         cmocka_unit_test(a_failure_has_the_cause_that_it_names),
         cmocka_unit_test(a_group_handles_each_key_in_order_and_everything_once_at_least),
+        cmocka_unit_test(a_key_waits_for_no_event_that_retention_took_while_the_group_was_moved),
+        cmocka_unit_test(an_opening_may_have_acted_on_an_incarnation_that_was_lost_meanwhile),
         cmocka_unit_test(a_lockstep_set_waits_for_every_member),
         cmocka_unit_test(everything_gets_done_in_the_end),
         cmocka_unit_test(only_a_fault_of_its_own_may_delay_a_prompt_subscriber),
