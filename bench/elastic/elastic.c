@@ -1,5 +1,6 @@
 /* seula-bench elastic: plays a load trace against the scaling loop. */
 #include <errno.h>
+#include <sys/stat.h>
 
 #include "bench/command.h"
 #include "bench/elastic/live.h"
@@ -12,9 +13,20 @@ struct output {
     FILE *file;
 };
 
-/* Before the runs, so that a bad path does not waste them. */
-static enum status open_output(struct output *output, struct error *error)
+static bool is_same_file(const char *path, const char *other)
 {
+    struct stat a;
+    struct stat b;
+    return stat(path, &a) == 0 && stat(other, &b) == 0 && S_ISREG(a.st_mode) &&
+           a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
+/* Before the runs, so that a bad path does not waste them. */
+static enum status open_output(struct output *output, const char *trace, struct error *error)
+{
+    if (output->path != NULL && is_same_file(output->path, trace)) {
+        return FAIL(error, STATUS_INVALID, "%s is the trace; write to another file", output->path);
+    }
     output->file = output->path != NULL ? fopen(output->path, "we") : NULL;
     return output->path != NULL && output->file == NULL
                ? FAIL(error, STATUS_INVALID, "cannot write %s: %s", output->path, strerror(errno))
@@ -61,8 +73,8 @@ static enum status play(const struct options *options, struct error *error)
     struct output schedule = {options->schedule_path, NULL};
     struct output plot = {options->plot_path, NULL};
     enum status status = trace_read(&trace, &options->trace, options->scale, error);
-    status = status == STATUS_OK ? open_output(&schedule, error) : status;
-    status = status == STATUS_OK ? open_output(&plot, error) : status;
+    status = status == STATUS_OK ? open_output(&schedule, options->trace.name, error) : status;
+    status = status == STATUS_OK ? open_output(&plot, options->trace.name, error) : status;
     status =
         status == STATUS_OK ? compare(options, &trace, schedule.file, plot.file, error) : status;
     trace_release(&trace);

@@ -180,6 +180,7 @@ static enum status add_contender(struct options *options, const struct tuning *c
 static enum status add_contenders(struct options *options, const struct tuning *common,
                                   const char *text, struct error *error)
 {
+    text += strspn(text, SPACES);
     struct bytes name = bytes_of(text, strcspn(text, SPACES));
     if (!bytes_equal(name, bytes_from_text("all"))) {
         return add_contender(options, common, name, text + name.size, error);

@@ -38,3 +38,12 @@ struct queue_step queue_advance(struct queue *queue, const struct trace *trace, 
     step.oldest_s = until_s - queue->head_s;
     return step;
 }
+
+struct queue_step queue_finish(struct queue *queue, const struct trace *trace, double capacity)
+{
+    double end_s = (double)trace->seconds;
+    struct queue_step step = {.served = queue->backlog};
+    step.waiting_s = end_s + step.served / capacity / 2 - take(queue, trace, step.served, end_s);
+    queue->backlog = 0;
+    return step;
+}

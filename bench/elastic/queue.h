@@ -20,3 +20,6 @@ struct queue_step {
 /* The step lies within one second. `capacity` is in events a second. */
 struct queue_step queue_advance(struct queue *queue, const struct trace *trace, double from_s,
                                 double length_s, double capacity);
+
+/* Serves all that still waits at the trace's end. */
+struct queue_step queue_finish(struct queue *queue, const struct trace *trace, double capacity);

@@ -83,6 +83,13 @@ static void step_scaler(struct simulation *simulation)
     simulation->nodes = cloud_count(&simulation->cloud);
 }
 
+static void add_waits(struct second *second, struct queue_step step, const struct options *options)
+{
+    second->served += step.served;
+    second->waited_s += step.served * step.waiting_s;
+    second->overdue_s += step.served * MAX(step.waiting_s - options->promise_s, 0);
+}
+
 static void advance(struct simulation *simulation, uint64_t period_ms, struct second *second)
 {
     const struct options *options = simulation->options;
@@ -91,9 +98,7 @@ static void advance(struct simulation *simulation, uint64_t period_ms, struct se
     struct queue_step step =
         queue_advance(&simulation->queue, simulation->trace, (double)now->steady_ms / 1000,
                       (double)period_ms / 1000, nodes.serving_speed * options->node_rate);
-    second->served += step.served;
-    second->waited_s += step.served * step.waiting_s;
-    second->overdue_s += step.served * MAX(step.waiting_s - options->promise_s, 0);
+    add_waits(second, step, options);
     second->busy_s += step.served > 0
                           ? step.served / options->node_rate * nodes.serving / nodes.serving_speed
                           : 0;
@@ -122,8 +127,14 @@ static void play(struct simulation *simulation, struct outcome *outcome)
         second.stopped = simulation->cloud.stopped;
         simulation->cloud.started = simulation->cloud.stopped = 0;
 
-        struct headcount next =
-            at + 1 < simulation->trace->seconds ? simulation->nodes : second.nodes;
+        struct headcount next = simulation->nodes;
+        if (at + 1 == simulation->trace->seconds) {
+            next = second.nodes;
+            add_waits(&second,
+                      queue_finish(&simulation->queue, simulation->trace,
+                                   next.serving_speed * options->node_rate),
+                      options);
+        }
         backlog =
             MAX(0, backlog + second.arrived - second.nodes.serving_speed * options->node_rate);
         double in_time = next.serving_speed * options->node_rate * options->promise_s;

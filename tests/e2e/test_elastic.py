@@ -73,6 +73,11 @@ def test_the_figures_of_a_fixed_size_are_those_worked_out_by_hand(programs, tmp_
     assert {key: found[key] for key in expected} == pytest.approx(expected, rel=1e-3)
 
 
+def test_events_that_wait_at_the_end_are_counted(programs, tmp_path):
+    found = figures(programs, by_second(tmp_path, (3000, 60)), "--max-nodes", 2)
+    assert found["response_s"] == pytest.approx(15, rel=1e-3)
+
+
 def test_quarantine_spares_a_contradictory_start(programs, tmp_path):
     trace = by_second(tmp_path, (1500, 60), (500, 30), (1500, 60))
     plain, quarantined = compare(programs, trace, ["model quarantine=off", "model quarantined=idle"],
@@ -125,6 +130,7 @@ def test_other_ways_to_write_a_trace_give_the_same_result(programs, tmp_path):
     ("second,requests\n0,5\n", ["--policy", "all", "--schedule", "s.csv"], "give one --policy"),
     ("second,requests\n0,5\n", ["--reserved", 40], "--reserved is 40 but max-nodes is 32"),
     ("second,requests\n0,5\n", ["--startup"], "--startup needs a value"),
+    ("second,requests\n0,5\n", ["--schedule", "trace.csv"], "trace.csv is the trace"),
     ("second,requests\n0,5\n", ["--plot", "no/p.svg"], "cannot write no/p.svg"),
 ])
 def test_bad_input_is_refused_with_its_cause(programs, tmp_path, text, flags, message):
