@@ -15,12 +15,16 @@ static bool is_less_loaded(const struct fleet_node *node, const struct fleet_nod
     return node->presence.load <= other->presence.load;
 }
 
-/* Quarantine would carry a node at the very end of its period into the next. */
+/* Quarantine, or a drain, would carry a node at the very end of its period into the next. */
 static int64_t goes_at_ms(const struct fleet *fleet, const struct fleet_node *node)
 {
-    return fleet->tuning.quarantine == QUARANTINE_ON
-               ? billing_release_ms(fleet, node, fleet->now_ms)
-               : billing_paid_left_ms(fleet, node);
+    if (fleet->tuning.quarantine == QUARANTINE_ON) {
+        return billing_release_ms(fleet, node, fleet->now_ms);
+    }
+    int64_t left_ms = billing_paid_left_ms(fleet, node);
+    bool is_too_late = left_ms <= fleet->layers[node->layer].release_ms;
+    return left_ms +
+           (is_too_late ? (int64_t)(fleet->tuning.types[node->type].billing_s * 1000) : 0);
 }
 
 /* `node` is the younger. */

@@ -38,15 +38,15 @@ TEST(cost_aware_takes_the_node_that_is_furthest_into_its_hour)
     farm_free(farm);
 }
 
-TEST(a_node_at_the_very_end_of_its_hour_goes_first_unless_quarantine_would_buy_another)
+TEST(a_node_at_the_very_end_of_its_hour_stays_since_its_going_would_buy_another)
 {
     const char *const settings[] = {"billing=1h quarantine=off", "billing=1h"};
     for (size_t i = 0; i < COUNT_OF(settings); i++) {
         struct farm *farm = three_of_different_ages(settings[i]);
         farm_run(farm, 5 * MINUTE_MS + SAMPLE_EVERY_MS); /* The next step ends its second hour. */
         shrink_to(farm, 3);
-        assert_state(farm, MATCHER(0), i == 0 ? "draining" : "serving");
-        assert_state(farm, MATCHER(1), i == 0 ? "serving" : "quarantined");
+        assert_state(farm, MATCHER(0), "serving");
+        assert_state(farm, MATCHER(1), i == 0 ? "draining" : "quarantined");
         farm_free(farm);
     }
 }
@@ -319,7 +319,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(cost_aware_takes_the_node_that_is_furthest_into_its_hour),
         cmocka_unit_test(
-            a_node_at_the_very_end_of_its_hour_goes_first_unless_quarantine_would_buy_another),
+            a_node_at_the_very_end_of_its_hour_stays_since_its_going_would_buy_another),
         cmocka_unit_test(the_other_choices_go_by_load_or_by_age),
         cmocka_unit_test(no_node_stands_idle_for_one_that_is_not_up_yet),
         cmocka_unit_test(billed_by_the_second_a_node_that_is_not_up_yet_is_the_surplus),
