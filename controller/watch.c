@@ -104,6 +104,8 @@ void watch_advance(struct watch *watch)
         const struct post *post = find_post(watch, site);
         if (site->is_alive) {
             add_presence(watch, site, post);
+        } else if (site->state != WIRE__STATE__STATE_SERVING) {
+            pdetection_forget(watch->pdetection, site->id); /* It is not missed. */
         }
     }
 }

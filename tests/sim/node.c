@@ -37,6 +37,11 @@ static void notify(void *host, const char *text)
 {
     const struct node *node = host;
     stage_note(node->stage, "#", "%s says: %s", node->endpoint.name, text);
+
+    /* A stream is about to move, which its groups may feel. */
+    if (strstr(text, ": note: ") != NULL) {
+        stage_note(node->stage, "-", "fault stall 0");
+    }
 }
 
 static void wake(struct node *node)

@@ -165,6 +165,11 @@ static void check_copies(struct world *world)
 /* With no load and no pin, only a layer that has no other node keeps one of the driver's. */
 static void check_release(struct world *world)
 {
+    for (size_t i = 0; world->cloud != NULL && i < world->processes.count; i++) {
+        if (strncmp(world->processes.items[i]->label.text, "clerk", strlen("clerk")) == 0) {
+            world_await(world, world->processes.items[i]);
+        }
+    }
     for (enum layer layer = 0; world->cloud != NULL && layer < LAYER_COUNT; layer++) {
         world_await(world, world_pin(world, layer, UINT64_MAX));
     }
