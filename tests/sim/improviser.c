@@ -35,7 +35,7 @@ static void choose_settings(struct world *world)
         {"id-window", {"10", "100"}},
         {"queue-size", {"100", "1KiB", "1KiB", "20KiB", "300KiB"}},
         {"node-queue-size", {"2KiB", "100KiB"}},
-        {"reconnect-timeout", {"5s", "1h", "1h"}},
+        {"reconnect-timeout", {"5s", "1h", "1h", "5s"}},
         {"network-delay", {"0ms", "1ms", "5ms", "20ms"}},
         {"disk-delay", {"0ms", "1ms", "5ms", "20ms"}},
         {"nodes",
