@@ -295,7 +295,7 @@ static enum status check_settings(const Wire__Settings *settings, struct error *
         return FAIL(error, STATUS_LIMIT, "a stream can have %d replicas", REPLICAS_MAX);
     }
     if (!is_width(settings->matchers) || !is_width(settings->sequencers)) {
-        return FAIL(error, STATUS_LIMIT, "a stream can have %d matchers, and as many sequencers",
+        return FAIL(error, STATUS_INVALID, "a stream can have %d matchers, and as many sequencers",
                     OWNERS_MAX);
     }
     return STATUS_OK;

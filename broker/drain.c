@@ -13,7 +13,8 @@ static struct site *find_node(const struct cluster *cluster, struct bytes node)
         char id[17];
         snprintf(id, sizeof id, "%016" PRIx64, site->id);
         if (site->is_alive && (bytes_equal(node, bytes_from_text(id)) ||
-                               bytes_equal(node, bytes_from_text(site->address.text)))) {
+                               bytes_equal(node, bytes_from_text(site->address.text)) ||
+                               (node.size > 0 && bytes_equal(node, name_bytes(&site->name))))) {
             return site;
         }
     }
@@ -52,12 +53,11 @@ static enum status check_copies(const struct broker *broker, const struct site *
 
 enum status drain_node(struct broker *broker, struct bytes node, struct error *error)
 {
-
     struct site *site = find_node(broker->cluster, node);
     if (site == NULL) {
         node = utf8_cut(node, ADDRESS_TEXT_BYTES);
-        return FAIL(error, STATUS_NOT_FOUND, "no node that answers has the id or address '%.*s'",
-                    BYTES_PRINT(node));
+        return FAIL(error, STATUS_NOT_FOUND,
+                    "no node that answers has the id, address or name '%.*s'", BYTES_PRINT(node));
     }
     for (enum role role = ROLE_BROKER; role <= ROLE_SEQUENCER; role++) {
         if (site_serves(site, role) && count_others(site, role) == 0) {

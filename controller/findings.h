@@ -22,7 +22,9 @@ struct findings {
     double backlog;
     double waiting_s; /* From commit: the mean for the events served, or that of those that wait. */
 
-    double stored_bytes; /* What the streams that wait have in their backlogs. */
+    /* Whatever the cause. */
+    double all_backlog;
+    double stored_bytes;
 
     const struct demand *demands; /* These add up to the totals. */
     size_t demand_count;
@@ -31,4 +33,5 @@ struct findings {
     uint32_t silent_nodes; /* Those whose samples are missing, leaders included. */
     bool is_overloaded;
     bool has_hot_spot;
+    bool has_cramped_stream; /* One waits for this layer, and cannot be spread further. */
 };

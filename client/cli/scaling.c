@@ -25,6 +25,13 @@ static void show_settings(struct buffer *out, json_t *answer)
 {
     table_write(out, json_object_get(answer, "settings"),
                 (const char *[]){"name", "value", "help", NULL});
+    json_t *changes =
+        json_pack("[{sO*}]", "overruling the flags", json_object_get(answer, "changes"));
+    if (json_array_size(json_object_get(answer, "changes")) > 0) {
+        buffer_append_u8(out, '\n');
+        table_write(out, changes, (const char *[]){"overruling the flags", NULL});
+    }
+    json_decref(changes);
 }
 
 static void show_scaling(struct buffer *out, json_t *answer)

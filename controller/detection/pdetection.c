@@ -11,6 +11,7 @@
 #define HOT_SPOT_MEAN 0.7 /* Of the busiest node's load. */
 #define OVERLOADED_WAITING_S 0.5
 #define BLAME_S 10.0
+#define DRAIN_S 5.0 /* About what a policy allows for a backlog. */
 
 struct pdetection *pdetection_new(const struct pdetection_config *config)
 {
@@ -70,29 +71,57 @@ static void judge_nodes(struct pdetection *pdetection, enum layer layer, uint64_
 
 static bool is_holding_up(const struct trend *trend, enum layer layer)
 {
-    double own = trend->usages[layer].peak_load;
-    double other = trend->usages[LAYER_COUNT - 1 - layer].peak_load;
-    bool has_stalled = own < SLACK && trend->oldest_s > OVERLOADED_WAITING_S;
-    return own >= FULL || (own >= other && !has_stalled);
+    const struct usage *own = &trend->usages[layer];
+    const struct usage *other = &trend->usages[LAYER_COUNT - 1 - layer];
+    bool has_stalled = own->peak_load < SLACK && trend->oldest_s > OVERLOADED_WAITING_S;
+    return own->peak_steady_load >= FULL ||
+           (own->peak_steady_load >= FULL * other->peak_steady_load && !has_stalled);
+}
+
+/* The most events a second that the layer could serve, where a pin or too few subscribers keep the
+ * stream from spreading. */
+static double ceiling_of(const struct pdetection *pdetection, const struct trend *trend,
+                         enum layer layer)
+{
+    uint32_t most = trend->usages[layer].most;
+    double cost_s = trend_cost_s(pdetection, trend, layer);
+    return most > 0 && most < OWNERS_MAX && cost_s > 0 ? most / cost_s : INFINITY;
 }
 
 /* What a new cut or a wider stream would mend calls for no node. Nor does the backlog that builds
  * up while the last ones load their filters. Such a backlog stops counting only by degrees, or the
  * nodes that were bought for it would go each time that the blame shifts. */
-static struct demand charge(const struct trend *trend, enum layer layer,
-                            const struct supply *supply, bool has_hot_spot)
+static struct demand blame(const struct trend *trend, enum layer layer, const struct supply *supply,
+                           bool has_hot_spot)
 {
     const struct usage *usage = &trend->usages[layer];
-    bool is_at_limit = usage->most > 0 && usage->nodes >= usage->most;
-    bool can_be_evened = has_hot_spot && (layer == LAYER_MATCHERS || usage->nodes < supply->nodes);
+    bool can_widen = usage->nodes < MIN(supply->nodes, usage->most);
+    bool can_be_cut = layer == LAYER_MATCHERS && usage->nodes > 1;
     struct demand demand = {trend->arrival_rate, trend->backlog,
                             fmax(trend->waiting_s, trend->served_rate > 0 ? 0 : trend->oldest_s)};
-    if (trend->moving_ms != 0 || is_at_limit || can_be_evened || !is_holding_up(trend, layer)) {
+    if (trend->moving_ms != 0 || (has_hot_spot && (can_widen || can_be_cut)) ||
+        !is_holding_up(trend, layer)) {
         double kept = trend->moving_ms != 0 ? 1 : 1 - SAMPLE_EVERY_MS / (1000 * BLAME_S);
         demand.backlog = fmin(demand.backlog, kept * usage->held.backlog);
         demand.waiting_s = fmin(demand.waiting_s, kept * usage->held.waiting_s);
     }
     return demand;
+}
+
+/* No node is worth having to drain a backlog sooner than its filters could move, or faster than
+ * either layer could go. */
+static struct demand discount(const struct pdetection *pdetection, const struct trend *trend,
+                              enum layer layer, struct demand demand)
+{
+    double own = ceiling_of(pdetection, trend, layer);
+    double other = ceiling_of(pdetection, trend, LAYER_COUNT - 1 - layer);
+    double spare_rate = fmax(fmin(own, other) - demand.arrival_rate, 0);
+    double backlog =
+        fmin(demand.backlog * DRAIN_S / fmax(trend->move_s, DRAIN_S), spare_rate * DRAIN_S);
+    if (other < own && demand.backlog > 0) {
+        demand.waiting_s *= backlog / demand.backlog;
+    }
+    return (struct demand){fmin(demand.arrival_rate, own), backlog, demand.waiting_s};
 }
 
 static void judge_streams(struct pdetection *pdetection, enum layer layer,
@@ -105,17 +134,18 @@ static void judge_streams(struct pdetection *pdetection, enum layer layer,
     FOR_EACH(trend, trend, &pdetection->trends)
     {
         struct usage *usage = &trend->usages[layer];
-        struct demand demand = usage->held = charge(trend, layer, supply, findings->has_hot_spot);
+        usage->held = blame(trend, layer, supply, findings->has_hot_spot);
+        struct demand demand = discount(pdetection, trend, layer, usage->held);
         double cost_s = trend_cost_s(pdetection, trend, layer);
         double weight = trend->steady_rate + demand.backlog;
         if (trend->arrival_rate + trend->served_rate + trend->backlog == 0 && weight < 1) {
             continue;
         }
-        /* What it could not serve on all the nodes that it may have is no case for more. */
-        uint32_t most = usage->most > 0 ? usage->most : OWNERS_MAX;
-        demand.arrival_rate = fmin(demand.arrival_rate, cost_s > 0 ? most / cost_s : INFINITY);
+        findings->has_cramped_stream |= usage->most > 0 && usage->nodes >= usage->most &&
+                                        usage->held.waiting_s > OVERLOADED_WAITING_S;
         MUST(ARRAY_PUSH(&pdetection->demands[layer], demand));
-        findings->useful_nodes += most;
+        findings->useful_nodes += usage->most > 0 ? usage->most : OWNERS_MAX;
+        findings->all_backlog += trend->backlog;
         findings->arrival_rate += demand.arrival_rate;
         findings->served_rate += trend->served_rate;
         findings->backlog += demand.backlog;

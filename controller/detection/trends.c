@@ -9,6 +9,7 @@
 #define LOAD_S 1.0
 #define COST_S 3.0
 #define SKEW_S 5.0
+#define MOVE_S 300.0
 
 enum {
     SILENT_MS = 5 * SAMPLE_EVERY_MS,
@@ -227,6 +228,9 @@ void trends_advance(struct pdetection *pdetection, uint64_t now_ms)
     FOR_EACH(trend, trend, &pdetection->trends)
     {
         advance_rates(trend, map_get(&pdetection->reporters, trend->leader), now_ms);
+        trend->move_s =
+            fmax(trend->move_s * fading(span_s, MOVE_S),
+                 trend->moving_ms == 0 ? 0 : (double)(now_ms - trend->moving_ms) / 1000);
         follow(&trend->steady_rate, trend->arrival_rate, fading(span_s, RATE_S));
         for (struct usage *usage = trend->usages; usage < trend->usages + LAYER_COUNT; usage++) {
             advance_usage(usage, span_s, now_ms);

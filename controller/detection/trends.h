@@ -68,6 +68,7 @@ struct trend {
     double waiting_s;
     double oldest_s;
     uint64_t moving_ms;  /* Since when its map has been changing, or 0. */
+    double move_s;       /* What its moves take. */
     uint64_t ordered_ms; /* When it was last given new widths. */
 
     struct usage usages[LAYER_COUNT];

@@ -6,6 +6,7 @@
  * pack well, and is narrowed when the pieces would then be below the second. */
 #define PIECE_MAX 0.6
 #define PIECE_MIN 0.4
+#define PIECE_FULL 0.85
 
 #define DRAIN_S 2.0
 
@@ -55,6 +56,11 @@ static uint32_t choose_width(struct usage *usage, double need, const struct occa
     uint64_t now_ms = occasion->now_ms;
     uint32_t width = MIN(usage->wanted, room_for(usage, occasion));
     uint32_t wider = MIN(width_for(need), room_for(usage, occasion));
+
+    /* Nearly every filter is loaded again, so a small step must be needed. */
+    if (occasion->layer == LAYER_MATCHERS && 4 * wider < 5 * width && need < PIECE_FULL * width) {
+        wider = MIN(wider, width);
+    }
     keep_since(&usage->cramped_ms, width_for(need) > width, now_ms);
     keep_since(&usage->offered_ms, wider > width, now_ms);
     keep_since(&usage->roomy_ms,
@@ -106,7 +112,8 @@ static void follow_load(const struct pdetection *pdetection, struct trend *trend
                         const struct occasion *occasion)
 {
     struct usage *usage = &trend->usages[occasion->layer];
-    double waiting = usage->peak_load > PIECE_MAX ? trend->backlog / DRAIN_S : 0;
+    double waiting =
+        usage->peak_load > PIECE_MAX ? trend->backlog / fmax(DRAIN_S, trend->move_s) : 0;
     double need = (trend->steady_rate + waiting) * trend_cost_s(pdetection, trend, occasion->layer);
     uint32_t width = choose_width(usage, need, occasion);
     if (width != usage->wanted && may_change(trend, occasion->layer, occasion->now_ms)) {

@@ -239,10 +239,13 @@ static void size_for_load(struct memory *memory, const struct situation *situati
     double headroom = HEADROOM_ERRORS * sqrt(filter->error.value);
     double steady = forecast * (1 + headroom) / (TARGET_UTILISATION * findings->service_rate);
     double drain = nodes_to_drain(memory, situation);
-    double wanted = MAX(ceil(steady + drain), hold(memory, steady, situation));
+    uint32_t size = situation_size(situation);
+
+    /* What was needed and refused is not asked for once the need is over. */
+    uint32_t held = hold(memory, steady, situation);
+    double wanted = MAX(ceil(steady + drain), MIN(held, size));
     wanted = MIN(MAX(wanted, situation->nodes_min), situation->nodes_max);
 
-    uint32_t size = situation_size(situation);
     bool is_draining = findings->backlog > DRAINED_S * size * findings->service_rate ||
                        situation->now_s < memory->keeps_to_s;
     if (wanted == size || (wanted < size && is_draining)) {

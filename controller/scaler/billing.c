@@ -44,6 +44,9 @@ int64_t billing_release_ms(const struct fleet *fleet, const struct fleet_node *n
     int64_t margin_ms = MAX(llround(type->billing_s * 1000) / MARGINS_IN_PERIOD, SAMPLE_EVERY_MS);
     int64_t release_ms = fleet->layers[node->layer].release_ms;
     int64_t stay_ms = MAX(llround(type->startup_s * 1000), release_ms);
+
+    /* Where periods are short, no paid time is left for the release to happen in. */
+    stay_ms += type->billing_s * 1000 <= (double)stay_ms ? release_ms : 0;
     return paid_to_ms(fleet, node, MAX(since_ms + stay_ms, fleet->now_ms)) - release_ms - margin_ms;
 }
 

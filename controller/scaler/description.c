@@ -49,6 +49,9 @@ static void append_settings(json_t *list, const struct parameter *table, const v
 
 static const char *finding_name(const struct findings *findings)
 {
+    if (findings->has_cramped_stream) {
+        return "a stream cannot spread further";
+    }
     if (findings->is_overloaded) {
         return "overloaded";
     }
@@ -58,20 +61,21 @@ static const char *finding_name(const struct findings *findings)
     if (findings->silent_nodes > 0) {
         return "samples missing";
     }
-    return findings->arrival_rate == 0 && findings->backlog == 0 ? "idle" : "keeping up";
+    return findings->arrival_rate == 0 && findings->all_backlog == 0 ? "idle" : "keeping up";
 }
 
 static json_t *describe_layer(const struct fleet *fleet, enum layer layer)
 {
     struct scaler_counts counts = describe_counts(fleet, layer);
     const struct findings *findings = &fleet->layers[layer].findings;
+    uint32_t pin = fleet->layers[layer].pin;
     return json_pack(
         "{ss si si sb si si si so so so so so ss}", "layer", layer_name(layer), "size",
-        (int)(counts.serving + counts.starting), "wanted", (int)counts.wanted, "pinned",
-        fleet->layers[layer].pin > 0, "serving", (int)counts.serving, "starting",
-        (int)counts.starting, "quarantined", (int)counts.quarantined, "arrival_rate",
-        figure(findings->arrival_rate, 1), "service_rate", figure(findings->service_rate, 1),
-        "utilisation", figure(findings->utilisation, 3), "backlog", figure(findings->backlog, 0),
+        (int)(counts.serving + counts.starting), "wanted", (int)(pin > 0 ? pin : counts.wanted),
+        "pinned", pin > 0, "serving", (int)counts.serving, "starting", (int)counts.starting,
+        "quarantined", (int)counts.quarantined, "arrival_rate", figure(findings->arrival_rate, 1),
+        "service_rate", figure(findings->service_rate, 1), "utilisation",
+        figure(findings->utilisation, 3), "backlog", figure(findings->all_backlog, 0),
         "waiting_seconds", figure(findings->waiting_s, 4), "finding", finding_name(findings));
 }
 

@@ -57,6 +57,24 @@ static void take_recorded_tuning(struct scaler *scaler)
     take_tuning(scaler, &tuning);
 }
 
+/* The flags that an operator has just given may not be what counts. */
+static void tell_of_overrides(const struct scaler *scaler)
+{
+    struct buffer text = {0};
+    for (size_t i = 0; i < scaler->overrides.changes.count; i++) {
+        buffer_print(&text, " %s", scaler->overrides.changes.items[i]);
+    }
+    if (text.size > 0) {
+        struct error line;
+        error_set(&line, STATUS_OK,
+                  "scaling: until `seula scaling reset`, these overrule the flags:%s",
+                  buffer_text(&text));
+        make_printable(line.message);
+        scaler->fleet.config.notify(scaler->fleet.config.host, line.message);
+    }
+    buffer_release(&text);
+}
+
 enum status scaler_new(const struct scaler_config *config, struct scaler **made,
                        struct error *error)
 {
@@ -81,6 +99,7 @@ enum status scaler_new(const struct scaler_config *config, struct scaler **made,
         fleet->layers[layer].recorded_by_hand = 0;
     }
     take_recorded_tuning(scaler);
+    tell_of_overrides(scaler);
     *made = scaler;
     return STATUS_OK;
 }
@@ -310,7 +329,13 @@ struct scaler_counts scaler_count(const struct scaler *scaler, enum layer layer)
 
 json_t *scaler_describe(const struct scaler *scaler)
 {
-    return describe_fleet(&scaler->fleet);
+    json_t *json = describe_fleet(&scaler->fleet);
+    json_t *changes = json_array();
+    for (size_t i = 0; i < scaler->overrides.changes.count; i++) {
+        json_array_append_new(changes, json_string(scaler->overrides.changes.items[i]));
+    }
+    MUST(json_object_set_new(json, "changes", changes) == 0);
+    return json;
 }
 
 json_t *scaler_describe_history(const struct scaler *scaler)

@@ -110,9 +110,23 @@ def test_the_policy_and_its_settings_change_while_running_and_outlast_a_restart(
 
     assert settings_of(server).items() >= {"policy": "hpa", "target": "0.5", "max-nodes": "5"}.items()
     assert [row["reason"] for row in decisions_of(server, "tune")] == ["policy=hpa", "target=50%", "max-nodes=5"]
+    assert "overrule the flags: policy=hpa target=50% max-nodes=5" in server.process.messages
     assert "target=50%" in server.seula("scaling", "history").finish().stdout.decode()
     server.seula("scaling", "reset").finish()
     assert "model" in server.seula("scaling").finish().stdout.decode().splitlines()[1]
+
+
+def test_a_drivers_node_is_drained_by_name_and_replaced(programs, data):
+    server = programs.serve(data, "--min-nodes", 2, "--max-nodes", 3)
+
+    def ids(found):
+        return {node["id"] for node in found["nodes"] if node["roles"] == ["matcher"] and node["state"] == "serving"}
+
+    first = ids(wait_for_answer(server, ["status"], ids))
+
+    server.seula("node", "drain", "seula-matcher-0").finish()
+
+    wait_for_answer(server, ["status"], lambda found: ids(found) - first and not ids(found) & first)
 
 
 @pytest.mark.parametrize("words, cause", [

@@ -208,6 +208,18 @@ TEST(silence_stops_it_shrinking_but_not_growing)
     free(layer.memory);
 }
 
+TEST(a_size_that_was_refused_is_not_asked_for_once_the_load_has_gone)
+{
+    struct layer_model layer = layer_of(3, 1000, 1);
+    for (double end_s = 20; layer.now_s < end_s + 2;) {
+        struct situation situation = advance(&layer, layer.now_s < end_s ? 3000 : 0);
+        policies[0]->decide(NULL, layer.memory, &situation, &(struct plan){.counts = {3}});
+    }
+    play(&layer, 0, 10);
+    assert_int_equal(layer.largest, 3);
+    free(layer.memory);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -221,6 +233,7 @@ int main(void)
         cmocka_unit_test(it_shrinks_only_after_the_hold),
         cmocka_unit_test(with_nothing_timed_it_keeps_its_size_unless_no_events_come),
         cmocka_unit_test(silence_stops_it_shrinking_but_not_growing),
+        cmocka_unit_test(a_size_that_was_refused_is_not_asked_for_once_the_load_has_gone),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

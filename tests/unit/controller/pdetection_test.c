@@ -190,7 +190,8 @@ static void the_backlog_does_not_grow_while_new_nodes_load(void **state)
     double before = run_for(bench, 2)->backlog;
     bench->supply.nodes = 3;
     bench->feeds[0].is_moving = true;
-    assert_near(run_for(bench, 20)->backlog, before, 0);
+    assert_near(run_for(bench, 4)->backlog, before, 0);
+    assert_true(run_for(bench, 20)->backlog <= before);
     assert_int_equal(bench->feeds[0].orders, 0);
 }
 
@@ -203,6 +204,19 @@ static void a_backlog_still_counts_when_a_node_joins(void **state)
     const struct findings *found = run_for(bench, 0.6);
     assert_true(found->has_hot_spot);
     assert_true(found->backlog > 0.9 * before && found->backlog <= before);
+}
+
+static void a_slow_move_makes_the_backlog_count_for_less(void **state)
+{
+    struct bench *bench = *state;
+    struct feed *feed = &bench->feeds[0];
+    feed->rate = 2000;
+    feed->is_moving = true;
+    run_for(bench, 20);
+    feed->is_moving = false;
+    const struct findings *found = run_for(bench, 0.2);
+    assert_near(found->all_backlog, feed->backlog, 1);
+    assert_near(found->backlog, feed->backlog * 5 / 20, 100);
 }
 
 static void three_overloaded_nodes_are_heard_though_a_fourth_is_silent(void **state)
@@ -294,6 +308,11 @@ static void a_pinned_stream_asks_for_no_more_than_it_can_use(void **state)
     assert_near(found->backlog, 0, 0);
     assert_int_equal(found->useful_nodes, 2);
     assert_int_equal(bench->feeds[0].orders, 0);
+    assert_true(found->has_cramped_stream);
+
+    /* Its nodes are still needed for what is left. */
+    bench->feeds[0].rate = 0;
+    assert_near(run_for(bench, 20)->backlog, 5 * 2 * SERVICE_RATE, 1);
 }
 
 #define CASE(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
@@ -305,6 +324,7 @@ int main(void)
         CASE(a_stall_is_no_case_for_a_node),
         CASE(the_backlog_does_not_grow_while_new_nodes_load),
         CASE(a_backlog_still_counts_when_a_node_joins),
+        CASE(a_slow_move_makes_the_backlog_count_for_less),
         CASE(three_overloaded_nodes_are_heard_though_a_fourth_is_silent),
         CASE(a_stream_widens_with_its_load_and_narrows_later),
         CASE(nodes_that_join_together_make_one_change),
