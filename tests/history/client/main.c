@@ -7,7 +7,8 @@
 #include "tests/history/client/actor.h"
 
 #define USAGE                                                                                      \
-    "give HISTORY LABEL SERVERS STREAM, and then 'publisher RATE', or 'subscriber [OPTION...] where "   \
+    "give HISTORY LABEL SERVERS STREAM, and then 'publisher RATE', or 'subscriber [OPTION...] "    \
+    "where "                                                                                       \
     "FILTER...' with the options of the note 'open'"
 
 enum {
@@ -62,7 +63,8 @@ int main(int count, char **words)
     take_key(&actor, "server-key", "SEULA_SERVER_KEY");
     connect_patiently(&actor, words[3]);
 
-    seula_status status = publishes ? publisher_run(&actor, rate) : subscriber_run(&actor, words + 6);
+    seula_status status =
+        publishes ? publisher_run(&actor, rate) : subscriber_run(&actor, words + 6);
     if (status == SEULA_OK) {
         actor_note(&actor, "close");
     } else {

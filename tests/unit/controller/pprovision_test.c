@@ -178,7 +178,8 @@ TEST(the_history_has_each_decision_with_its_inputs_and_each_action)
 TEST(the_description_is_json_whatever_the_figures_and_texts)
 {
     struct farm *farm = farm_new("policy=hpa price=0.5 min-nodes=2");
-    farm->findings[LAYER_MATCHERS] = (struct findings){.all_backlog = 1e308 * 10, .is_overloaded = 1};
+    farm->findings[LAYER_MATCHERS] =
+        (struct findings){.all_backlog = 1e308 * 10, .is_overloaded = 1};
     farm_run(farm, SECOND_MS);
     scaler_note(farm->scaler, LAYER_MATCHERS, "a\xc3\nb");
     assert_int_equal(farm_told(farm, "matchers: note: a? b\n"), 1);
