@@ -20,7 +20,7 @@ def main() -> None:
     parser.add_argument("workloads", nargs="*", default=["ranges", "skewed", "ticker"], metavar="WORKLOAD",
                         help="default: ranges skewed ticker")
     parser.add_argument("--json", action="store_true", help="one line for each workload")
-    arguments = parse_sizes(parser, matchers=16, filters=100_000, events=100_000)
+    arguments = parse_sizes(parser, matchers=16, filters=100_000, events=500_000)
     for name in arguments.workloads:
         if name not in WORKLOADS and not Path(name).is_dir():
             parser.error(f"{name} is not a folder, nor one of {', '.join(WORKLOADS)}")
