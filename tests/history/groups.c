@@ -26,7 +26,7 @@ struct tasks {
 
 bool group_may_pass(const struct fact *fact)
 {
-    return fact->is_dead || fact->may_be_lost;
+    return fact->is_dead || fact->may_have_been_dead || fact->may_be_lost;
 }
 
 static void note_try(struct task *task, const struct sighting *sighting)

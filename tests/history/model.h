@@ -30,8 +30,9 @@ struct fact {
     struct ledger *ledger; /* NULL if nobody saw it. */
     uint64_t position;
     uint64_t seen_line;
-    bool is_final; /* The stream holds it at the end. */
-    bool is_dead;  /* So does the stream of dead letters. */
+    bool is_final;           /* The stream holds it at the end. */
+    bool is_dead;            /* So does the stream of dead letters. */
+    bool may_have_been_dead; /* That stream is in memory, and may have begun afresh by itself. */
     /* With sync=1s, a power cut can take an event that has been delivered and not acknowledged, so
      * that it is stored again. This is then the event as it was seen at a lower position. */
     struct fact *ghost;

@@ -60,13 +60,13 @@ static uint64_t synced_by_ms(const struct history *history, const struct fact *f
     return due_ms;
 }
 
-static bool may_be_lost(const struct history *history, const struct fact *fact)
+static bool has_loss_after(const struct history *history, const struct fact *fact,
+                           uint64_t until_ms)
 {
-    uint64_t synced_ms = fact->is_final ? 0 : synced_by_ms(history, fact);
-    for (size_t i = 0; i < history->faults.count && !fact->is_final; i++) {
+    for (size_t i = 0; i < history->faults.count; i++) {
         const struct fault *fault = &history->faults.items[i];
         if (history_fault_loses(history, fault) && fact->published.line < fault->began.line &&
-            fault->began.ms <= synced_ms) {
+            fault->began.ms <= until_ms) {
             return true;
         }
     }
@@ -75,7 +75,10 @@ static bool may_be_lost(const struct history *history, const struct fact *fact)
 
 static void mark_fate(struct history *history, struct fact *fact)
 {
-    fact->may_be_lost = may_be_lost(history, fact);
+    fact->may_be_lost =
+        !fact->is_final && has_loss_after(history, fact, synced_by_ms(history, fact));
+    fact->may_have_been_dead = history->terms.is_memory && history->terms.has_copies &&
+                               has_loss_after(history, fact, NEVER);
     if (fact->ledger == history->auditor->ledger && !fact->may_be_lost) {
         history->final_end = MAX(history->final_end, fact->position + 1);
     }
