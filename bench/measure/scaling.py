@@ -7,6 +7,7 @@ brokers, a sequencer and the matchers, each a process of its own.
 """
 
 import json
+import os
 from pathlib import Path
 
 from bench.demo.programs import scratch_programs
@@ -25,6 +26,8 @@ def main() -> None:
         if name not in WORKLOADS and not Path(name).is_dir():
             parser.error(f"{name} is not a folder, nor one of {', '.join(WORKLOADS)}")
 
+    # Matchers with machines of their own would not interrupt each other in mid-window, and lose their caches.
+    os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
     with scratch_programs(arguments.build) as (programs, folder):
         # So many nodes loading filters on a few cores can keep each other silent for longer than the usual timeout.
         fleet = Fleet(programs, folder, ["broker"] * 3 + ["sequencer"] + ["matcher"] * arguments.matchers,
