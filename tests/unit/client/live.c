@@ -44,7 +44,9 @@ int live_set_up(void **state)
 
 int live_end_server(struct live *live, int signal)
 {
-    MUST(kill(live->server, signal) == 0 && kill(live->server, SIGCONT) == 0);
+    /* A SIGCONT that came second could meet LeakSanitizer stopping the threads, and hang it. */
+    MUST((signal == SIGKILL || kill(live->server, SIGCONT) == 0) &&
+         kill(live->server, signal) == 0);
     for (char line[512]; fgets(line, sizeof line, live->log) != NULL;) {
         fputs(line, stderr);
     }
