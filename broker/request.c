@@ -13,8 +13,7 @@ struct request {
 
 void request_answer(struct link *link, char *json)
 {
-    link_send(link, ENVELOPE(ANSWER, Answer, answer, .json = bytes_to_wire(bytes_from_text(json))));
-    link_close(link, NULL);
+    link_answer(link, json);
     free(json);
 }
 

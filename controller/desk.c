@@ -17,8 +17,7 @@ struct petition {
 static void answer(struct link *link, json_t *json)
 {
     char *text = must_have(json_dumps(must_have(json), JSON_COMPACT | JSON_REAL_PRECISION(15)));
-    link_send(link, ENVELOPE(ANSWER, Answer, answer, .json = bytes_to_wire(bytes_from_text(text))));
-    link_close(link, NULL);
+    link_answer(link, text);
     free(text);
     json_decref(json);
 }

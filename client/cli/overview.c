@@ -87,10 +87,7 @@ void show_stream(struct buffer *out, json_t *answer)
     table_write_members(out, answer);
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
         const json_t *rows = json_object_get(answer, lists[i].key);
-        if (json_array_size(rows) > 0) {
-            add_loads(rows);
-            buffer_print(out, "\n%s\n", lists[i].title);
-            table_write(out, rows, lists[i].columns);
-        }
+        add_loads(rows);
+        table_write_section(out, lists[i].title, rows, lists[i].columns);
     }
 }

@@ -5,15 +5,6 @@
 #include "client/cli/table.h"
 #include "proto/base/units.h"
 
-static void show_table(struct buffer *out, const json_t *answer, const char *key, const char *title,
-                       const char *const *columns)
-{
-    if (json_array_size(json_object_get(answer, key)) > 0) {
-        buffer_print(out, "\n%s\n", title);
-        table_write(out, json_object_get(answer, key), columns);
-    }
-}
-
 static void show_layers(struct buffer *out, json_t *answer)
 {
     table_write(out, json_object_get(answer, "layers"),
@@ -39,8 +30,9 @@ static void show_scaling(struct buffer *out, json_t *answer)
     table_write_members(out, answer);
     buffer_append_text(out, "\nLayers\n");
     show_layers(out, answer);
-    show_table(out, answer, "nodes", "The driver's nodes",
-               (const char *[]){"name", "type", "state", "age_seconds", "paid_seconds_left", NULL});
+    table_write_section(
+        out, "The driver's nodes", json_object_get(answer, "nodes"),
+        (const char *[]){"name", "type", "state", "age_seconds", "paid_seconds_left", NULL});
     buffer_append_text(out, "\nSettings\n");
     show_settings(out, answer);
 }

@@ -87,6 +87,15 @@ void table_write(struct buffer *out, const json_t *rows, const char *const *keys
     }
 }
 
+void table_write_section(struct buffer *out, const char *title, const json_t *rows,
+                         const char *const *keys)
+{
+    if (json_array_size(rows) > 0) {
+        buffer_print(out, "\n%s\n", title);
+        table_write(out, rows, keys);
+    }
+}
+
 void table_write_members(struct buffer *out, json_t *object)
 {
     for (void *at = json_object_iter(object); at != NULL; at = json_object_iter_next(object, at)) {

@@ -72,7 +72,7 @@ static void judge_nodes(struct pdetection *pdetection, enum layer layer, uint64_
 static bool is_holding_up(const struct trend *trend, enum layer layer)
 {
     const struct usage *own = &trend->usages[layer];
-    const struct usage *other = &trend->usages[LAYER_COUNT - 1 - layer];
+    const struct usage *other = &trend->usages[layer_other(layer)];
     bool has_stalled = own->peak_load < SLACK && trend->oldest_s > OVERLOADED_WAITING_S;
     return own->peak_steady_load >= FULL ||
            (own->peak_steady_load >= FULL * other->peak_steady_load && !has_stalled);
@@ -114,7 +114,7 @@ static struct demand discount(const struct pdetection *pdetection, const struct 
                               enum layer layer, struct demand demand)
 {
     double own = ceiling_of(pdetection, trend, layer);
-    double other = ceiling_of(pdetection, trend, LAYER_COUNT - 1 - layer);
+    double other = ceiling_of(pdetection, trend, layer_other(layer));
     double spare_rate = fmax(fmin(own, other) - demand.arrival_rate, 0);
     double backlog =
         fmin(demand.backlog * DRAIN_S / fmax(trend->move_s, DRAIN_S), spare_rate * DRAIN_S);

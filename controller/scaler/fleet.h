@@ -117,11 +117,6 @@ uint32_t counts_sum(const uint32_t counts[NODE_TYPES_MAX]);
     for (struct fleet_node *node = (fleet)->nodes.items; /* NOLINT: it is a name */                \
          (node) != NULL && (node) < (fleet)->nodes.items + (fleet)->nodes.count; (node)++)
 
-static inline enum layer layer_other(enum layer layer)
-{
-    return layer == LAYER_MATCHERS ? LAYER_SEQUENCERS : LAYER_MATCHERS;
-}
-
 static inline bool node_is_leaving(const struct fleet_node *node)
 {
     return node->state >= NODE_DRAINING;

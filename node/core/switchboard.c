@@ -6,14 +6,9 @@
 #include "proto/base/must.h"
 #include "proto/base/random.h"
 
-struct local_frame {
-    struct frame frame;
-    struct slice envelope; /* Owns the frame's. */
-};
-
 struct switchboard {
     struct switchboard_config config;
-    FIFO(struct local_frame) local; /* Bounded by the links' credit. */
+    FIFO(struct kept_frame) local; /* Bounded by the links' credit. */
 
     struct cluster *cluster;
     struct broker *broker; /* Without the role, it still tells clients where to go. */
@@ -32,11 +27,8 @@ static void send_frame(void *host, uint64_t peer, const struct frame *frame)
         board->config.cluster.outlet.send(board->config.cluster.outlet.host, peer, frame);
         return;
     }
-    struct local_frame local = {.frame = *frame};
-    local.frame.bulk = (struct slice){0};
-    MUST(slice_copy(&local.envelope, frame->envelope));
-    local.frame.envelope = local.envelope.bytes;
-    MUST(frame->bulk.bytes.size == 0 || slice_keep(&local.frame.bulk, frame->bulk));
+    struct kept_frame local;
+    MUST(frame_keep(&local, frame));
     MUST(FIFO_PUSH(&board->local, local));
 }
 
@@ -104,12 +96,6 @@ struct switchboard *switchboard_new(const struct switchboard_config *config)
     return board;
 }
 
-static void release_local(struct local_frame *local)
-{
-    slice_release(&local->envelope);
-    slice_release(&local->frame.bulk);
-}
-
 void switchboard_free(struct switchboard *board)
 {
     if (board == NULL) {
@@ -121,7 +107,7 @@ void switchboard_free(struct switchboard *board)
     controller_free(board->controller);
     cluster_free(board->cluster);
     for (size_t i = 0; i < board->local.count; i++) {
-        release_local(&FIFO_AT(&board->local, i));
+        kept_frame_release(&FIFO_AT(&board->local, i));
     }
     FIFO_RELEASE(&board->local);
     free(board);
@@ -166,10 +152,10 @@ bool switchboard_is_node(const struct switchboard *board, uint64_t peer)
 static void deliver_local(struct switchboard *board)
 {
     for (size_t left = board->local.count; left > 0; left--) {
-        struct local_frame local = FIFO_FIRST(&board->local);
+        struct kept_frame local = FIFO_FIRST(&board->local);
         FIFO_DROP(&board->local);
         links_receive(board->cores[local.frame.to].links, PEER_SELF, &local.frame);
-        release_local(&local);
+        kept_frame_release(&local);
     }
 }
 

@@ -19,8 +19,7 @@ struct letter {
     enum letter_kind kind;
     uint64_t peer;
     struct mailbox *caller; /* A reference, for LETTER_CALL. */
-    struct frame frame;
-    struct slice envelope; /* Owns the frame's. */
+    struct kept_frame kept;
 };
 
 typedef ARRAY(struct letter) letters;
@@ -88,8 +87,7 @@ static void let_go(struct mailbox *mailbox)
 static void release_letter(struct letter *letter)
 {
     let_go(letter->caller);
-    slice_release(&letter->envelope);
-    slice_release(&letter->frame.bulk);
+    kept_frame_release(&letter->kept);
 }
 
 /* Takes what the letter holds. False if the mailbox is closed. */
@@ -170,11 +168,8 @@ static void send_frame(void *host, uint64_t peer, const struct frame *frame)
         }
         return;
     }
-    struct letter letter = {.kind = LETTER_FRAME, .peer = peer, .frame = *frame};
-    letter.frame.bulk = (struct slice){0};
-    MUST(slice_copy(&letter.envelope, frame->envelope));
-    letter.frame.envelope = letter.envelope.bytes;
-    MUST(frame->bulk.bytes.size == 0 || slice_keep(&letter.frame.bulk, frame->bulk));
+    struct letter letter = {.kind = LETTER_FRAME, .peer = peer};
+    MUST(frame_keep(&letter.kept, frame));
     post(line->far, letter); /* If it has closed, it has posted the end. */
 }
 
@@ -255,7 +250,7 @@ static void read_letter(struct mailbox *mailbox, struct letter *letter, struct s
         switchboard_end_peer(board, letter->peer,
                              &(struct error){STATUS_UNAVAILABLE, "its thread has hung up"});
     } else if (map_get(&mailbox->lines, letter->peer) != NULL) {
-        switchboard_take(board, letter->peer, &letter->frame);
+        switchboard_take(board, letter->peer, &letter->kept.frame);
     }
 }
 

@@ -15,3 +15,8 @@ static inline enum role layer_role(enum layer layer)
 {
     return layer == LAYER_MATCHERS ? ROLE_MATCHER : ROLE_SEQUENCER;
 }
+
+static inline enum layer layer_other(enum layer layer)
+{
+    return layer == LAYER_MATCHERS ? LAYER_SEQUENCERS : LAYER_MATCHERS;
+}

@@ -51,3 +51,19 @@ enum status frame_decode(struct slice encoded, struct frame *frame, struct error
     frame->bulk = (struct slice){cursor.rest, encoded.blob};
     return STATUS_OK;
 }
+
+bool frame_keep(struct kept_frame *kept, const struct frame *frame)
+{
+    *kept = (struct kept_frame){.frame = *frame};
+    kept->frame.bulk = (struct slice){0};
+    bool has_envelope = slice_copy(&kept->envelope, frame->envelope);
+    kept->frame.envelope = kept->envelope.bytes;
+    return has_envelope &&
+           (frame->bulk.bytes.size == 0 || slice_keep(&kept->frame.bulk, frame->bulk));
+}
+
+void kept_frame_release(struct kept_frame *kept)
+{
+    slice_release(&kept->envelope);
+    slice_release(&kept->frame.bulk);
+}

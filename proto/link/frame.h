@@ -59,6 +59,16 @@ void frame_encode(const struct frame *frame, uint8_t *to);
 /* The frame borrows from `encoded`. STATUS_PROTOCOL if it is malformed or of another version. */
 MUST_USE enum status frame_decode(struct slice encoded, struct frame *frame, struct error *error);
 
+/* A frame that waits for a core of this process. */
+struct kept_frame {
+    struct frame frame;
+    struct slice envelope; /* Owns the frame's. */
+};
+
+/* Copies the envelope, and shares the bulk. False when out of memory. */
+MUST_USE bool frame_keep(struct kept_frame *kept, const struct frame *frame);
+void kept_frame_release(struct kept_frame *kept);
+
 /* A host numbers the processes that it can reach. This one is its own. */
 #define PEER_SELF UINT64_C(0)
 

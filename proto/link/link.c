@@ -78,6 +78,12 @@ void link_send_bulk(struct link *link, const Wire__Message *envelope, struct sli
     link_emit(link, FRAME_CONTROL, envelope, bulk);
 }
 
+void link_answer(struct link *link, const char *json)
+{
+    link_send(link, ENVELOPE(ANSWER, Answer, answer, .json = bytes_to_wire(bytes_from_text(json))));
+    link_close(link, NULL);
+}
+
 bool link_has_credit(const struct link *link)
 {
     return link->sent_bytes < link->send_limit_bytes;

@@ -46,6 +46,9 @@ void link_send(struct link *link, const Wire__Message *envelope);
 /* For an answer whose size its request has bounded. */
 void link_send_bulk(struct link *link, const Wire__Message *envelope, struct slice bulk);
 
+/* Answers a Request with JSON, and closes the link. */
+void link_answer(struct link *link, const char *json);
+
 bool link_has_credit(const struct link *link);
 size_t link_credit_bytes(const struct link *link);
 
