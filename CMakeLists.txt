@@ -1,6 +1,7 @@
 cmake_minimum_required(VERSION 3.22)
 project(seula VERSION 0.1.0 LANGUAGES C)
 
+option(SEULA_LIBRARY_ONLY "Build libseula alone, which needs fewer libraries" OFF)
 option(SEULA_TESTS "Build the tests (needs cmocka)" OFF)
 option(SEULA_FUZZ "Build the libFuzzer targets (needs clang)" OFF)
 option(SEULA_WERROR "Treat warnings as errors" OFF)
@@ -13,9 +14,14 @@ include(cmake/Targets.cmake)
 if(SEULA_TESTS)
     enable_testing()
 endif()
-foreach(folder proto/base proto/event proto/filter proto/formats proto/wire proto/link proto/log
-        proto/match proto/cubes proto/cluster proto/socket matcher/index matcher/index/sieve
-        broker matcher sequencer controller node client client/cli client/examples bench)
+set(folders proto/base proto/event proto/formats proto/wire proto/link proto/log proto/match
+    proto/socket client)
+if(NOT SEULA_LIBRARY_ONLY)
+    list(APPEND folders proto/filter proto/cubes proto/cluster matcher/index matcher/index/sieve
+         broker matcher sequencer controller node client/cli client/examples bench tests)
+endif()
+foreach(folder ${folders})
     add_subdirectory(${folder})
 endforeach()
-add_subdirectory(tests)
+
+include(cmake/Install.cmake)

@@ -2,6 +2,9 @@
 set(json_sources excerpt.c json_parser.c json_writer.c numeral.c)
 add_library(json STATIC ${json_sources})
 target_link_libraries(json PUBLIC event PkgConfig::yajl)
+if(SEULA_LIBRARY_ONLY)
+    return()
+endif()
 
 file(GLOB format_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.c)
 list(REMOVE_ITEM format_sources ${json_sources})
