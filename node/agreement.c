@@ -4,12 +4,15 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "node/http/words.h"
 #include "node/settings.h"
+#include "proto/formats/text.h"
 
 enum {
     DRAIN_ALONE_MS = 3000,
     DRAIN_IN_CLUSTER_MS = 30000,
-    USUAL_NODES_MAX = 32
+    USUAL_NODES_MAX = 32,
+    USUAL_HTTP_PORT = 7312
 };
 
 static enum status check_roles(const struct settings *settings, struct error *error)
@@ -81,6 +84,38 @@ static enum status choose_driver(struct settings *settings, struct error *error)
     return STATUS_OK;
 }
 
+static enum status check_origins(const char *list, struct error *error)
+{
+    for (struct bytes word; (word = words_take(&list)).size > 0;) {
+        const uint8_t *mark = memmem(word.data, word.size, "://", strlen("://"));
+        struct bytes host =
+            bytes_after(word, mark == NULL ? 0 : (size_t)(mark - word.data) + strlen("://"));
+        text_take_last(&host, "/");
+        if (mark == NULL ? !words_have("* null", word)
+                         : host.size == 0 || text_has(host, '/') || text_has(host, '*')) {
+            return FAIL(error, STATUS_INVALID,
+                        "--http-origins: '%.*s' is not an origin; write it as https://example.com "
+                        "or http://localhost:3000, with no path, or give * for all",
+                        BYTES_PRINT(word));
+        }
+    }
+    return STATUS_OK;
+}
+
+/* As with the driver, a node that is no broker may share a broker's config file. */
+static enum status choose_http(struct settings *settings, struct error *error)
+{
+    if ((settings->roles & ROLE_BIT(ROLE_BROKER)) == 0) {
+        settings->http = (struct address){0};
+    } else if (!settings->is_http_named) {
+        settings->http = (struct address){"127.0.0.1", USUAL_HTTP_PORT};
+    }
+    if ((settings->http_cert[0] == '\0') != (settings->http_key[0] == '\0')) {
+        return FAIL(error, STATUS_INVALID, "--http-cert and --http-key go together");
+    }
+    return check_origins(settings->http_origins, error);
+}
+
 static uint32_t count_cores(void)
 {
     cpu_set_t cores;
@@ -98,6 +133,7 @@ enum status settings_finish(struct settings *settings, struct error *error)
     }
     enum status status;
     if ((status = check_roles(settings, error)) != STATUS_OK ||
+        (status = choose_http(settings, error)) != STATUS_OK ||
         (status = choose_driver(settings, error)) != STATUS_OK) {
         return status;
     }

@@ -187,3 +187,13 @@ bool network_is_dirty(const struct network *network)
 {
     return port_is_dirty(network->port) || dials_are_dirty(&network->dials);
 }
+
+const struct curve_keys *network_keys(const struct network *network)
+{
+    return network->gate == NULL ? NULL : &network->keys;
+}
+
+struct gate *network_gate(const struct network *network)
+{
+    return network->gate;
+}

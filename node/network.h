@@ -25,3 +25,7 @@ void network_serve(struct network *network, struct switchboard *board);
  * a send can use up an edge, so this must be called before each wait while it is dirty. */
 void network_poll(struct network *network);
 bool network_is_dirty(const struct network *network);
+
+/* Both are NULL without keys. */
+const struct curve_keys *network_keys(const struct network *network);
+struct gate *network_gate(const struct network *network);

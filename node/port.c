@@ -1,11 +1,11 @@
 #include "node/port.h"
 
-#include <arpa/inet.h>
 #include <errno.h>
 #include <netdb.h>
 #include <stdio.h>
 #include <zmq.h>
 
+#include "node/loopback.h"
 #include "proto/base/array.h"
 #include "proto/base/buffer.h"
 #include "proto/base/must.h"
@@ -31,14 +31,6 @@ struct port {
     bool is_dirty;
     ARRAY(uint64_t) lost;
 };
-
-static bool is_loopback(const struct sockaddr *address)
-{
-    if (address->sa_family == AF_INET6) {
-        return IN6_IS_ADDR_LOOPBACK(&((const struct sockaddr_in6 *)address)->sin6_addr);
-    }
-    return ntohl(((const struct sockaddr_in *)address)->sin_addr.s_addr) >> 24 == IN_LOOPBACKNET;
-}
 
 /* ZeroMQ binds to numbers and interfaces, not to names. */
 static enum status resolve(struct address *address, bool may_be_public, struct error *error)

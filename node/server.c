@@ -2,12 +2,14 @@
 
 #include <signal.h>
 
+#include "node/access/gate.h"
 #include "node/disk/keeper.h"
 #include "node/disk/restore.h"
 #include "node/disk/workers.h"
 #include "node/drivers/process.h"
 #include "node/drivers/script.h"
 #include "node/drivers/thread.h"
+#include "node/http/frontend.h"
 #include "node/membership.h"
 #include "node/network.h"
 #include "node/say.h"
@@ -21,6 +23,7 @@ struct server {
     struct workers *workers; /* NULL for a node that is no broker. */
     struct keeper keeper;    /* Only for a broker without etcd. */
     struct network *network;
+    struct frontend *frontend; /* NULL without HTTP. */
     struct agenda *agenda;     /* NULL without a driver. */
     struct exchange *exchange; /* These two are NULL but for the thread driver. */
     struct mailbox *mailbox;
@@ -65,10 +68,18 @@ static bool must_stop(void *owner)
     return server->membership.failure.status != STATUS_OK;
 }
 
+static void tell_readiness(const struct server *server)
+{
+    frontend_set_readiness(server->frontend, server->is_stopping
+                                                 ? "the node is stopping"
+                                                 : switchboard_obstacle(server->board));
+}
+
 static void receive(void *owner)
 {
     struct server *server = owner;
     network_poll(server->network);
+    tell_readiness(server);
     if (server->mailbox != NULL) {
         mailbox_deliver(server->mailbox, server->board);
     }
@@ -188,13 +199,31 @@ static void build_board(struct server *server)
     }
 }
 
+static void pass_on_rules(void *frontend, const struct rules *rules)
+{
+    frontend_set_rules(frontend, rules);
+}
+
+static enum status open_frontend(struct server *server, struct error *error)
+{
+    struct gate *gate = network_gate(server->network);
+    enum status status =
+        frontend_open(server->settings, network_keys(server->network),
+                      gate == NULL ? NULL : gate_rules(gate), &server->frontend, error);
+    if (gate != NULL) {
+        gate_add_follower(gate, pass_on_rules, server->frontend);
+    }
+    return status;
+}
+
 static enum status start(struct server *server, struct settings *settings, struct error *error)
 {
     enum status status;
     if ((status = membership_open(&server->membership, error)) != STATUS_OK ||
         (status = open_keeper(server, error)) != STATUS_OK ||
         (status = network_open(server->loop, settings, &server->network, error)) != STATUS_OK ||
-        (status = check_address(settings, error)) != STATUS_OK) {
+        (status = check_address(settings, error)) != STATUS_OK ||
+        (status = open_frontend(server, error)) != STATUS_OK) {
         return status;
     }
     build_board(server);
@@ -211,6 +240,7 @@ static enum status serve(struct server *server, struct error *error)
 {
     const struct settings *settings = server->settings;
     bool has_data = server->membership.folder != NULL;
+    tell_readiness(server);
     say("version " SEULA_BUILD_VERSION ", %s%s, listening on %s", has_data ? "data in " : "no data",
         has_data ? settings->data : "", address_text(&settings->listen).text);
     ev_now_update(server->loop);
@@ -230,6 +260,7 @@ static void close_server(struct server *server)
     turns_stop(&server->turns);
     mailbox_close(server->mailbox);
     network_close(server->network);
+    frontend_close(server->frontend);
     membership_close(&server->membership);
     keeper_close(&server->keeper);
     workers_free(server->workers);

@@ -15,8 +15,19 @@
 static const struct setting table[] = {
     {"listen", SETTING_ADDRESS, OWN, AT(listen), ADDRESS_DEFAULT, 0, 0,
      "Where clients and other nodes connect. Port 0 picks a free one"},
-    {"http", SETTING_ADDRESS_OR_OFF, OWN, AT(http), "127.0.0.1:7312", 0, 0,
-     "The HTTP address, or off. Nothing is served there yet"},
+    {"http", SETTING_ADDRESS_OR_OFF, OWN, AT(http), "", 0, 0,
+     "Where a broker serves HTTP, or off. By default 127.0.0.1:7312, if that is free"},
+    {"http-cert", SETTING_PATH, OWN, AT(http_cert), "", 0, 0,
+     "A certificate and its chain, in PEM. With it, HTTP is served over TLS"},
+    {"http-key", SETTING_PATH, OWN, AT(http_key), "", 0, 0, "That certificate's private key"},
+    {"http-behind-tls", SETTING_SWITCH, OWN, AT(http_behind_tls), "false", 0, 0,
+     "A proxy does TLS, so tokens may come off loopback without it"},
+    {"http-origins", SETTING_TEXT, OWN, AT(http_origins), "", 0, 0,
+     "The other origins whose pages may call it, with commas between, or *"},
+    {"http-hosts", SETTING_TEXT, OWN, AT(http_hosts), "", 0, 0,
+     "More host names that it answers to when it has no tokens, or *"},
+    {"http-timeout", SETTING_DURATION, OWN, AT(http_timeout_ms), "60s", 1000, DAY_MS,
+     "How long HTTP waits for a request, for more of a body, or for a broker"},
     {"insecure", SETTING_SWITCH, INHERITED, AT(insecure), "false", 0, 0,
      "Listen off loopback without keys"},
     {"node-key", SETTING_PATH, INHERITED, AT(node_key), "", 0, 0,
@@ -171,7 +182,7 @@ static enum status parse_number(const struct setting *setting, const char *value
                 setting->least, setting->most);
 }
 
-static enum status parse_switch(const char *value, bool *is_on, struct error *error)
+enum status setting_parse_switch(const char *value, bool *is_on, struct error *error)
 {
     static const char *const words[] = {"false", "true", "no", "yes", "off", "on", "0", "1"};
     for (size_t i = 0; i < COUNT_OF(words); i++) {
@@ -261,6 +272,7 @@ enum status setting_apply(const struct setting *setting, const char *value,
                           struct settings *settings, struct error *error)
 {
     void *field = (char *)settings + setting->offset;
+    settings->is_http_named |= field == &settings->http;
     if (setting->type == SETTING_ADDRESS_OR_OFF && strcasecmp(value, "off") == 0) {
         *(struct address *)field = (struct address){0};
         return STATUS_OK;
@@ -276,7 +288,7 @@ enum status setting_apply(const struct setting *setting, const char *value,
     case SETTING_ROLES:
         return parse_roles(value, field, error);
     case SETTING_SWITCH:
-        return parse_switch(value, field, error);
+        return setting_parse_switch(value, field, error);
     case SETTING_STORAGE:
         return wire_parse_storage(value, field, error);
     case SETTING_NAME:

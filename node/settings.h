@@ -25,6 +25,13 @@ const char *driver_kind_name(enum driver_kind kind);
 struct settings {
     struct address listen;
     struct address http; /* Its host is empty for "off". */
+    bool is_http_named;
+    char http_cert[PATH_MAX];
+    char http_key[PATH_MAX];
+    bool http_behind_tls;
+    char http_origins[PATH_MAX];
+    char http_hosts[PATH_MAX];
+    uint64_t http_timeout_ms;
     char data[PATH_MAX];
     char config[PATH_MAX];
     bool insecure;
@@ -110,6 +117,8 @@ struct setting {
 /* Each is false if there is none. In a name, letter case does not matter, and _ stands for -. */
 bool setting_at(size_t place, struct setting *setting);
 bool setting_find(const char *name, struct setting *setting);
+
+MUST_USE enum status setting_parse_switch(const char *value, bool *is_on, struct error *error);
 
 MUST_USE enum status setting_apply(const struct setting *setting, const char *value,
                                    struct settings *settings, struct error *error);

@@ -40,21 +40,6 @@ struct switchboard_config turns_usual_config(const struct settings *settings)
     return config;
 }
 
-static void wait_until(struct turns *turns, uint64_t deadline_ms, uint64_t now_ms)
-{
-    ev_timer_stop(turns->loop, &turns->deadline);
-    if (deadline_ms <= now_ms || (turns->has_more != NULL && turns->has_more(turns->owner))) {
-        ev_idle_start(turns->loop, &turns->keep_turning);
-        return;
-    }
-    ev_idle_stop(turns->loop, &turns->keep_turning);
-    if (deadline_ms != DEADLINE_NEVER) {
-        ev_now_update(turns->loop);
-        ev_timer_set(&turns->deadline, (double)(deadline_ms - now_ms) / 1000, 0);
-        ev_timer_start(turns->loop, &turns->deadline);
-    }
-}
-
 static void take_turn(struct ev_loop *loop, ev_prepare *watcher, int events)
 {
     (void)events;
@@ -80,30 +65,16 @@ static void take_turn(struct ev_loop *loop, ev_prepare *watcher, int events)
         }
         ev_break(loop, EVBREAK_ALL);
     }
-    wait_until(turns, MIN(deadline_ms, turns->drained_by_ms), now.steady_ms);
-}
-
-/* These two only wake the loop, which then takes a turn. */
-static void on_idle(struct ev_loop *loop, ev_idle *watcher, int events)
-{
-    (void)loop;
-    (void)watcher;
-    (void)events;
-}
-
-static void on_deadline(struct ev_loop *loop, ev_timer *watcher, int events)
-{
-    (void)loop;
-    (void)watcher;
-    (void)events;
+    bool has_more = turns->has_more != NULL && turns->has_more(turns->owner);
+    alarm_set(&turns->alarm, loop, has_more ? 0 : MIN(deadline_ms, turns->drained_by_ms),
+              now.steady_ms);
 }
 
 void turns_start(struct turns *turns, struct switchboard *board)
 {
     turns->board = board;
     turns->drained_by_ms = DEADLINE_NEVER;
-    ev_idle_init(&turns->keep_turning, on_idle);
-    ev_timer_init(&turns->deadline, on_deadline, 0, 0);
+    alarm_init(&turns->alarm);
     ev_prepare_init(&turns->before_wait, take_turn);
     turns->before_wait.data = turns;
     ev_prepare_start(turns->loop, &turns->before_wait);
@@ -112,8 +83,7 @@ void turns_start(struct turns *turns, struct switchboard *board)
 void turns_stop(struct turns *turns)
 {
     ev_prepare_stop(turns->loop, &turns->before_wait);
-    ev_idle_stop(turns->loop, &turns->keep_turning);
-    ev_timer_stop(turns->loop, &turns->deadline);
+    alarm_set(&turns->alarm, turns->loop, DEADLINE_NEVER, 0);
 }
 
 void turns_drain(struct turns *turns, uint64_t limit_ms)

@@ -4,6 +4,7 @@
 
 #include <ev.h>
 
+#include "node/alarm.h"
 #include "node/core/switchboard.h"
 #include "node/settings.h"
 
@@ -16,8 +17,7 @@ struct turns {
 
     struct switchboard *board;
     ev_prepare before_wait;
-    ev_idle keep_turning;
-    ev_timer deadline;
+    struct alarm alarm;
     uint64_t drained_by_ms; /* DEADLINE_NEVER while it serves. */
 };
 

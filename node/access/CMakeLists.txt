@@ -1,1 +1,1 @@
-seula_library(access formats PkgConfig::czmq PkgConfig::zmq ${EV_LIBRARY})
+seula_library(access formats PkgConfig::czmq PkgConfig::sodium PkgConfig::zmq ${EV_LIBRARY})

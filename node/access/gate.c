@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <sys/random.h>
 
-#include "node/access/rules.h"
 #include "proto/base/array.h"
 #include "proto/base/map.h"
 #include "proto/base/must.h"
@@ -34,6 +33,8 @@ struct gate {
     ev_timer sweep;
     ev_signal hangup;
     double quiet_until_s;
+    void (*follow)(void *owner, const struct rules *rules);
+    void *follower;
 };
 
 static bool is_node_key(const struct gate *gate, const char *key)
@@ -44,6 +45,18 @@ static bool is_node_key(const struct gate *gate, const char *key)
 static const struct holder *find_holder(const struct gate *gate, const char *key)
 {
     return is_node_key(gate, key) ? NULL : rules_find(&gate->rules, key);
+}
+
+const struct rules *gate_rules(const struct gate *gate)
+{
+    return &gate->rules;
+}
+
+void gate_add_follower(struct gate *gate, void (*follow)(void *owner, const struct rules *rules),
+                       void *owner)
+{
+    gate->follow = follow;
+    gate->follower = owner;
 }
 
 bool gate_admits(void *self, const char *key, const char *address)
@@ -160,6 +173,9 @@ static enum status read_rules(struct gate *gate, struct error *error)
     }
     review(gate, judge_rights);
     rules_release(&old);
+    if (gate->follow != NULL) {
+        gate->follow(gate->follower, &gate->rules);
+    }
     return STATUS_OK;
 }
 

@@ -3,8 +3,7 @@
 
 #include <ev.h>
 
-#include "proto/base/status.h"
-#include "proto/link/rights.h"
+#include "node/access/rules.h"
 
 struct gate_config {
     struct ev_loop *loop;
@@ -26,6 +25,12 @@ struct gate;
 MUST_USE enum status gate_new(const struct gate_config *config, struct gate **gate,
                               struct error *error);
 void gate_free(struct gate *gate);
+
+const struct rules *gate_rules(const struct gate *gate);
+
+/* `follow` is called each time that the access file has been read again. */
+void gate_add_follower(struct gate *gate, void (*follow)(void *owner, const struct rules *rules),
+                       void *owner);
 
 /* For a handshake. */
 bool gate_admits(void *self, const char *key, const char *address);

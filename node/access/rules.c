@@ -1,5 +1,6 @@
 #include "node/access/rules.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <fnmatch.h>
 #include <search.h>
@@ -20,8 +21,8 @@ struct grant {
 };
 
 struct holder {
-    char key[KEY_CHARACTERS + 1]; /* First, so that a key can be looked up as a holder. */
-    ARRAY(struct grant) grants;   /* None is there twice. */
+    char key[sizeof(struct token_hash)]; /* First, so that a key can be looked up as a holder. */
+    ARRAY(struct grant) grants;          /* None is there twice. */
 };
 
 static int compare_keys(const void *left, const void *right)
@@ -46,6 +47,30 @@ void rules_release(struct rules *rules)
 {
     tdestroy(rules->tree, free_holder);
     *rules = (struct rules){0};
+}
+
+static void copy_holder(const void *node, VISIT visit, void *copy)
+{
+    if (visit != postorder && visit != leaf) {
+        return;
+    }
+    const struct holder *holder = *(struct holder *const *)node;
+    struct holder *twin = must_allocate(sizeof *twin);
+    memcpy(twin->key, holder->key, sizeof twin->key);
+    for (size_t i = 0; i < holder->grants.count; i++) {
+        MUST(ARRAY_PUSH(&twin->grants, holder->grants.items[i]));
+    }
+    MUST(tsearch(twin, &((struct rules *)copy)->tree, compare_keys) != NULL);
+}
+
+struct rules rules_copy(const struct rules *rules)
+{
+    struct rules copy = {0};
+    if (rules != NULL) {
+        copy.key_count = rules->key_count;
+        twalk_r(rules->tree, copy_holder, &copy);
+    }
+    return copy;
 }
 
 bool holder_may(const struct holder *holder, enum right right, struct bytes stream)
@@ -124,18 +149,30 @@ static unsigned find_right(struct bytes word)
     return 0;
 }
 
-/* NULL if it is not a key. */
+/* It is put in lower case. */
+static bool read_token_hash(struct bytes word, struct name *hash)
+{
+    for (size_t i = 0; i < MIN(word.size, sizeof hash->text - 1); i++) {
+        hash->text[i] = (char)tolower(word.data[i]);
+    }
+    struct bytes digits = name_bytes(hash);
+    return word.size == sizeof(struct token_hash) - 1 && text_take(&digits, TOKEN_HASH_PREFIX) &&
+           strspn((const char *)digits.data, "0123456789abcdef") == digits.size;
+}
+
+/* NULL if it is neither a key nor a token's hash. */
 static struct holder *meet_holder(struct rules *rules, struct bytes word)
 {
     struct name key = name_of_bytes(word);
     uint8_t decoded[KEY_CHARACTERS];
-    if (word.size != KEY_CHARACTERS || zmq_z85_decode(decoded, key.text) == NULL) {
+    if (word.size == KEY_CHARACTERS ? zmq_z85_decode(decoded, key.text) == NULL
+                                    : !read_token_hash(word, &key)) {
         return NULL;
     }
     struct holder *holder = (struct holder *)rules_find(rules, key.text);
     if (holder == NULL) {
         holder = must_allocate(sizeof *holder);
-        memcpy(holder->key, key.text, KEY_CHARACTERS);
+        memcpy(holder->key, key.text, word.size);
         MUST(tsearch(holder, &rules->tree, compare_keys) != NULL);
         rules->key_count++;
     }
@@ -183,7 +220,8 @@ static enum status parse_line(struct bytes line, struct rules *rules, struct err
     struct holder *holder = meet_holder(rules, word);
     if (holder == NULL) {
         return FAIL(error, STATUS_INVALID,
-                    "'%.*s' is not a public key, the %d characters in a .pub file; " LINE_FORM,
+                    "'%.*s' is not a public key, the %d characters in a .pub file, nor the hash "
+                    "that `seula token` gives; " LINE_FORM,
                     BYTES_PRINT(word), KEY_CHARACTERS);
     }
     unsigned rights = 0;

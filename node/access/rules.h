@@ -3,12 +3,13 @@
  *     # KEY                                     RIGHTS             STREAMS
  *     rq:rM>}U?@Lns47E1%kR.o@n%FcmmsL/@{H8]yf7  publish,subscribe  orders.* alerts  # The shop
  *
- * A key may have several lines, which add up. Z85 has # among its characters, but never first, so a
- * comment begins only where a word does. */
+ * An HTTP token is listed in the same way, by its hash. A key may have several lines, which add up.
+ * Z85 has # among its characters, but never first, so a comment begins only where a word does. */
 #pragma once
 
 #include "proto/base/status.h"
 #include "proto/link/rights.h"
+#include "proto/link/token.h"
 
 enum {
     KEY_CHARACTERS = 40
@@ -30,7 +31,10 @@ MUST_USE enum status rules_parse(struct bytes text, struct rules *rules, struct 
 MUST_USE enum status rules_read(const char *path, struct rules *rules, struct error *error);
 void rules_release(struct rules *rules);
 
-/* NULL if the key is not listed. */
+/* For another thread. NULL gives rules that admit nobody. */
+struct rules rules_copy(const struct rules *rules);
+
+/* NULL if the key, or the token's hash, is not listed. */
 const struct holder *rules_find(const struct rules *rules, const char *key);
 
 /* An empty `stream` stands for the whole cluster, which only the pattern * covers. */

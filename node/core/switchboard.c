@@ -138,6 +138,15 @@ void switchboard_kept(struct switchboard *board, bool is_stored)
     controller_kept(board->controller, is_stored);
 }
 
+const char *switchboard_obstacle(const struct switchboard *board)
+{
+    const struct cluster *cluster = board->cluster;
+    if (!cluster_is_alone(cluster) && !cluster->has_read) {
+        return "the node has not reached etcd yet";
+    }
+    return cluster->self->state == WIRE__STATE__STATE_SERVING ? NULL : "the node is draining";
+}
+
 bool switchboard_is_orphan(const struct switchboard *board)
 {
     return cluster_is_orphan(board->cluster);

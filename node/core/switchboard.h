@@ -37,6 +37,9 @@ void switchboard_kept(struct switchboard *board, bool is_stored);
 /* Whether it has a parent, which has not answered for a few node timeouts. */
 bool switchboard_is_orphan(const struct switchboard *board);
 
+/* NULL if it is ready for new clients, or else a constant that says why not. */
+const char *switchboard_obstacle(const struct switchboard *board);
+
 /* Takes a frame from another thread. It is borrowed, and its bulk can be shared. */
 void switchboard_take(struct switchboard *board, uint64_t peer, const struct frame *frame);
 

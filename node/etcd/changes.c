@@ -46,7 +46,7 @@ static void take_outcomes(void *self, const json_t *reply)
     struct etcd *etcd = self;
     const json_t *responses = json_object_get(reply, "responses");
     if (json_array_size(responses) != etcd->sent_count) {
-        session_fail(etcd, TROUBLE_STALE, "the cluster's id has changed");
+        session_give_up(etcd, TROUBLE_STALE, "the cluster's id has changed");
         return;
     }
     for (size_t i = 0; i < etcd->sent_count; i++) {

@@ -80,7 +80,7 @@ static void report(struct etcd *etcd, enum trouble trouble, const char *cause)
     }
 }
 
-void session_fail(void *self, enum trouble trouble, const char *cause)
+void session_give_up(void *self, enum trouble trouble, const char *cause)
 {
     struct etcd *etcd = self;
     size_t member_count = etcd->members.urls.count;
@@ -199,7 +199,7 @@ static void on_pace(struct ev_loop *loop, ev_timer *watcher, int events)
     if (etcd->phase == PHASE_RESTING) {
         begin(etcd);
     } else if (etcd->phase == PHASE_READING) {
-        session_fail(etcd, TROUBLE_SLOW, "the watch did not open");
+        session_give_up(etcd, TROUBLE_SLOW, "the watch did not open");
     } else {
         renew(etcd);
     }
@@ -211,7 +211,7 @@ enum status etcd_new(const struct etcd_config *config, struct etcd **etcd, struc
     made->config = *config;
     made->timeout_ms = TIMEOUT_MS_LEAST;
     made->gateway =
-        (struct gateway){.settings = config->settings, .failed = session_fail, .owner = made};
+        (struct gateway){.settings = config->settings, .failed = session_give_up, .owner = made};
     gateway_open(&made->gateway, config->loop);
     changes_open(made);
     ev_timer_init(&made->pace, on_pace, 0, 0);

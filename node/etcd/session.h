@@ -62,7 +62,7 @@ struct etcd {
 };
 
 /* etcd.c */
-void session_fail(void *self, enum trouble trouble, const char *cause);
+void session_give_up(void *self, enum trouble trouble, const char *cause);
 void session_stop(struct etcd *etcd);
 void session_await_watch(struct etcd *etcd);
 void session_watch_opened(struct etcd *etcd);

@@ -14,7 +14,8 @@ void live_start_server(struct live *live)
 {
     int log[2];
     posix_spawn_file_actions_t actions;
-    char *arguments[] = {SEULAD_PATH, "--listen", live->address, "--data", live->folder, NULL};
+    char *arguments[] = {SEULAD_PATH, "--listen",   live->address, "--http=off",
+                         "--data",    live->folder, NULL};
     MUST(pipe2(log, O_CLOEXEC) == 0 && posix_spawn_file_actions_init(&actions) == 0 &&
          posix_spawn_file_actions_adddup2(&actions, log[1], STDERR_FILENO) == 0 &&
          posix_spawn(&live->server, SEULAD_PATH, &actions, NULL, arguments, environ) == 0);
