@@ -27,13 +27,15 @@ void seula_event_free(seula_event *event)
     ARRAY_RELEASE(&event->matched);
     buffer_release(&event->json);
     buffer_release(&event->copied);
-    names_release(&event->wire_names);
+    buffer_release(&event->held);
+    names_release(&event->held_names);
+    names_release(&event->given_names);
     free(event);
 }
 
 static void forget_origin(seula_event *event)
 {
-    event->has_view = false;
+    event->has_view = event->is_held = event->is_from_json = false;
     event->position = 0;
     event->matched.count = 0;
 }
@@ -59,24 +61,51 @@ enum status event_view(const seula_event *event, const struct event **view, stru
     return status;
 }
 
-enum status event_receive(seula_event *event, const struct arrival *arrival, struct error *error)
+enum status event_view_within(const seula_event *event, const struct limits *limits,
+                              const struct event **view, struct error *error)
+{
+    enum status status = event_view(event, view, error);
+    if (status != STATUS_OK || (!event->is_from_json && event_is_far_within(*view, limits))) {
+        return status;
+    }
+    struct bytes encoded = (*view)->encoded;
+    return event_validate(&encoded, (*view)->names, limits, &(struct event){0}, error);
+}
+
+/* `encoded` is valid with the held names, and may be what is held already. */
+static enum status hold(seula_event *event, struct bytes encoded, struct error *error)
 {
     forget_origin(event);
-    event_builder_load(event->builder, &arrival->event);
-    event->position = arrival->position;
-    if (!ARRAY_RESERVE(&event->matched, arrival->ids.size)) {
+    uint8_t *copy = buffer_reserve(&event->held, encoded.size);
+    if (copy == NULL) {
+        seula_event_clear(event);
         return FAIL_NO_MEMORY(error);
     }
+    encoded.data = memmove(copy, encoded.data, encoded.size);
+    event->view = event_take(&encoded, &event->held_names);
+    event->has_view = event->is_held = true;
+    return STATUS_OK;
+}
+
+enum status event_receive(seula_event *event, const struct arrival *arrival, struct error *error)
+{
+    if (names_load(&event->held_names, names_encoded(arrival->event.names), NULL) != STATUS_OK ||
+        !ARRAY_RESERVE(&event->matched, arrival->ids.size)) {
+        seula_event_clear(event);
+        return FAIL_NO_MEMORY(error);
+    }
+    enum status status = hold(event, arrival->event.encoded, error);
+    event->position = arrival->position;
     uint64_t id = 0;
     for (struct cursor cursor = cursor_over(arrival->ids); cursor.rest.size > 0;) {
         id += cursor_varint(&cursor);
         event->matched.items[event->matched.count++] = id;
     }
-    const struct event *view;
-    return event_view(event, &view, error);
+    return status;
 }
 
-/* Only a view gives out pointers into the event, so without one no argument can be such. */
+/* Readies the builder for a change. Only a view gives out pointers into the event, so without one
+ * no argument can be such. */
 static enum status detach(seula_event *event, struct bytes *argument, struct error *error)
 {
     uintptr_t offset = (uintptr_t)argument->data - (uintptr_t)event->view.encoded.data;
@@ -88,7 +117,10 @@ static enum status detach(seula_event *event, struct bytes *argument, struct err
             return FAIL_NO_MEMORY(error);
         }
     }
-    event->has_view = false;
+    if (event->is_held) {
+        event_builder_load(event->builder, &event->view);
+    }
+    event->has_view = event->is_held = false;
     return STATUS_OK;
 }
 
@@ -158,6 +190,7 @@ seula_status seula_event_from_json(seula_event *event, const char *json, size_t 
     struct bytes text = bytes_of(json, size);
     enum status status = detach(event, &text, error_within(error));
     forget_origin(event);
+    event->is_from_json = true;
     if (status == STATUS_OK) {
         status = json_read_event(text, &LIMITS_CEILING, event->builder, error_within(error));
     }
@@ -176,17 +209,18 @@ seula_status seula_event_from_wire(seula_event *event, const void *names, size_t
     struct error *within = error_within(error);
     struct bytes rest = bytes_of(body, body_size);
     struct event checked;
-    enum status status = names_load(&event->wire_names, bytes_of(names, names_size), within);
-    if (status != STATUS_OK || (status = detach(event, &rest, within)) != STATUS_OK ||
-        (status = event_validate(&rest, &event->wire_names, &LIMITS_CEILING, &checked, within)) !=
-            STATUS_OK) {
+    struct names *given = &event->given_names;
+    enum status status = names_load(given, bytes_of(names, names_size), within);
+    if (status != STATUS_OK ||
+        (status = event_validate(&rest, given, &LIMITS_CEILING, &checked, within)) != STATUS_OK) {
         return public_status(status);
     }
     if (rest.size > 0) {
         error_set(within, STATUS_INVALID, "the body has %zu bytes after its event", rest.size);
         return SEULA_INVALID;
     }
-    forget_origin(event);
-    event_builder_load(event->builder, &checked);
-    return SEULA_OK;
+    struct names spare = event->held_names;
+    event->held_names = *given;
+    *given = spare;
+    return public_status(hold(event, checked.encoded, within));
 }

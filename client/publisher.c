@@ -6,7 +6,6 @@
 #include "client/event.h"
 #include "client/options.h"
 #include "proto/base/stream_name.h"
-#include "proto/event/validate.h"
 
 struct seula_publisher {
     seula_client *client;
@@ -81,14 +80,8 @@ seula_status seula_publish(seula_publisher *publisher, const seula_event *event,
     }
     struct error *within = error_within(error);
     const struct event *view;
-    enum status status = event_view(event, &view, within);
-    if (status != STATUS_OK) {
-        return public_status(status);
-    }
     /* The server would refuse the whole batch, and end the publisher. */
-    struct bytes encoded = view->encoded;
-    struct event checked;
-    status = event_validate(&encoded, view->names, &publisher->outbox.limits, &checked, within);
+    enum status status = event_view_within(event, &publisher->outbox.limits, &view, within);
     if (status != STATUS_OK) {
         return public_status(status);
     }

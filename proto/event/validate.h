@@ -14,3 +14,12 @@ MUST_USE enum status event_validate(struct bytes *events, const struct names *na
 enum status event_refuse_size(const struct limits *limits, struct error *error);
 enum status event_refuse_attributes(const struct limits *limits, struct error *error);
 enum status event_refuse_depth(const struct limits *limits, struct error *error);
+
+/* Whether a valid event is too small to pass any of the limits. An attribute takes at least two
+ * bytes, and a level of nesting five. */
+static inline bool event_is_far_within(const struct event *event, const struct limits *limits)
+{
+    size_t size = event->members.size;
+    return size / 2 <= limits->event_attributes && size / 5 < limits->event_depth &&
+           MAX(size + event->payload.size, event->names->encoded.size) <= limits->event_bytes;
+}

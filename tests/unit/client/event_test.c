@@ -72,6 +72,25 @@ TEST(bad_json_leaves_an_empty_event_and_bad_wire_bytes_leave_it_alone)
     seula_event_free(event);
 }
 
+TEST(an_event_from_the_wire_outlasts_a_refusal_and_can_be_changed)
+{
+    seula_event *event;
+    assert_ok(seula_event_new(&event));
+    assert_ok(seula_event_from_wire(event, "\x01k", 2, "\x04\x02\x00\x06\x01vpp", 8, NULL));
+    assert_int_equal(seula_event_from_wire(event, "\x01x", 2, "\x02\x00\x07\x01", 4, NULL),
+                     SEULA_INVALID);
+    assert_json(event, "{\"k\":\"v\"}");
+
+    size_t size = 0;
+    const char *payload = seula_event_payload(event, &size);
+    assert_ok(seula_event_set_string(event, "copy", payload, size, NULL));
+
+    assert_json(event, "{\"k\":\"v\",\"copy\":\"pp\"}");
+    assert_memory_equal(seula_event_payload(event, &size), "pp", 2);
+    assert_int_equal(size, 2);
+    seula_event_free(event);
+}
+
 TEST(options_are_checked_when_they_are_set)
 {
     seula_options *options;
@@ -107,6 +126,7 @@ int main(void)
         cmocka_unit_test(a_setter_replaces_and_a_getter_checks_the_type),
         cmocka_unit_test(an_argument_may_point_into_the_event_itself),
         cmocka_unit_test(bad_json_leaves_an_empty_event_and_bad_wire_bytes_leave_it_alone),
+        cmocka_unit_test(an_event_from_the_wire_outlasts_a_refusal_and_can_be_changed),
         cmocka_unit_test(options_are_checked_when_they_are_set),
         cmocka_unit_test(null_is_refused_or_ignored),
     };

@@ -124,6 +124,39 @@ TEST(events_from_unlike_sources_share_batches_and_come_out_the_same)
     buffer_release(&got);
 }
 
+/* Nulls are the smallest attributes, and empty lists the smallest levels. */
+TEST(an_event_that_is_far_within_the_limits_passes_them)
+{
+    const struct limits limits = {.event_bytes = 100, .event_attributes = 8, .event_depth = 3};
+    struct event_builder *builder = event_builder_new();
+    size_t far_count = 0;
+    for (size_t shape = 0; shape < 12 * 6; shape++) {
+        event_builder_clear(builder);
+        for (size_t i = 0; i < shape % 12; i++) {
+            event_builder_key(builder, bytes_of(&"abcdefghijkl"[i], 1));
+            event_builder_put(builder, (struct value){.type = VALUE_NULL});
+        }
+        if (shape / 12 > 0) {
+            event_builder_key(builder, bytes_from_text("z"));
+        }
+        for (size_t i = 0; i < shape / 12; i++) {
+            event_builder_open(builder, VALUE_LIST);
+        }
+        for (size_t i = 0; i < shape / 12; i++) {
+            event_builder_close(builder);
+        }
+        struct event event;
+        assert_ok(event_builder_finish(builder, &event, NULL));
+        if (event_is_far_within(&event, &limits)) {
+            far_count++;
+            struct bytes encoded = event.encoded;
+            assert_ok(event_validate(&encoded, event.names, &limits, &event, NULL));
+        }
+    }
+    assert_true(far_count > 10);
+    event_builder_free(builder);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -131,6 +164,7 @@ int main(void)
         cmocka_unit_test(a_path_finds_nested_and_dotted_keys_and_the_later_counts),
         cmocka_unit_test(each_limit_is_refused_by_name_and_allows_its_own_value),
         cmocka_unit_test(events_from_unlike_sources_share_batches_and_come_out_the_same),
+        cmocka_unit_test(an_event_that_is_far_within_the_limits_passes_them),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
