@@ -17,15 +17,25 @@ void queue_clear(struct queue *queue)
 
 static void seal(struct queue *queue)
 {
+    struct buffer *out = &queue->open.out;
     struct queued_run sealed = {.end = queue->open.end};
-    MUST(slice_copy(&sealed.run, buffer_bytes(&queue->open.out)) &&
-         FIFO_PUSH(&queue->full, sealed));
+    if (out->capacity <= KEPT_BYTES) {
+        MUST(slice_copy(&sealed.run, buffer_bytes(out)));
+    } else {
+        MUST(slice_adopt(&sealed.run, buffer_bytes(out), free, out->data));
+        *out = (struct buffer){0};
+    }
+    MUST(FIFO_PUSH(&queue->full, sealed));
     queue->full_bytes += sealed.run.bytes.size;
+    queue->likely_bytes = MIN(sealed.run.bytes.size, DELIVERY_BYTES);
     run_writer_clear(&queue->open);
 }
 
 void queue_add(struct queue *queue, const struct run_entry *entry)
 {
+    if (queue->open.out.size == 0) {
+        buffer_reserve(&queue->open.out, queue->likely_bytes + queue->likely_bytes / 8);
+    }
     run_write(&queue->open, entry);
     MUST(!queue->open.out.failed);
     if (queue->open.out.size >= DELIVERY_BYTES) {
@@ -41,8 +51,5 @@ struct queued_run queue_take(struct queue *queue)
     struct queued_run oldest = FIFO_FIRST(&queue->full);
     FIFO_DROP(&queue->full);
     queue->full_bytes -= oldest.run.bytes.size;
-    if (queue_bytes(queue) == 0 && queue->open.out.capacity > KEPT_BYTES) {
-        buffer_release(&queue->open.out);
-    }
     return oldest;
 }

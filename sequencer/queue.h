@@ -18,6 +18,7 @@ struct queue {
     FIFO(struct queued_run) full;
     size_t full_bytes;
     struct run_writer open;
+    size_t likely_bytes; /* The next run is given room for as much as the last had. */
 };
 
 static inline size_t queue_bytes(const struct queue *queue)

@@ -68,8 +68,10 @@ static inline void buffer_append_varint(struct buffer *buffer, uint64_t value)
 /* A varint size, then the bytes. */
 static inline void buffer_append_sized(struct buffer *buffer, struct bytes bytes)
 {
-    buffer_append_varint(buffer, bytes.size);
-    buffer_append(buffer, bytes);
+    uint8_t *to = buffer_reserve(buffer, VARINT_BYTES_MAX + bytes.size);
+    if (to != NULL) {
+        buffer->size += (size_t)(store_sized(to, bytes) - to);
+    }
 }
 
 PRINTF_LIKE(2) void buffer_print(struct buffer *buffer, const char *format, ...);

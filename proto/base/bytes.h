@@ -96,6 +96,13 @@ static inline uint8_t *store_varint(uint8_t *to, uint64_t value)
     return to;
 }
 
+/* A varint size, then the bytes. Returns the address after them. */
+static inline uint8_t *store_sized(uint8_t *to, struct bytes bytes)
+{
+    to = store_varint(to, bytes.size);
+    return bytes.size == 0 ? to : (uint8_t *)memcpy(to, bytes.data, bytes.size) + bytes.size;
+}
+
 /* Reads a varint from bytes that have been validated, and moves `*from` past it. */
 static inline uint64_t load_varint(const uint8_t **from)
 {
@@ -157,6 +164,10 @@ static inline uint64_t cursor_u64(struct cursor *cursor)
 
 static inline uint64_t cursor_varint(struct cursor *cursor)
 {
+    if (cursor->rest.size > 0 && cursor->rest.data[0] < 0x80) {
+        cursor->rest.size--;
+        return *cursor->rest.data++;
+    }
     uint64_t value = 0;
     for (unsigned shift = 0; shift < 64; shift += 7) {
         uint8_t byte = cursor_u8(cursor);

@@ -5,6 +5,8 @@
 
 struct blob {
     atomic_size_t references;
+    void (*release)(void *owner); /* NULL if the bytes are `data`. */
+    void *owner;
     uint8_t data[];
 };
 
@@ -15,6 +17,7 @@ uint8_t *slice_allocate(struct slice *slice, size_t size)
         return NULL;
     }
     atomic_init(&blob->references, 1);
+    blob->release = NULL;
     *slice = (struct slice){bytes_of(blob->data, size), blob};
     return blob->data;
 }
@@ -32,6 +35,17 @@ bool slice_copy(struct slice *slice, struct bytes bytes)
     return data != NULL;
 }
 
+bool slice_adopt(struct slice *slice, struct bytes bytes, void (*release)(void *owner), void *owner)
+{
+    if (slice_allocate(slice, 0) == NULL) {
+        return false;
+    }
+    slice->bytes = bytes;
+    slice->blob->release = release;
+    slice->blob->owner = owner;
+    return true;
+}
+
 struct slice slice_share(struct slice slice, struct bytes part)
 {
     if (slice.blob != NULL) {
@@ -44,6 +58,9 @@ void slice_release(struct slice *slice)
 {
     if (slice->blob != NULL &&
         atomic_fetch_sub_explicit(&slice->blob->references, 1, memory_order_acq_rel) == 1) {
+        if (slice->blob->release != NULL) {
+            slice->blob->release(slice->blob->owner);
+        }
         free(slice->blob);
     }
     *slice = (struct slice){0};

@@ -17,6 +17,11 @@ MUST_USE uint8_t *slice_allocate(struct slice *slice, size_t size);
 /* False when out of memory. */
 MUST_USE bool slice_copy(struct slice *slice, struct bytes bytes);
 
+/* Makes a slice of bytes that `owner` has. The last holder calls `release`. False when out of
+ * memory, and the owner is then still the caller's. */
+MUST_USE bool slice_adopt(struct slice *slice, struct bytes bytes, void (*release)(void *owner),
+                          void *owner);
+
 /* A new reference to `part`, which lies in the same memory as `slice`. */
 struct slice slice_share(struct slice slice, struct bytes part);
 

@@ -24,9 +24,12 @@ void run_write(struct run_writer *writer, const struct run_entry *entry)
         writer->names_offset = out->size - writer->names_size;
     }
     writer->names_serial = entry->names_serial;
-    buffer_append_varint(out, entry->position + 1 - writer->end);
-    buffer_append_sized(out, entry->event);
-    buffer_append_sized(out, entry->groups);
+    uint8_t *at =
+        buffer_reserve(out, 3 * VARINT_BYTES_MAX + entry->event.size + entry->groups.size);
+    if (at != NULL) {
+        at = store_varint(at, entry->position + 1 - writer->end);
+        out->size = (size_t)(store_sized(store_sized(at, entry->event), entry->groups) - out->data);
+    }
     writer->end = entry->position + 1;
 }
 

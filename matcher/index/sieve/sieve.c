@@ -8,7 +8,12 @@
  * bounds the time and the memory of one step. */
 #define PAIRS_AT_ONCE ((size_t)1 << 25)
 
+/* A step with few filters takes several batches, within these. */
+#define STEP_BYTES (64 * KIB)
+
 enum {
+    STEP_EVENTS = 512,
+    FEW_FILTERS = 4096,
     INSERTION_SORT_MAX = 24
 };
 
@@ -110,18 +115,22 @@ static void sort_hits(struct hit *hits, size_t count)
     }
 }
 
-/* Fills `groups` with those of the index's matches for one event that are valid at its position. */
-static void group_valid_hits(struct sieve *sieve, size_t event, uint64_t position)
+/* Fills `groups` with those of the index's matches for one event that are valid at its position.
+ * Below the position that it returns, the same matches give the same groups. */
+static uint64_t group_valid_hits(struct sieve *sieve, size_t event, uint64_t position)
 {
     const struct subscription *slots = subscriptions_slots(sieve->subscriptions);
     const struct index_matches *matches = &sieve->matches;
     MUST(ARRAY_RESERVE(&sieve->hits, matches->starts[event + 1] - matches->starts[event]));
     struct hit *hits = sieve->hits.items;
     size_t count = 0;
+    uint64_t change = POSITION_NEVER;
     for (size_t i = matches->starts[event]; i < matches->starts[event + 1]; i++) {
         const struct subscription *subscription = &slots[matches->ids.items[i]];
         hits[count] = (struct hit){subscription->subscriber, subscription->id};
         count += subscription->from <= position && position < subscription->until;
+        change =
+            MIN(change, position < subscription->from ? subscription->from : subscription->until);
     }
     sort_hits(hits, count);
     buffer_clear(&sieve->groups);
@@ -133,6 +142,18 @@ static void group_valid_hits(struct sieve *sieve, size_t event, uint64_t positio
                         sizeof *hits);
     }
     MUST(!sieve->groups.failed);
+    return change;
+}
+
+static bool matches_as_the_last(const struct index_matches *matches, size_t event)
+{
+    size_t first = matches->starts[event];
+    size_t count = matches->starts[event + 1] - first;
+    bool is_same = count == first - matches->starts[event - 1];
+    for (size_t i = first; is_same && i < first + count; i++) {
+        is_same = matches->ids.items[i] == matches->ids.items[i - count];
+    }
+    return is_same;
 }
 
 static void match(struct sieve *sieve, const struct gathered *gathered, struct run_writer *run)
@@ -142,8 +163,11 @@ static void match(struct sieve *sieve, const struct gathered *gathered, struct r
     for (size_t i = 0; i < sieve->matches.starts[gathered->count]; i++) {
         __builtin_prefetch(&slots[sieve->matches.ids.items[i]]);
     }
+    uint64_t change = 0;
     for (size_t i = 0; i < gathered->count; i++) {
-        group_valid_hits(sieve, i, gathered->positions[i]);
+        if (gathered->positions[i] >= change || !matches_as_the_last(&sieve->matches, i)) {
+            change = group_valid_hits(sieve, i, gathered->positions[i]);
+        }
         if (sieve->groups.size > 0) {
             run_write(run, &(struct run_entry){.position = gathered->positions[i],
                                                .names = names_encoded(&sieve->names),
@@ -233,15 +257,21 @@ bool sifting_has_events(struct sifting *sifting, uint64_t end)
 void sieve_sift(struct sieve *sieve, struct sifting *sifting, uint64_t end, struct run_writer *run)
 {
     size_t held = subscriptions_held(sieve->subscriptions);
-    size_t count_max = MIN(PAIRS_AT_ONCE / (held + 1) + 1, (size_t)INDEX_BATCH_MAX);
-    count_max = sifting->events_max == 0 ? count_max : MIN(count_max, sifting->events_max);
+    size_t left = MAX(MIN(PAIRS_AT_ONCE / (held + 1) + 1, (size_t)INDEX_BATCH_MAX),
+                      STEP_EVENTS / (held / FEW_FILTERS + 1));
+    left = sifting->events_max == 0 ? left : MIN(left, sifting->events_max);
+    size_t bytes_max = run->out.size + STEP_BYTES;
     struct gathered gathered;
-    gathered.count = 0;
-    reach_events(sifting, end);
-    gather_records(sieve, sifting, end, count_max, &gathered);
-    gather_picked(sieve, sifting, count_max, &gathered);
-    sifting->examined += gathered.count;
-    if (gathered.count > 0 && held > 0) {
-        match(sieve, &gathered, run);
-    }
+    do {
+        size_t count_max = MIN(left, (size_t)INDEX_BATCH_MAX);
+        gathered.count = 0;
+        reach_events(sifting, end);
+        gather_records(sieve, sifting, end, count_max, &gathered);
+        gather_picked(sieve, sifting, count_max, &gathered);
+        sifting->examined += gathered.count;
+        left -= gathered.count;
+        if (gathered.count > 0 && held > 0) {
+            match(sieve, &gathered, run);
+        }
+    } while (gathered.count > 0 && left > 0 && run->out.size < bytes_max);
 }
