@@ -80,7 +80,7 @@ void broker_finish_job(struct broker *broker, struct disk_job *job)
     } else if (stream != NULL && job->action != DISK_PATCH) {
         (is_tidying ? retention_finish_job : writer_finish_job)(stream, job);
     } else if (stream != NULL && job->error.status != STATUS_OK) {
-        stream_notify(stream, job->error.message);
+        stream_notify(stream, SEVERITY_WARNING, job->error.message);
     }
     disk_job_free(job);
 }

@@ -36,7 +36,7 @@ static void finish(void *owner, const struct error *reason)
     if (seat != NULL && reason->status != STATUS_UNAVAILABLE) {
         struct error notice = *reason;
         error_prefix(&notice, "a dead letter has to wait: ");
-        stream_notify(stream, notice.message);
+        stream_notify(stream, SEVERITY_WARNING, notice.message);
     }
     roster_leave(&burial->broker->burials, &burial->place);
     free(burial);

@@ -46,7 +46,7 @@ void reading_finish_job(struct stream *stream, const struct disk_job *job)
             stream_stop(stream, &error);
         }
     } else {
-        stream_notify(stream, error.message);
+        stream_notify(stream, SEVERITY_WARNING, error.message);
         reading->done(reading->owner, (struct slice){0}, reading->first, &error);
     }
 }

@@ -181,7 +181,7 @@ void retention_finish_job(struct stream *stream, const struct disk_job *job)
     if (job->error.status != STATUS_OK) {
         struct error notice = job->error;
         error_prefix(&notice, "old segments have to stay for now: ");
-        stream_notify(stream, notice.message);
+        stream_notify(stream, SEVERITY_WARNING, notice.message);
         tidier->retry_ms = stream->broker->now.steady_ms + RETRY_MS;
     } else if (job->action == DISK_UNLINK) {
         FIFO_DROP(&tidier->doomed);

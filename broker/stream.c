@@ -259,7 +259,7 @@ void stream_stop(struct stream *stream, const struct error *problem)
     struct error reason;
     MUST(stream_check(stream, &reason) != STATUS_OK);
     const struct cluster_config *config = &stream->broker->cluster->config;
-    config->notify(config->host, reason.message);
+    config->notify(config->host, SEVERITY_ERROR, reason.message);
 
     /* Another replica may take its clients. If none can, they come back and are told. */
     reason.status = stream_is_alone(stream) ? reason.status : STATUS_UNAVAILABLE;
@@ -291,10 +291,10 @@ void stream_free(struct stream *stream)
     free(stream);
 }
 
-void stream_notify(const struct stream *stream, const char *text)
+void stream_notify(const struct stream *stream, enum severity severity, const char *text)
 {
     struct error line;
     error_set(&line, STATUS_OK, "stream '%s': %s", stream->name, text);
     const struct cluster_config *config = &stream->broker->cluster->config;
-    config->notify(config->host, line.message);
+    config->notify(config->host, severity, line.message);
 }

@@ -58,4 +58,4 @@ void stream_delete(struct stream *stream);
 void stream_free(struct stream *stream);
 
 /* Tells the operator. */
-void stream_notify(const struct stream *stream, const char *text);
+void stream_notify(const struct stream *stream, enum severity severity, const char *text);

@@ -153,7 +153,7 @@ static void take_written(struct stream *stream, const struct disk_job *job)
     struct writer *writer = &stream->writer;
     if (stream->is_full && job->has_events) {
         stream->is_full = false;
-        stream_notify(stream, "the disk has room again");
+        stream_notify(stream, SEVERITY_INFO, "the disk has room again");
     }
     stream->log.written = writer->end;
     if (!job->skips_sync) {
@@ -176,7 +176,7 @@ static void finish_append(struct stream *stream, const struct disk_job *job)
         return;
     }
     if (!stream->is_full || job->error.status != STATUS_FULL) {
-        stream_notify(stream, job->error.message);
+        stream_notify(stream, SEVERITY_WARNING, job->error.message);
     }
     stream->is_full |= job->error.status == STATUS_FULL;
     writer->retry_ms = stream->broker->now.steady_ms + RETRY_MS;
@@ -199,7 +199,7 @@ static void finish_small_file(struct stream *stream, const struct disk_job *job)
         writer->wanted = stream->settings;
         requests_fail(&stream->requests, &job->error);
     } else {
-        stream_notify(stream, job->error.message);
+        stream_notify(stream, SEVERITY_WARNING, job->error.message);
         *(is_settings ? &writer->wants_settings_file : &writer->wants_copy_file) = true;
         writer->retry_ms = stream->broker->now.steady_ms + RETRY_MS;
     }

@@ -17,6 +17,7 @@ pkg_check_modules(curl REQUIRED IMPORTED_TARGET libcurl>=7.80)
 pkg_check_modules(jansson REQUIRED IMPORTED_TARGET jansson)
 pkg_check_modules(microhttpd REQUIRED IMPORTED_TARGET libmicrohttpd>=0.9.75)
 pkg_check_modules(inih REQUIRED IMPORTED_TARGET inih)
+pkg_check_modules(systemd REQUIRED IMPORTED_TARGET libsystemd)
 find_library(EV_LIBRARY ev REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
 

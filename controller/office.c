@@ -28,10 +28,10 @@ static void note(void *host, enum layer layer, const char *text)
     }
 }
 
-static void notify(void *host, const char *text)
+static void notify(void *host, enum severity severity, const char *text)
 {
     const struct cluster_config *config = &((struct office *)host)->config->cluster->config;
-    config->notify(config->host, text);
+    config->notify(config->host, severity, text);
 }
 
 static void keep(void *host, struct bytes record)
@@ -84,7 +84,7 @@ struct office *office_new(const struct controller_config *config, struct links *
                    &office->scaler, &office->problem) != STATUS_OK) {
         office->scaler = NULL;
         error_prefix(&office->problem, "no node will be started or stopped: ");
-        notify(office, office->problem.message);
+        notify(office, SEVERITY_ERROR, office->problem.message);
     }
     return office;
 }

@@ -42,7 +42,8 @@ struct scaler_config {
     /* Repeated at each step until the node's presence shows it. */
     void (*set_duty)(void *host, const char *name, enum duty duty);
 
-    void (*notify)(void *host, const char *text); /* For the operator's log. */
+    /* For the operator's log. */
+    void (*notify)(void *host, enum severity severity, const char *text);
     void *host;
 };
 

@@ -138,7 +138,11 @@ enum status settings_finish(struct settings *settings, struct error *error)
         return status;
     }
     bool has_threads = settings->driver == DRIVER_KIND_THREAD;
-    return tuning_finish(&settings->tuning, has_threads ? count_cores() : USUAL_NODES_MAX, error);
+    status = tuning_finish(&settings->tuning, has_threads ? count_cores() : USUAL_NODES_MAX, error);
+    if (status != STATUS_OK && strncmp(error->message, "policy ", strlen("policy ")) == 0) {
+        error_prefix(error, "--policy-settings: ");
+    }
+    return status;
 }
 
 struct address settings_own_address(const struct settings *settings)
@@ -147,6 +151,20 @@ struct address settings_own_address(const struct settings *settings)
         settings->advertise.host[0] != '\0' ? settings->advertise : settings->listen;
     address.port = address.port != 0 ? address.port : settings->listen.port;
     return address;
+}
+
+enum status settings_check_own_address(const struct settings *settings, struct error *error)
+{
+    struct address address = settings_own_address(settings);
+    bool is_dialled = !settings_are_alone(settings) || settings_have_parent(settings) ||
+                      settings->driver == DRIVER_KIND_SCRIPT;
+    if (is_dialled && is_wildcard(&address)) {
+        return FAIL(error, STATUS_INVALID,
+                    "%s: other nodes cannot connect to %s; give --advertise HOST:PORT",
+                    settings->advertise.host[0] != '\0' ? "--advertise" : "--listen",
+                    address_text(&address).text);
+    }
+    return STATUS_OK;
 }
 
 uint64_t settings_drain_ms(const struct settings *settings)

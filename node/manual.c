@@ -10,7 +10,8 @@ static const char *placeholder(const struct setting *setting)
         [SETTING_COUNT] = " N",           [SETTING_DURATION] = " TIME",
         [SETTING_TEXT] = " TEXT",         [SETTING_URLS] = " URL,...",
         [SETTING_ROLES] = " ROLE,...",    [SETTING_NAME] = " NAME",
-        [SETTING_DRIVER] = " KIND",
+        [SETTING_DRIVER] = " KIND",       [SETTING_LOG_FORMAT] = " KIND",
+        [SETTING_LOG_LEVEL] = " KIND",
     };
     static const char *const tuning_words[] = {
         [PARAMETER_COUNT] = " N",       [PARAMETER_NUMBER] = " NUMBER",
@@ -47,6 +48,7 @@ void settings_print_help(FILE *out)
         fprintf(out, setting.initial[0] == '\0' ? "%s\n" : " (%s)\n", setting.initial);
     }
     fputs(
+        "  --check                    Check the settings and the files that they name, and exit\n"
         "  --reference                Print the settings as a Markdown table\n"
         "  --version                  Print the version\n"
         "  --help                     Print this\n\n"

@@ -67,7 +67,7 @@ static void lose_dial(void *owner, uint64_t peer, const struct error *reason)
     double now_s = ev_now(network->dials.loop);
     if (reason->status == STATUS_DENIED && now_s >= network->quiet_until_s) {
         network->quiet_until_s = now_s + SAY_DENIAL_EVERY_S;
-        say("%s; every node needs the same --node-key", reason->message);
+        say_warning("%s; every node needs the same --node-key", reason->message);
     }
     end_peer(network, peer, reason);
 }

@@ -33,21 +33,21 @@ struct port {
 };
 
 /* ZeroMQ binds to numbers and interfaces, not to names. */
-static enum status resolve(struct address *address, bool may_be_public, struct error *error)
+enum status port_resolve(struct address *address, bool may_be_public, struct error *error)
 {
     struct addrinfo wanted = {.ai_family = address_is_ipv6(address) ? AF_INET6 : AF_INET,
                               .ai_socktype = SOCK_STREAM};
     struct addrinfo *found;
     int code = getaddrinfo(address->host, NULL, &wanted, &found);
     if (code != 0) {
-        return FAIL(error, STATUS_INVALID, "cannot listen on %s: %s", address_text(address).text,
-                    gai_strerror(code));
+        return FAIL(error, STATUS_INVALID, "--listen: cannot listen on %s: %s",
+                    address_text(address).text, gai_strerror(code));
     }
     enum status status = STATUS_OK;
     if (!may_be_public && !is_loopback(found->ai_addr)) {
         status =
             FAIL(error, STATUS_INVALID,
-                 "%s is not a loopback address, and anyone who can reach it could read, "
+                 "--listen: %s is not a loopback address, and anyone who can reach it could read, "
                  "publish and delete; give --node-key, or add --insecure if the network is trusted",
                  address_text(address).text);
     }
@@ -101,7 +101,8 @@ static void mark_dirty(struct ev_loop *loop, ev_io *watcher, int events)
 enum status port_open(const struct port_config *config, struct address *address, struct port **port,
                       struct error *error)
 {
-    enum status status = resolve(address, config->insecure || config->secret_key != NULL, error);
+    enum status status =
+        port_resolve(address, config->insecure || config->secret_key != NULL, error);
     if (status != STATUS_OK) {
         return status;
     }

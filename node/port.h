@@ -27,6 +27,9 @@ struct port_config {
 
 struct port;
 
+/* Turns the host into numbers, and refuses one off loopback unless it may be public. */
+MUST_USE enum status port_resolve(struct address *address, bool may_be_public, struct error *error);
+
 /* If the address's port is 0, it is set to the one that was picked. */
 MUST_USE enum status port_open(const struct port_config *config, struct address *address,
                                struct port **port, struct error *error);

@@ -1,6 +1,8 @@
 #include "node/server.h"
 
+#include <inttypes.h>
 #include <signal.h>
+#include <systemd/sd-daemon.h>
 
 #include "node/access/gate.h"
 #include "node/disk/keeper.h"
@@ -15,6 +17,10 @@
 #include "node/say.h"
 #include "node/turns.h"
 #include "proto/base/must.h"
+
+enum {
+    STOP_MARGIN_MS = 15000
+};
 
 struct server {
     struct ev_loop *loop;
@@ -31,6 +37,7 @@ struct server {
     struct switchboard *board;
     struct turns turns;
     ev_signal signals[2];
+    ev_signal hangup;
     bool is_stopping;
     bool is_hurried;
     bool has_failed_to_keep;
@@ -50,7 +57,7 @@ static void finish_keeping(void *owner, const struct error *failure)
 {
     struct server *server = owner;
     if (failure != NULL && !server->has_failed_to_keep) {
-        say("%s; no node is started until that works", failure->message);
+        say_warning("%s; no node is started until that works", failure->message);
     }
     server->has_failed_to_keep = failure != NULL;
     switchboard_kept(server->board, failure == NULL);
@@ -98,9 +105,21 @@ static void begin_drain(struct ev_loop *loop, ev_signal *watcher, int events)
     server->is_hurried = server->is_stopping;
     server->is_stopping = true;
     say(server->is_hurried ? "stopping at once" : "stopping; a second signal stops it at once");
+    /* The driver's nodes drain after this one, and may take as long. */
+    sd_notifyf(false, "STOPPING=1\nSTATUS=Draining\nEXTEND_TIMEOUT_USEC=%" PRIu64,
+               (2 * settings_drain_ms(server->settings) + STOP_MARGIN_MS) * 1000);
     if (server->board != NULL) {
         turns_drain(&server->turns, server->is_hurried ? 0 : settings_drain_ms(server->settings));
     }
+}
+
+/* Whatever follows a file has a watcher of its own. Without this one, a reload could end us. */
+static void on_hangup(struct ev_loop *loop, ev_signal *watcher, int events)
+{
+    (void)loop;
+    (void)watcher;
+    (void)events;
+    say("SIGHUP renews who has access; other settings change only at a restart");
 }
 
 static void watch(struct server *server)
@@ -113,19 +132,8 @@ static void watch(struct server *server)
         server->signals[i].data = server;
         ev_signal_start(server->loop, &server->signals[i]);
     }
-}
-
-static enum status check_address(const struct settings *settings, struct error *error)
-{
-    struct address address = settings_own_address(settings);
-    bool is_dialled = !settings_are_alone(settings) || settings_have_parent(settings) ||
-                      settings->driver == DRIVER_KIND_SCRIPT;
-    if (is_dialled && is_wildcard(&address)) {
-        return FAIL(error, STATUS_INVALID,
-                    "other nodes cannot connect to %s; give --advertise HOST:PORT",
-                    address_text(&address).text);
-    }
-    return STATUS_OK;
+    ev_signal_init(&server->hangup, on_hangup, SIGHUP);
+    ev_signal_start(server->loop, &server->hangup);
 }
 
 static enum status open_keeper(struct server *server, struct error *error)
@@ -222,7 +230,7 @@ static enum status start(struct server *server, struct settings *settings, struc
     if ((status = membership_open(&server->membership, error)) != STATUS_OK ||
         (status = open_keeper(server, error)) != STATUS_OK ||
         (status = network_open(server->loop, settings, &server->network, error)) != STATUS_OK ||
-        (status = check_address(settings, error)) != STATUS_OK ||
+        (status = settings_check_own_address(settings, error)) != STATUS_OK ||
         (status = open_frontend(server, error)) != STATUS_OK) {
         return status;
     }
@@ -233,7 +241,7 @@ static enum status start(struct server *server, struct settings *settings, struc
         return STATUS_OK;
     }
     server->workers = workers_new(server->loop, folder, finish_job, server);
-    return restore_streams(folder, switchboard_broker(server->board), say, error);
+    return restore_streams(folder, switchboard_broker(server->board), say_warning, error);
 }
 
 static enum status serve(struct server *server, struct error *error)
@@ -241,8 +249,10 @@ static enum status serve(struct server *server, struct error *error)
     const struct settings *settings = server->settings;
     bool has_data = server->membership.folder != NULL;
     tell_readiness(server);
-    say("version " SEULA_BUILD_VERSION ", %s%s, listening on %s", has_data ? "data in " : "no data",
-        has_data ? settings->data : "", address_text(&settings->listen).text);
+    say_ready("version " SEULA_BUILD_VERSION ", %s%s, listening on %s",
+              has_data ? "data in " : "no data", has_data ? settings->data : "",
+              address_text(&settings->listen).text);
+    sd_notifyf(false, "READY=1\nSTATUS=Listening on %s", address_text(&settings->listen).text);
     ev_now_update(server->loop);
     ev_run(server->loop, 0);
     struct error reason;

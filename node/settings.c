@@ -59,6 +59,10 @@ static const struct setting table[] = {
      "A node without etcd to work for, as a matcher or a sequencer"},
     {"name", SETTING_NAME, OWN, AT(name), "", 0, 0,
      "What the log, the status and a driver call this node"},
+    {"log-format", SETTING_LOG_FORMAT, INHERITED, AT(log_format), "text", 0, 0,
+     "How the log is written: text or json"},
+    {"log-level", SETTING_LOG_LEVEL, INHERITED, AT(log_level), "info", 0, 0,
+     "The mildest messages that are logged: info, warning or error"},
     {"replicas", SETTING_COUNT, OWN, AT(broker.replicas), "3", 1, REPLICAS_MAX,
      "How many brokers keep a stream, unless it has its own number"},
     {"replace-after", SETTING_DURATION, OWN, AT(broker.replace_ms), "60s", 1, 365 * DAY_MS,
@@ -249,6 +253,26 @@ static enum status parse_driver(const char *value, enum driver_kind *driver, str
                 value);
 }
 
+static enum status parse_log_format(const char *value, enum log_format *format, struct error *error)
+{
+    if (strcasecmp(value, "text") != 0 && strcasecmp(value, "json") != 0) {
+        return FAIL(error, STATUS_INVALID, "'%s' is neither text nor json", value);
+    }
+    *format = strcasecmp(value, "json") == 0 ? LOG_FORMAT_JSON : LOG_FORMAT_TEXT;
+    return STATUS_OK;
+}
+
+static enum status parse_log_level(const char *value, enum severity *level, struct error *error)
+{
+    for (enum severity each = SEVERITY_INFO; each <= SEVERITY_ERROR; each++) {
+        if (strcasecmp(value, severity_name(each)) == 0) {
+            *level = each;
+            return STATUS_OK;
+        }
+    }
+    return FAIL(error, STATUS_INVALID, "'%s' is not a level; use info, warning or error", value);
+}
+
 static enum status parse_roles(const char *value, unsigned *roles, struct error *error)
 {
     *roles = 0;
@@ -295,6 +319,10 @@ enum status setting_apply(const struct setting *setting, const char *value,
         return parse_name(value, field, error);
     case SETTING_DRIVER:
         return parse_driver(value, field, error);
+    case SETTING_LOG_FORMAT:
+        return parse_log_format(value, field, error);
+    case SETTING_LOG_LEVEL:
+        return parse_log_level(value, field, error);
     case SETTING_TUNING:
         return parameter_set(parameter_find(tuning_parameters, setting->name), value, field, error);
     default:
@@ -329,6 +357,12 @@ bool setting_bequeath(const struct setting *setting, const struct settings *sett
         break;
     case SETTING_SWITCH:
         buffer_append_text(out, *(const bool *)field ? "true" : "");
+        break;
+    case SETTING_LOG_FORMAT:
+        buffer_append_text(out, settings->log_format == LOG_FORMAT_JSON ? "json" : "text");
+        break;
+    case SETTING_LOG_LEVEL:
+        buffer_append_text(out, severity_name(settings->log_level));
         break;
     default:
         if (*(const uint64_t *)field != 0) {

@@ -10,6 +10,7 @@
 #include "controller/driver.h"
 #include "controller/tuning.h"
 #include "node/etcd/members.h"
+#include "node/say.h"
 #include "sequencer/sequencer.h"
 
 enum driver_kind {
@@ -42,6 +43,8 @@ struct settings {
     struct address advertise; /* Its host is empty for none. */
     struct address join;      /* The same. */
     char name[NODE_NAME_BYTES];
+    enum log_format log_format;
+    enum severity log_level;
     uint64_t node_timeout_ms;
     uint64_t drain_ms; /* 0 if it was not given. */
     struct broker_settings broker;
@@ -78,6 +81,10 @@ MUST_USE enum status settings_finish(struct settings *settings, struct error *er
 /* Where others reach the node, once it listens. */
 struct address settings_own_address(const struct settings *settings);
 
+/* Refuses an address that others must dial and cannot. `listen` must have been resolved. */
+MUST_USE enum status settings_check_own_address(const struct settings *settings,
+                                                struct error *error);
+
 uint64_t settings_drain_ms(const struct settings *settings);
 
 enum setting_type {
@@ -94,6 +101,8 @@ enum setting_type {
     SETTING_DURATION,
     SETTING_NAME,
     SETTING_DRIVER,
+    SETTING_LOG_FORMAT,
+    SETTING_LOG_LEVEL,
     SETTING_TUNING, /* It stands for a row of tuning_parameters. */
 };
 

@@ -61,7 +61,7 @@ static void take_turn(struct ev_loop *loop, ev_prepare *watcher, int events)
     if (turns->drained_by_ms != DEADLINE_NEVER &&
         (switchboard_has_left(turns->board) || now.steady_ms >= turns->drained_by_ms)) {
         if (turns->drained_by_ms != 0 && !switchboard_has_left(turns->board)) {
-            say("drain-timeout has passed, with work still to hand over");
+            say_warning("drain-timeout has passed, with work still to hand over");
         }
         ev_break(loop, EVBREAK_ALL);
     }

@@ -34,8 +34,9 @@ static void set_duty(void *host, const char *name, enum duty duty)
     cloud_set_duty(&((struct simulation *)host)->cloud, name, duty);
 }
 
-static void notify(void *host, const char *text)
+static void notify(void *host, enum severity severity, const char *text)
 {
+    (void)severity;
     const struct simulation *simulation = host;
     if (simulation->options->wants_history) {
         fprintf(stderr, "%s: %.1f s: %s\n", simulation->contender->label,

@@ -71,7 +71,7 @@ static void tell_operator(struct stream *stream, const struct charter *charter)
         struct error news;
         error_set(&news, STATUS_OK, "leading in epoch %u, with %zu %s in sync", charter->epoch,
                   count, count == 1 ? "copy" : "copies");
-        stream_notify(stream, news.message);
+        stream_notify(stream, SEVERITY_INFO, news.message);
     }
 }
 

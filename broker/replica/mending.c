@@ -115,7 +115,7 @@ static void finish(struct mending *mending)
         MUST(slice_copy(&piece, buffer_bytes(&mending->records)) &&
              ARRAY_PUSH(&job->pieces, piece));
         error_prefix(&job->error, "mending from another replica: ");
-        stream_notify(stream, job->error.message);
+        stream_notify(stream, SEVERITY_WARNING, job->error.message);
         job->error.status = STATUS_OK;
     }
     mending_free(mending);

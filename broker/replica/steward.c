@@ -78,7 +78,8 @@ static void remove_copy(struct stream *stream, const char *cause)
     error_set(&notice, STATUS_OK, "%s: %s",
               stream->writer.sets_aside ? "setting our copy aside" : "removing our copy", cause);
     if (stream->log.end.position > 0 || stream->writer.sets_aside) {
-        stream_notify(stream, notice.message);
+        stream_notify(stream, stream->writer.sets_aside ? SEVERITY_WARNING : SEVERITY_INFO,
+                      notice.message);
     }
     lead_end(stream);
     following_end(stream, NULL);

@@ -200,13 +200,24 @@ static struct history_entry begin_entry(const struct fleet *fleet, enum layer la
     return entry;
 }
 
+static enum severity severity_of(const char *action)
+{
+    static const char *const amiss[] = {"failure", "warning", "limit", "missing"};
+    for (size_t i = 0; i < COUNT_OF(amiss); i++) {
+        if (strcmp(action, amiss[i]) == 0) {
+            return SEVERITY_WARNING;
+        }
+    }
+    return SEVERITY_INFO;
+}
+
 static void publish(struct fleet *fleet, const struct history_entry *entry)
 {
     const struct history_entry *added = history_add(&fleet->history, entry);
     if (fleet->config.notify != NULL) {
         struct buffer line = {0};
         history_write_line(added, &line);
-        fleet->config.notify(fleet->config.host, buffer_text(&line));
+        fleet->config.notify(fleet->config.host, severity_of(added->action), buffer_text(&line));
         buffer_release(&line);
     }
 }

@@ -70,7 +70,7 @@ static void tell_of_overrides(const struct scaler *scaler)
                   "scaling: until `seula scaling reset`, these overrule the flags:%s",
                   buffer_text(&text));
         make_printable(line.message);
-        scaler->fleet.config.notify(scaler->fleet.config.host, line.message);
+        scaler->fleet.config.notify(scaler->fleet.config.host, SEVERITY_INFO, line.message);
     }
     buffer_release(&text);
 }

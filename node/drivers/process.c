@@ -46,7 +46,7 @@ static void on_exit_of_child(struct ev_loop *loop, ev_child *watcher, int events
     (void)events;
     struct offspring *offspring = watcher->data;
     if (watcher->rstatus != 0 || !offspring->is_stopping) {
-        say("%s %s", offspring->call.name, ending_of(watcher->rstatus).text);
+        say_warning("%s %s", offspring->call.name, ending_of(watcher->rstatus).text);
     }
     ev_child_stop(loop, watcher);
     free(watcher);

@@ -48,6 +48,7 @@ struct environment environment_for_nodes(const struct settings *settings,
         }
     }
     buffer_release(&value);
+    unset(&environment, "NOTIFY_SOCKET"); /* They must not speak to systemd in our name. */
     environment_set(&environment, "SEULA_HTTP", "off");
     if (settings_are_alone(settings)) {
         environment_set(&environment, "SEULA_JOIN", address_text(parent).text);

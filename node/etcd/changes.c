@@ -130,7 +130,7 @@ static void on_flush(struct ev_loop *loop, ev_timer *watcher, int events)
             struct error line;
             error_set(&line, STATUS_FULL, "etcd is behind; changes put off so far: %" PRIu64,
                       etcd->overflow_count);
-            etcd->config.notify(etcd->config.owner, line.message);
+            etcd->config.notify(etcd->config.owner, SEVERITY_WARNING, line.message);
         }
     }
     changes_send(etcd);

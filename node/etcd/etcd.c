@@ -21,11 +21,12 @@ static void start_timer(struct etcd *etcd, ev_timer *timer, long after_ms)
     ev_timer_start(etcd->config.loop, timer);
 }
 
-static void tell_operator(const struct etcd *etcd, const char *news, const char *detail)
+static void tell_operator(const struct etcd *etcd, enum severity severity, const char *news,
+                          const char *detail)
 {
     struct error line;
     error_set(&line, STATUS_OK, "%s%s", news, detail);
-    etcd->config.notify(etcd->config.owner, line.message);
+    etcd->config.notify(etcd->config.owner, severity, line.message);
 }
 
 json_t *session_key(const struct etcd *etcd, const char *key)
@@ -51,7 +52,7 @@ static void say_absent(struct etcd *etcd)
 {
     if (!etcd->has_said_absent) {
         etcd->has_said_absent = true;
-        tell_operator(etcd, "waiting for etcd at ", etcd->problem.message);
+        tell_operator(etcd, SEVERITY_WARNING, "waiting for etcd at ", etcd->problem.message);
     }
 }
 
@@ -70,7 +71,7 @@ static void report(struct etcd *etcd, enum trouble trouble, const char *cause)
     error_set(&etcd->problem, STATUS_UNAVAILABLE, "%s: %s", etcd->gateway.url, cause);
     if (trouble == TROUBLE_REFUSED && strcmp(cause, etcd->said_refusal.message) != 0) {
         error_set(&etcd->said_refusal, STATUS_DENIED, "%s", cause);
-        tell_operator(etcd, "cannot use etcd at ", etcd->problem.message);
+        tell_operator(etcd, SEVERITY_ERROR, "cannot use etcd at ", etcd->problem.message);
         etcd->has_said_absent = true;
     }
     if (!etcd->is_reachable && etcd->failures >= etcd->members.urls.count) {
@@ -137,7 +138,7 @@ static void become_live(struct etcd *etcd)
     etcd->phase = PHASE_LIVE;
     ev_timer_stop(etcd->config.loop, &etcd->grace);
     if (etcd->has_said_absent || !etcd->is_reachable) {
-        tell_operator(etcd, "reached etcd at ", etcd->gateway.url);
+        tell_operator(etcd, SEVERITY_INFO, "reached etcd at ", etcd->gateway.url);
     }
     etcd->has_said_absent = false;
     etcd->is_reachable = true;

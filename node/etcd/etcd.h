@@ -23,7 +23,8 @@ struct etcd_config {
      * the client has stopped. */
     void (*estranged)(void *owner, const char *how);
 
-    void (*notify)(void *owner, const char *text); /* For the operator. */
+    /* For the operator. */
+    void (*notify)(void *owner, enum severity severity, const char *text);
     void *owner;
 };
 

@@ -5,6 +5,9 @@
 
 #include <stddef.h>
 
+/* If a program sets this, it gets the message that would go to stderr. */
+extern void (*must_last_words)(const char *text);
+
 _Noreturn void must_fail(const char *file, int line, const char *condition);
 
 /* Evaluated in every build, so the condition may do work: `MUST(map_put(...))`. */

@@ -6,6 +6,13 @@
 
 #include "proto/base/utf8.h"
 
+const char *severity_name(enum severity severity)
+{
+    static const char *const names[] = {
+        [SEVERITY_INFO] = "info", [SEVERITY_WARNING] = "warning", [SEVERITY_ERROR] = "error"};
+    return names[severity];
+}
+
 const char *status_name(enum status status)
 {
     static const char *const names[STATUS_COUNT] = {

@@ -38,6 +38,15 @@ struct error {
     char message[ERROR_MESSAGE_BYTES];
 };
 
+/* How much a line of the operator's log matters. */
+enum severity {
+    SEVERITY_INFO,
+    SEVERITY_WARNING, /* Something is amiss, and the work goes on. */
+    SEVERITY_ERROR,   /* Some work has stopped. */
+};
+
+const char *severity_name(enum severity severity);
+
 /* One lower-case word or two, such as "not-found". */
 const char *status_name(enum status status);
 

@@ -55,7 +55,8 @@ struct cluster_config {
     /* Ends a peer's links in every role. Its `host` is the outlet's. */
     void (*end_peer)(void *host, uint64_t peer, const struct error *reason);
 
-    void (*notify)(void *host, const char *text); /* For the operator. */
+    /* For the operator. */
+    void (*notify)(void *host, enum severity severity, const char *text);
     void *host;
 };
 

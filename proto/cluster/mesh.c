@@ -17,11 +17,11 @@ struct caller {
     uint64_t child; /* Its id, if it has joined us as one. */
 };
 
-static void tell_operator(const struct site *site, const char *news)
+static void tell_operator(const struct site *site, enum severity severity, const char *news)
 {
     struct error line;
     error_set(&line, STATUS_OK, "the node at %s %s", site->address.text, news);
-    site->cluster->config.notify(site->cluster->config.host, line.message);
+    site->cluster->config.notify(site->cluster->config.host, severity, line.message);
 }
 
 static enum status receive_pulse(void *owner, const struct message *message, struct error *error)
@@ -33,10 +33,11 @@ static enum status receive_pulse(void *owner, const struct message *message, str
     if (!site->is_alive) {
         site->is_alive = true;
         site->due_ms = site->cluster->now_ms + SETTLE_MS;
-        tell_operator(site, site_is_twin(site)
-                                ? "has a copy of our data folder, so neither will "
-                                  "take over a stream; stop the newer, and empty its folder"
-                                : "answers");
+        tell_operator(site, site_is_twin(site) ? SEVERITY_WARNING : SEVERITY_INFO,
+                      site_is_twin(site)
+                          ? "has a copy of our data folder, so neither will "
+                            "take over a stream; stop the newer, and empty its folder"
+                          : "answers");
     }
     site->state = message->envelope->pulse->state;
     site->cluster->generation++;
@@ -50,7 +51,7 @@ static void pulse_ended(void *owner, const struct error *reason)
     if (site->is_alive && !site->cluster->has_stopped) {
         struct error news = *reason;
         error_prefix(&news, "is gone: ");
-        tell_operator(site, news.message);
+        tell_operator(site, SEVERITY_WARNING, news.message);
         site->cluster->generation++;
     }
     site->pulse = NULL;

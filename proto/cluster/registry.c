@@ -56,7 +56,7 @@ static void put_charter(struct cluster *cluster, const char *stream, struct byte
             struct error line;
             error_set(&line, STATUS_OK,
                       "what etcd holds of stream '%s' is from a later version of seulad", stream);
-            cluster->config.notify(cluster->config.host, line.message);
+            cluster->config.notify(cluster->config.host, SEVERITY_WARNING, line.message);
         }
         cluster->observer.charter_changed(cluster->observer.owner, stream);
     }

@@ -38,8 +38,9 @@ static void submit(void *host, struct disk_job *job)
     MUST(FIFO_PUSH(&((struct rig *)host)->jobs, job));
 }
 
-static void notify(void *host, const char *text)
+static void notify(void *host, enum severity severity, const char *text)
 {
+    (void)severity;
     error_set(&((struct rig *)host)->last_notice, STATUS_OK, "%s", text);
 }
 

@@ -33,8 +33,9 @@ static void submit(void *host, struct disk_job *job)
     drive_submit(&((struct node *)host)->drive, job);
 }
 
-static void notify(void *host, const char *text)
+static void notify(void *host, enum severity severity, const char *text)
 {
+    (void)severity;
     const struct node *node = host;
     stage_note(node->stage, "#", "%s says: %s", node->endpoint.name, text);
 

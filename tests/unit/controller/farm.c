@@ -162,8 +162,9 @@ static void set_duty(void *host, const char *name, enum duty duty)
     machine->drained_ms = farm->now.steady_ms + farm->drain_ms;
 }
 
-static void notify(void *host, const char *text)
+static void notify(void *host, enum severity severity, const char *text)
 {
+    (void)severity;
     buffer_print(&((struct farm *)host)->log, "%s\n", text);
 }
 

@@ -91,8 +91,9 @@ static void estranged(void *owner, const char *how)
     ((struct node *)owner)->is_estranged = true;
 }
 
-static void notify(void *owner, const char *text)
+static void notify(void *owner, enum severity severity, const char *text)
 {
+    (void)severity;
     (void)owner;
     print_message("%s\n", text);
 }
