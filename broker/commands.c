@@ -184,6 +184,16 @@ static enum status list_subscribers(const struct call *call, struct error *error
     return status;
 }
 
+static enum status list_laggards(const struct call *call, struct error *error)
+{
+    struct stream *stream;
+    enum status status = find_serving(call, &stream, error);
+    if (status == STATUS_OK) {
+        survey_laggards(stream, call->link, call->subscriber);
+    }
+    return status;
+}
+
 static enum status find_subscriber(const struct call *call, struct subscriber **subscriber,
                                    struct error *error)
 {
@@ -256,6 +266,7 @@ static const struct command {
     {"node-drain", drain, {.rights = ADMIN}},
     {"scaling", ask_controller, {.rights = ADMIN}},
     {"scaling-history", ask_controller, {.rights = ADMIN}},
+    {"scaling-timeline", ask_controller, {.rights = ADMIN}},
     {"scaling-set", ask_controller, {.rights = ADMIN}},
     {"scaling-reset", ask_controller, {.rights = ADMIN}},
     {"stream-info",
@@ -267,6 +278,7 @@ static const struct command {
      delete_stream,
      {.rights = ADMIN, .is_of_stream = true, .is_for_anyone = true}},
     {"subscriber-list", list_subscribers, {.rights = READER, .is_of_stream = true}},
+    {"subscriber-lag", list_laggards, {.rights = READER, .is_of_stream = true}},
     {"subscriber-info", describe_subscriber, {.rights = READER, .is_of_stream = true}},
     {"subscriber-delete", delete_subscriber, {.rights = ADMIN, .is_of_stream = true}},
 };

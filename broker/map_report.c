@@ -1,5 +1,7 @@
 #include "broker/map_report.h"
 
+#include <math.h>
+
 #include "broker/pass/choice.h"
 #include "broker/replica/amendment.h"
 #include "broker/replica/follower.h"
@@ -47,20 +49,50 @@ static json_t *describe_matchers(const struct stream *stream, const struct layou
     return list;
 }
 
+/* JSON has no infinity, and the greatest double would pass it once it is rounded. */
+static json_t *describe_cut(double place)
+{
+    return isnan(place) ? json_null() : json_real(fmax(-1e308, fmin(place, 1e308)));
+}
+
+static json_t *describe_sides(const struct cubes *cubes, uint32_t cube)
+{
+    json_t *list = json_array();
+    for (uint32_t axis = 0; axis < cubes_axis_count(cubes); axis++) {
+        struct cube_side side = cubes_side(cubes, cube, axis);
+        if (!isnan(side.low) || !isnan(side.high)) {
+            add(list, json_pack("{ss% ss so so}", "path", (const char *)side.path.data,
+                                side.path.size, "by", side.is_text ? "hash" : "number", "from",
+                                describe_cut(side.low), "below", describe_cut(side.high)));
+        }
+    }
+    return list;
+}
+
+static json_t *describe_cube(const struct stream *stream, const struct layout *layout,
+                             uint32_t cube)
+{
+    json_t *owners = json_array();
+    json_t *shares = json_array();
+    for (uint64_t bits = cubes_owners_of(layout->cubes, cube); bits != 0; bits &= bits - 1) {
+        uint32_t owner = (uint32_t)__builtin_ctzll(bits);
+        add(owners, json_string(address_of(stream, layout->tracks[owner]->node)));
+        add(shares, json_real(cubes_share(layout->cubes, cube, owner)));
+    }
+    struct buffer bounds = {0};
+    cubes_describe(layout->cubes, cube, &bounds);
+    json_t *json = json_pack("{so so sI ss so}", "owners", owners, "shares", shares, "events",
+                             (json_int_t)layout->cube_events[cube], "bounds", buffer_text(&bounds),
+                             "sides", describe_sides(layout->cubes, cube));
+    buffer_release(&bounds);
+    return json;
+}
+
 static json_t *describe_cubes(const struct stream *stream, const struct layout *layout)
 {
     json_t *list = json_array();
     for (uint32_t cube = 0; layout != NULL && cube < cubes_count(layout->cubes); cube++) {
-        json_t *owners = json_array();
-        for (uint64_t bits = cubes_owners_of(layout->cubes, cube); bits != 0; bits &= bits - 1) {
-            add(owners,
-                json_string(address_of(stream, layout->tracks[__builtin_ctzll(bits)]->node)));
-        }
-        struct buffer bounds = {0};
-        cubes_describe(layout->cubes, cube, &bounds);
-        add(list, json_pack("{so sI ss}", "owners", owners, "events",
-                            (json_int_t)layout->cube_events[cube], "bounds", buffer_text(&bounds)));
-        buffer_release(&bounds);
+        add(list, describe_cube(stream, layout, cube));
     }
     return list;
 }

@@ -63,6 +63,7 @@ static json_t *describe_stream(const struct stream *stream)
     set_count(json, "end", log->committed.position);
     set_count(json, "events", log->committed.events - log->first.events);
     set_count(json, "bytes", log->committed.bytes - log->first.bytes);
+    set_count(json, "published", log->committed.events);
     set_count(json, "publishers", stream->linked_publishers);
     set_count(json, "subscribers", stream->subscribers.count);
     set_count(json, "subscriptions", stopped ? 0 : subscriptions_live(stream->subscriptions));
@@ -202,6 +203,7 @@ char *report_stream_in_full(const struct stream *stream, uint64_t since)
     if (stream->is_open) {
         map_report_add(stream, json, true);
     }
+    set_count(json, "events_end", stream->log.committed.events_end);
     set(json, "attributes", attributes);
     set(json, "attributes_complete", json_boolean(!catalog->is_incomplete));
     return finish(json);

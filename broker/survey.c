@@ -10,6 +10,7 @@
 
 enum {
     SUBSCRIBERS_AT_ONCE = 256,
+    LAGGARDS_MAX = 100,
     CLOCK_SKEW_MS_MAX = 60000
 };
 
@@ -23,7 +24,9 @@ struct survey {
     uint64_t unix_ms;
 
     bool is_list;
-    ARRAY(uint64_t) ids; /* By name, the last first. */
+    bool is_ranked;
+    size_t named;        /* How many there were to choose from. */
+    ARRAY(uint64_t) ids; /* In the answer's order, the last first. */
     uint64_t cursor;     /* Of the last of those, as it was when the read began. */
     struct buffer json;
 };
@@ -111,6 +114,45 @@ void survey_subscribers(struct stream *stream, struct link *link, const struct s
     }
 }
 
+static bool lags_more(const struct subscriber *one, const struct subscriber *other)
+{
+    return one->reported != other->reported ? one->reported < other->reported
+                                            : strcmp(one->name.text, other->name.text) < 0;
+}
+
+/* `worst` is in order, and has room for one more than is kept. */
+static size_t rank_laggard(const struct subscriber **worst, size_t count,
+                           const struct subscriber *subscriber)
+{
+    size_t place = count;
+    for (; place > 0 && lags_more(subscriber, worst[place - 1]); place--) {
+        worst[place] = worst[place - 1];
+    }
+    worst[place] = subscriber;
+    return MIN(count + 1, (size_t)LAGGARDS_MAX);
+}
+
+void survey_laggards(struct stream *stream, struct link *link, struct bytes part)
+{
+    struct survey *survey = survey_new(stream, link);
+    survey->is_list = survey->is_ranked = true;
+    const struct subscriber *worst[LAGGARDS_MAX + 1];
+    size_t count = 0;
+    size_t at = 0;
+    for (const struct subscriber *named;
+         (named = map_next(&stream->subscribers_by_name, &at)) != NULL;) {
+        const char *name = named->name.text;
+        if (named->born_at != 0 &&
+            (part.size == 0 || memmem(name, strlen(name), part.data, part.size) != NULL)) {
+            survey->named++;
+            count = rank_laggard(worst, count, named);
+        }
+    }
+    while (count > 0) {
+        MUST(ARRAY_PUSH(&survey->ids, worst[--count]->id));
+    }
+}
+
 static void advance_seek(struct survey *survey)
 {
     struct location found;
@@ -146,6 +188,21 @@ static void describe_next(struct survey *survey)
     survey->ids.count--;
 }
 
+static char *write_answer(struct survey *survey)
+{
+    const struct stream *stream = survey->locator.stream;
+    const char *described = buffer_text(&survey->json);
+    char *json;
+    if (survey->is_ranked) {
+        MUST(asprintf(&json, "{\"subscribers\":[%s],\"named\":%zu,\"unnamed\":%zu}", described,
+                      survey->named,
+                      stream->subscribers.count - stream->subscribers_by_name.count) > 0);
+    } else {
+        MUST(asprintf(&json, survey->is_list ? "{\"subscribers\":[%s]}" : "%s", described) > 0);
+    }
+    return json;
+}
+
 static void advance_list(struct survey *survey)
 {
     for (int i = 0; i < SUBSCRIBERS_AT_ONCE && survey->ids.count > 0 && !survey->is_reading; i++) {
@@ -158,10 +215,7 @@ static void advance_list(struct survey *survey)
         return;
     }
     if (survey->is_list || survey->json.size > 0) {
-        char *json;
-        MUST(asprintf(&json, survey->is_list ? "{\"subscribers\":[%s]}" : "%s",
-                      buffer_text(&survey->json)) > 0);
-        request_answer(survey->link, json);
+        request_answer(survey->link, write_answer(survey));
     } else {
         link_close(survey->link, &(struct error){STATUS_NOT_FOUND, "there is no such subscriber"});
     }

@@ -10,6 +10,10 @@ MUST_USE enum status survey_seek(struct broker *broker, struct link *link, const
 /* Answers with one subscriber in full, or with all the named ones if `only` is NULL. */
 void survey_subscribers(struct stream *stream, struct link *link, const struct subscriber *only);
 
+/* Answers with the named subscribers that lag most, among those whose names contain `part`. The
+ * answer is bounded, however many there are. */
+void survey_laggards(struct stream *stream, struct link *link, struct bytes part);
+
 /* Does a short piece of each. */
 void surveys_advance(struct stream *stream);
 

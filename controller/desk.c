@@ -88,6 +88,10 @@ enum status desk_accept(struct office *office, struct link *link, const Wire__Re
         answer(link, json_pack("{so}", "decisions", scaler_describe_history(office->scaler)));
         return STATUS_OK;
     }
+    if (is_command(request, "scaling-timeline")) {
+        answer(link, scaler_describe_timeline(office->scaler, request->since));
+        return STATUS_OK;
+    }
     if (!cluster_is_alone(cluster) && !cluster->is_reachable) {
         return FAIL(error, STATUS_UNAVAILABLE,
                     "scaling's settings are kept in etcd, which the controller cannot reach; try "

@@ -108,3 +108,7 @@ json_t *scaler_describe(const struct scaler *scaler);
 
 /* A list of the latest decisions and actions, oldest first, each with its reason and inputs. */
 json_t *scaler_describe_history(const struct scaler *scaler);
+
+/* The load and the sizes for each second of the last minutes, and the history, from a Unix time on.
+ * Whatever is added later has a time of `next_since` or after, unless the clock is set back. */
+json_t *scaler_describe_timeline(const struct scaler *scaler, uint64_t since_ms);

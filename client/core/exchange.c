@@ -54,9 +54,9 @@ static void ended(void *owner, const struct error *reason)
 
 static bool only_reads(struct bytes command)
 {
-    static const char *const readers[] = {"status",          "stream-list",     "stream-info",
-                                          "subscriber-list", "subscriber-info", "scaling",
-                                          "scaling-history"};
+    static const char *const readers[] = {"status",          "stream-list",      "stream-info",
+                                          "subscriber-list", "subscriber-info",  "scaling",
+                                          "scaling-history", "scaling-timeline", "subscriber-lag"};
     bool is_reader = false;
     for (size_t i = 0; i < COUNT_OF(readers); i++) {
         is_reader |= bytes_equal(command, bytes_from_text(readers[i]));

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <time.h>
 
+#include "controller/policies/policies.h"
 #include "controller/scaler/billing.h"
 #include "proto/base/must.h"
 
@@ -32,19 +33,38 @@ static void append(json_t *list, json_t *item)
     MUST(json_array_append_new(list, item) == 0);
 }
 
-static void append_settings(json_t *list, const struct parameter *table, const void *values)
+/* Without `values` it gives the initial ones. */
+static void append_settings(json_t *list, const struct parameter *table, const void *values,
+                            bool is_of_policy)
 {
     struct buffer value = {0};
-    for (; table->name != NULL; table++) {
+    for (; table != NULL && table->name != NULL; table++) {
         buffer_clear(&value);
-        parameter_write(table, values, &value);
+        if (values != NULL) {
+            parameter_write(table, values, &value);
+        } else {
+            buffer_append_text(&value, table->initial);
+        }
         char *text = must_have(strdup(buffer_text(&value)));
         make_printable(text);
-        append(list, json_pack("{ss ss ss}", "name", table->name, "value", text, "help",
-                               table->help != NULL ? table->help : ""));
+        append(list, json_pack("{ss ss ss ss* sb}", "name", table->name, "value", text, "help",
+                               table->help != NULL ? table->help : "", "choices", table->choices,
+                               "of_policy", is_of_policy));
         free(text);
     }
     buffer_release(&value);
+}
+
+static json_t *describe_policies(void)
+{
+    json_t *list = json_array();
+    for (const struct policy *const *policy = policies; *policy != NULL; policy++) {
+        json_t *settings = json_array();
+        append_settings(settings, (*policy)->parameters, NULL, true);
+        append(list, json_pack("{ss ss so}", "name", (*policy)->name, "help", (*policy)->help,
+                               "settings", settings));
+    }
+    return list;
 }
 
 static const char *finding_name(const struct findings *findings)
@@ -95,8 +115,8 @@ json_t *describe_fleet(const struct fleet *fleet)
 {
     const struct tuning *tuning = &fleet->tuning;
     json_t *settings = json_array();
-    append_settings(settings, tuning_parameters, tuning);
-    append_settings(settings, tuning_policy_parameters(tuning), tuning->policy_settings);
+    append_settings(settings, tuning_parameters, tuning, false);
+    append_settings(settings, tuning_policy_parameters(tuning), tuning->policy_settings, true);
 
     json_t *layers = json_array();
     double cost = 0;
@@ -111,10 +131,10 @@ json_t *describe_fleet(const struct fleet *fleet)
         append(nodes, describe_node(fleet, node));
     }
     const char *driver = fleet->config.driver.submit != NULL ? fleet->config.driver.name : "none";
-    return must_have(json_pack("{ss ss so so so so so}", "driver", driver, "policy",
+    return must_have(json_pack("{ss ss so so so so so so}", "driver", driver, "policy",
                                tuning->policy->name, "cost", figure(cost, 6), "hour_cost",
                                figure(hour_cost, 6), "settings", settings, "layers", layers,
-                               "nodes", nodes));
+                               "nodes", nodes, "policies", describe_policies()));
 }
 
 static json_t *describe_time(uint64_t unix_ms)
@@ -139,11 +159,40 @@ static json_t *describe_entry(const struct history_entry *entry)
                      "reason", entry->reason, "inputs", inputs);
 }
 
-json_t *describe_history(const struct history *history)
+json_t *describe_history(const struct history *history, uint64_t since_ms)
 {
     json_t *list = must_have(json_array());
     for (size_t i = 0; i < history->entries.count; i++) {
-        append(list, describe_entry(&FIFO_AT(&history->entries, i)));
+        const struct history_entry *entry = &FIFO_AT(&history->entries, i);
+        if (entry->unix_ms >= since_ms) {
+            append(list, describe_entry(entry));
+        }
+    }
+    return list;
+}
+
+static json_t *describe_point(const struct timeline_point *point)
+{
+    json_t *json = json_pack("{so so}", "time", describe_time(point->unix_ms), "arrival_rate",
+                             figure(point->arrival_rate, 1));
+    for (enum layer layer = 0; layer < LAYER_COUNT; layer++) {
+        const struct timeline_layer *part = &point->layers[layer];
+        json_t *figures = json_pack("{si si so so}", "working", (int)part->working, "starting",
+                                    (int)part->starting, "capacity", figure(part->capacity, 0),
+                                    "waiting_seconds", figure(part->waiting_s, 4));
+        MUST(json_object_set_new(json, layer_name(layer), figures) == 0);
+    }
+    return json;
+}
+
+json_t *describe_timeline(const struct timeline *timeline, uint64_t since_ms)
+{
+    json_t *list = must_have(json_array());
+    for (size_t i = 0; i < timeline->points.count; i++) {
+        const struct timeline_point *point = &FIFO_AT(&timeline->points, i);
+        if (point->unix_ms >= since_ms) {
+            append(list, describe_point(point));
+        }
     }
     return list;
 }

@@ -21,6 +21,7 @@ enum {
 struct scaler {
     struct fleet fleet;
     struct pprovision pprovision;
+    struct timeline timeline;
     struct tuning flags;
     struct overrides overrides;
     int64_t clock_offset_ms;
@@ -111,6 +112,7 @@ void scaler_free(struct scaler *scaler)
     }
     ARRAY_RELEASE(&scaler->fleet.nodes);
     history_release(&scaler->fleet.history);
+    timeline_release(&scaler->timeline);
     pprovision_release(&scaler->pprovision);
     overrides_release(&scaler->overrides);
     buffer_release(&scaler->record);
@@ -192,6 +194,7 @@ void scaler_step(struct scaler *scaler, const struct findings findings[LAYER_COU
                 "the record cannot be stored, so no node is started or stopped until it can");
         }
     }
+    timeline_take(&scaler->timeline, fleet);
     act(scaler);
 }
 
@@ -340,5 +343,14 @@ json_t *scaler_describe(const struct scaler *scaler)
 
 json_t *scaler_describe_history(const struct scaler *scaler)
 {
-    return describe_history(&scaler->fleet.history);
+    return describe_history(&scaler->fleet.history, 0);
+}
+
+json_t *scaler_describe_timeline(const struct scaler *scaler, uint64_t since_ms)
+{
+    const struct fleet *fleet = &scaler->fleet;
+    return json_pack("{sI so so}", "next_since",
+                     (json_int_t)(fleet->has_clock ? fleet->unix_ms : 0), "points",
+                     describe_timeline(&scaler->timeline, since_ms), "decisions",
+                     describe_history(&fleet->history, since_ms));
 }

@@ -182,17 +182,46 @@ uint64_t cubes_region(const struct cubes *cubes, uint32_t owner)
     return sum;
 }
 
-static void describe_bound(struct axis axis, const char *relation, uint64_t key, size_t start,
-                           struct buffer *text)
+double cubes_share(const struct cubes *cubes, uint32_t cube, uint32_t owner)
 {
-    buffer_append_text(text, text->size > start ? " AND " : "");
-    if (axis.kind == KIND_TEXT) {
-        buffer_print(text, "hash(%.*s) %s %.3g%%", BYTES_PRINT(axis.path), relation,
-                     100 * 0x1p-64 * (double)key);
+    const struct cube *whole = &cubes->cubes.items[cube];
+    uint32_t start = MAX(whole->start, owner * OWNER_WIDTH);
+    uint32_t end = MIN(whole->end, (owner + 1) * OWNER_WIDTH);
+    return start < end ? (double)(end - start) / (whole->end - whole->start) : 0;
+}
+
+uint32_t cubes_axis_count(const struct cubes *cubes)
+{
+    return cubes->axes.count;
+}
+
+static double place_of(struct axis axis, uint64_t key)
+{
+    return axis.kind == KIND_TEXT ? 0x1p-64 * (double)key : axis_number(key);
+}
+
+struct cube_side cubes_side(const struct cubes *cubes, uint32_t cube, uint32_t axis)
+{
+    struct axis along = cubes->axes.items[axis];
+    struct key_range range = box_range(&cubes->cubes.items[cube].box, axis);
+    return (struct cube_side){along.path, along.kind == KIND_TEXT,
+                              range.low > 0 ? place_of(along, range.low) : (double)NAN,
+                              range.high < UINT64_MAX ? place_of(along, range.high + 1)
+                                                      : (double)NAN};
+}
+
+static void describe_bound(const struct cube_side *side, const char *relation, double number,
+                           size_t start, struct buffer *text)
+{
+    if (isnan(number)) {
         return;
     }
-    buffer_print(text, "%.*s %s ", BYTES_PRINT(axis.path), relation);
-    double number = axis_number(key);
+    buffer_append_text(text, text->size > start ? " AND " : "");
+    if (side->is_text) {
+        buffer_print(text, "hash(%.*s) %s %.3g%%", BYTES_PRINT(side->path), relation, 100 * number);
+        return;
+    }
+    buffer_print(text, "%.*s %s ", BYTES_PRINT(side->path), relation);
     if (isinf(number)) {
         buffer_append_text(text, number < 0 ? "-1e999" : "1e999");
     } else if (fabs(number) < 0x1p63 && (double)(int64_t)number == number) {
@@ -206,13 +235,9 @@ void cubes_describe(const struct cubes *cubes, uint32_t cube, struct buffer *tex
 {
     size_t start = text->size;
     for (uint32_t i = 0; i < cubes->axes.count; i++) {
-        struct key_range range = box_range(&cubes->cubes.items[cube].box, i);
-        if (range.low > 0) {
-            describe_bound(cubes->axes.items[i], ">=", range.low, start, text);
-        }
-        if (range.high < UINT64_MAX) {
-            describe_bound(cubes->axes.items[i], "<", range.high + 1, start, text);
-        }
+        struct cube_side side = cubes_side(cubes, cube, i);
+        describe_bound(&side, ">=", side.low, start, text);
+        describe_bound(&side, "<", side.high, start, text);
     }
     buffer_append_text(text, text->size == start ? "everything" : "");
 }

@@ -51,5 +51,20 @@ uint64_t cubes_region(const struct cubes *cubes, uint32_t owner);
 /* A bit for each. */
 uint64_t cubes_owners_of(const struct cubes *cubes, uint32_t cube);
 
+/* The part of the cube's events that this owner gets, from 0 to 1. */
+double cubes_share(const struct cubes *cubes, uint32_t cube, uint32_t owner);
+
+/* A cube's extent along one attribute: [low, high). Text has its place by hash, from 0 to 1. */
+struct cube_side {
+    struct bytes path;
+    bool is_text;
+    double low;  /* NaN if no cut bounds it there. It then also holds what has no place. */
+    double high; /* NaN if no cut bounds it there. */
+};
+
+/* The attributes that some cut is on are numbered from 0. */
+uint32_t cubes_axis_count(const struct cubes *cubes);
+struct cube_side cubes_side(const struct cubes *cubes, uint32_t cube, uint32_t axis);
+
 /* Appends its bounds for a person to read, as valid UTF-8: "mag >= 4.5 AND hash(net) < 37%". */
 void cubes_describe(const struct cubes *cubes, uint32_t cube, struct buffer *text);

@@ -93,8 +93,10 @@ static void change(struct party *party, uint8_t place, struct bytes text)
 static void request(struct party *party, uint8_t place)
 {
     static const char *const commands[] = {
-        "status",        "stream-list",     "stream-info",     "stream-create",    "stream-set",
-        "stream-delete", "subscriber-list", "subscriber-info", "subscriber-delete"};
+        "status",          "stream-list",     "stream-info",
+        "stream-create",   "stream-set",      "stream-delete",
+        "subscriber-list", "subscriber-info", "subscriber-delete",
+        "subscriber-lag"};
     exchange_release(&party->exchange);
     exchange_begin(
         &party->exchange, party->session,

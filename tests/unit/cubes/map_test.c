@@ -1,3 +1,5 @@
+#include <math.h>
+
 #include "proto/base/utf8.h"
 #include "proto/cubes/tree.h"
 #include "proto/formats/json.h"
@@ -100,6 +102,22 @@ TEST(a_region_depends_on_its_space_and_not_on_the_order_of_cuts)
     assert_int_not_equal(cubes_region(one, 0), cubes_region(other, 0));
     cubes_free(one);
     cubes_free(other);
+}
+
+TEST(a_cube_gives_its_sides_and_its_owners_shares)
+{
+    struct cubes *cubes = example();
+    assert_int_equal(cubes_axis_count(cubes), 2);
+    struct cube_side lowest = cubes_side(cubes, 0, 0);
+    assert_true(isnan(lowest.low) && lowest.high == 30 && !lowest.is_text);
+    struct cube_side uncut = cubes_side(cubes, 0, 1);
+    assert_true(isnan(uncut.low) && isnan(uncut.high));
+    struct cube_side hashed = cubes_side(cubes, 3, 1);
+    assert_true(hashed.low == 0.25 && isnan(hashed.high) && hashed.is_text);
+
+    assert_true(cubes_share(cubes, 0, 0) == 1 && cubes_share(cubes, 0, 1) == 0);
+    assert_true(cubes_share(cubes, 3, 3) == 0.5 && cubes_share(cubes, 3, 4) == 0.5);
+    cubes_free(cubes);
 }
 
 TEST(a_decoded_map_has_the_same_cubes)
