@@ -26,10 +26,10 @@ void admin_relay(struct call *call)
 {
     seula_options options = *options_or_defaults(NULL);
     const char *since = call_parameter(call, "since");
+    const char *name = call->subject != NULL ? call->subject : call_parameter(call, "name");
     struct error error;
     if ((since != NULL && option_set(&options, "since", since, &error) != STATUS_OK) ||
-        (call->subject != NULL &&
-         option_set(&options, "name", call->subject, &error) != STATUS_OK)) {
+        (name != NULL && option_set(&options, "name", name, &error) != STATUS_OK)) {
         call_fail(call, &error);
     } else {
         call_ask(call, call->endpoint->command, call->stream, &options, NULL);

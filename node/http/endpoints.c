@@ -1,6 +1,7 @@
 #include "node/http/endpoints.h"
 
 #include "node/http/admin.h"
+#include "node/http/dashboard.h"
 #include "proto/base/must.h"
 
 #define STREAM "/v1/streams/{stream}"
@@ -8,6 +9,8 @@
 
 /* The rights are those that a broker asks of a key for the same request. */
 static const struct endpoint endpoints[] = {
+    {"GET", "/", NEEDS_NOTHING, .serve = dashboard_serve},
+    {"GET", "/dashboard/{file}", NEEDS_NOTHING, .serve = dashboard_serve},
     {"GET", "/healthz", NEEDS_NOTHING, .serve = admin_check_health},
     {"GET", "/v1/status", NEEDS_TOKEN, admin_relay, .command = "status"},
     {"GET", "/v1/streams", NEEDS_TOKEN, admin_relay, .command = "stream-list"},
@@ -15,6 +18,7 @@ static const struct endpoint endpoints[] = {
     {"PUT", STREAM, NEEDS_ADMIN, admin_set_stream, .command = "stream-create"},
     {"PATCH", STREAM, NEEDS_ADMIN, admin_set_stream, .command = "stream-set"},
     {"DELETE", STREAM, NEEDS_ADMIN, admin_relay, .command = "stream-delete"},
+    {"GET", STREAM "/lag", NEEDS_READER, admin_relay, "subscriber-lag", .parameters = "name"},
     {"GET", STREAM "/subscribers", NEEDS_READER, admin_relay, .command = "subscriber-list"},
     {"GET", STREAM "/subscribers/{name}", NEEDS_READER, admin_relay, .command = "subscriber-info"},
     {"DELETE", STREAM "/subscribers/{name}", NEEDS_ADMIN, admin_relay,
@@ -24,6 +28,8 @@ static const struct endpoint endpoints[] = {
     {"PATCH", "/v1/scaling", NEEDS_ADMIN, .serve = admin_set_scaling},
     {"DELETE", "/v1/scaling", NEEDS_ADMIN, admin_relay, .command = "scaling-reset"},
     {"GET", "/v1/scaling/history", NEEDS_ADMIN, admin_relay, .command = "scaling-history"},
+    {"GET", "/v1/scaling/timeline", NEEDS_ADMIN, admin_relay, "scaling-timeline",
+     .parameters = "since"},
 };
 
 struct blanks {
