@@ -15,7 +15,7 @@ const titleOf = (axis, scale) => (scale.ofValue ? axis.path : `hash of ${axis.pa
 // Slanted stripes are the owners of one cube, and level ones are cubes behind each other.
 function paintOf(cell, id, heaviest) {
   const stripes = cell.cubes.flatMap((cube) => cube.holders.map(({colour, share}) =>
-    ({colour, height: STRIPE * share * cube.holders.length, opacity: 0.14 + 0.56 * cube.load / heaviest})));
+    ({colour, height: STRIPE * share * cube.holders.length, opacity: 0.1 + 0.45 * cube.load / heaviest})));
   let height = 0;
   const rects = stripes.map((stripe) => {
     const y = height;
@@ -32,7 +32,7 @@ function paintOf(cell, id, heaviest) {
 }
 
 function captionOf({cubes}) {
-  if (cubes.length > 1) return [`${cubes.length} cubes overlap`];
+  if (cubes.length > 1) return [`${cubes.length} cubes`, "overlap"];
   const [{holders, load}] = cubes;
   return [holders.length > 1 ? `shared by ${holders.length}` : holders[0].name, percent(load)];
 }
@@ -44,8 +44,9 @@ function tipOf({cubes}) {
 
 function drawCaption(cell, {x, y, width, height}) {
   const lines = width < 40 ? [] : captionOf(cell).slice(0, Math.floor((height - 6) / 14));
-  return lines.map((line, i) =>
-    svg("text", {class: "cell-label", x: x + 7, y: y + 16 + 14 * i}, shorten(line, Math.floor((width - 10) / 6.4))));
+  const room = Math.floor((width - 10) / 6.2);
+  const fit = (line) => (line.length > room ? `…${line.slice(1 - room)}` : line); // Nodes' names differ at the end.
+  return lines.map((line, i) => svg("text", {class: "cell-label", x: x + 7, y: y + 16 + 14 * i}, fit(line)));
 }
 
 function drawDots(events, axes, scales, xOf, yOf) {

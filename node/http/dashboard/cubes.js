@@ -71,7 +71,7 @@ function weigh(cubes, earlier) {
 }
 
 const COLUMNS = [
-  {title: "Cube", cell: (cube) => html("code", {}, cube.bounds)},
+  {title: "Cube", cell: (cube) => html("code", {}, cube.bounds.split(/ (?=AND )/).map((clause) => html("div", {}, `${clause} `)))},
   {
     title: "Owner",
     cell: (cube) => cube.holders.map(({name, colour, share}) => html("div", {},

@@ -19,10 +19,10 @@ export const timeOfDay = clock.format;
 export const counted = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
 
 export const duration = orDash((seconds) => {
-  if (seconds === 0) return "0 s";
+  if (seconds === 0) return "0\u00a0s";
   const units = [[86400, "d"], [3600, "h"], [60, "min"], [1, "s"]];
-  const [size, unit] = units.find(([least]) => seconds >= least) ?? [0.001, "ms"];
-  return `${precise.format(seconds / size)} ${unit}`;
+  const [size, unit] = units.find(([least]) => seconds >= (least > 1 ? 2 * least : 1)) ?? [0.001, "ms"];
+  return `${precise.format(seconds / size)}\u00a0${unit}`;
 });
 
 export const bytes = orDash((size) => {

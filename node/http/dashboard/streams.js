@@ -22,7 +22,7 @@ const COLUMNS = [
   {title: "Publishers", isNumber: true, cell: (stream) => count(stream.publishers)},
   {title: "Subscribers", isNumber: true, cell: (stream) => count(stream.subscribers)},
   {title: "Filters", isNumber: true, cell: (stream) => count(stream.subscriptions)},
-  {title: "Events", cell: (stream) => link("filter", stream, "Try a filter")},
+  {title: "Live events", cell: (stream) => link("filter", stream, "Try a filter")},
 ];
 
 // The one to show when the address names none.
