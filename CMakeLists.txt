@@ -17,7 +17,7 @@ endif()
 set(folders proto/base proto/event proto/formats proto/wire proto/link proto/log proto/match
     proto/socket client)
 if(NOT SEULA_LIBRARY_ONLY)
-    list(APPEND folders proto/filter proto/cubes proto/cluster matcher/index matcher/index/sieve
+    list(APPEND folders proto/filter proto/cubes proto/metrics proto/cluster matcher/index matcher/index/sieve
          broker matcher sequencer controller node client/cli client/examples bench tests)
 endif()
 foreach(folder ${folders})

@@ -3,6 +3,7 @@
 #include "broker/commit.h"
 #include "broker/cursors.h"
 #include "broker/greeting.h"
+#include "broker/metrics/scrape.h"
 #include "broker/pass/flow.h"
 #include "broker/pass/pass.h"
 #include "broker/publisher.h"
@@ -61,6 +62,7 @@ void broker_free(struct broker *broker)
     router_release(broker);
     greetings_free(broker);
     censuses_free(broker);
+    scrapes_free(broker);
     burials_free(broker);
     ARRAY_RELEASE(&broker->streams);
     FIFO_RELEASE(&broker->missing);
@@ -70,10 +72,19 @@ void broker_free(struct broker *broker)
     free(broker);
 }
 
+static void count_job(struct stream *stream, const struct disk_job *job)
+{
+    stream->counts[COUNT_DISK_ERRORS] += job->error.status != STATUS_OK && job->action != DISK_READ;
+    histogram_add(&stream->broker->timings.syncing, job->sync_ns, job->sync_ns > 0);
+}
+
 void broker_finish_job(struct broker *broker, struct disk_job *job)
 {
     broker->jobs_out--;
     struct stream *stream = map_get(&broker->streams_by_id, job->stream);
+    if (stream != NULL) {
+        count_job(stream, job);
+    }
     bool is_tidying = job->action == DISK_UNLINK || strcmp(job->file.text, SNAPSHOT_FILE_NAME) == 0;
     if (stream != NULL && job->action == DISK_READ) {
         reading_finish_job(stream, job);
@@ -218,12 +229,14 @@ static uint64_t step(void *self, struct moment now)
         work_on(roster_take(&broker->busy));
     }
     router_advance(broker);
+    scrapes_advance(broker);
     if (broker->is_leaving && !broker->draining) {
         drain_if_free(broker);
     }
     uint64_t greet_ms = greetings_advance(broker);
     uint64_t tick_ms = links_step(broker->links, now.steady_ms);
-    return broker->busy.count > 0 ? now.steady_ms : MIN(MIN(tick_ms, greet_ms), broker->due_ms);
+    bool has_more = broker->busy.count > 0 || broker->scrapes.count > 0;
+    return has_more ? now.steady_ms : MIN(MIN(tick_ms, greet_ms), broker->due_ms);
 }
 
 /* In a cluster a backlog may have no matcher to go to, and the next leader sees to it. */

@@ -7,6 +7,7 @@
 #include "proto/base/limits.h"
 #include "proto/cluster/cluster.h"
 #include "proto/cluster/sample.h"
+#include "proto/metrics/exposition.h"
 
 struct broker_settings {
     Wire__Storage storage; /* Of a stream that is made by its first use. */
@@ -44,6 +45,9 @@ struct broker_config {
     /* Gives this node's controller a request about scaling, and its link. */
     enum status (*ask_controller)(void *host, struct link *link, const Wire__Request *request,
                                   struct error *error);
+
+    /* Adds the controller's metrics to a scrape. */
+    void (*expose_scaling)(void *host, struct exposition *out);
     void *host;
 };
 

@@ -27,9 +27,10 @@ static enum status receive(void *owner, const struct message *message, struct er
 static void finish(void *owner, const struct error *reason)
 {
     struct burial *burial = owner;
-    const struct stream *stream = stream_find_open(burial->broker, burial->stream);
+    struct stream *stream = stream_find_open(burial->broker, burial->stream);
     const struct seat *seat = stream == NULL ? NULL : seat_find(stream, burial->feed);
     if (seat != NULL) {
+        stream->counts[COUNT_DEAD_LETTERS] += burial->is_stored;
         link_send(seat->link, ENVELOPE(BURIED, Buried, buried, .bury = &burial->bury,
                                        .is_stored = burial->is_stored));
     }

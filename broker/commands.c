@@ -3,6 +3,7 @@
 
 #include "broker/census.h"
 #include "broker/drain.h"
+#include "broker/metrics/scrape.h"
 #include "broker/replica/amendment.h"
 #include "broker/report.h"
 #include "broker/request.h"
@@ -48,6 +49,11 @@ static enum status give_own_part(const struct call *call, struct error *error)
     (void)error;
     request_answer(call->link, report_own(call->broker));
     return STATUS_OK;
+}
+
+static enum status scrape(const struct call *call, struct error *error)
+{
+    return scrape_begin(call->broker, call->link, error);
 }
 
 static enum status drain(const struct call *call, struct error *error)
@@ -263,6 +269,7 @@ static const struct command {
     {"status", get_status, {0}},
     {"stream-list", list_streams, {0}},
     {CENSUS_COMMAND, give_own_part, {.rights = 1U << RIGHT_NODE}},
+    {"metrics", scrape, {.rights = READER, .is_local = true}},
     {"node-drain", drain, {.rights = ADMIN}},
     {"scaling", ask_controller, {.rights = ADMIN}},
     {"scaling-history", ask_controller, {.rights = ADMIN}},

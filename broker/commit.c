@@ -3,6 +3,7 @@
 #include "broker/cursors.h"
 #include "broker/holder.h"
 #include "broker/ledger.h"
+#include "broker/pass/pass.h"
 #include "broker/publisher.h"
 #include "broker/replica/following.h"
 #include "broker/replica/lead.h"
@@ -24,6 +25,10 @@ static void commit(struct stream *stream, uint64_t position)
         for (struct record record;
              log->committed.position < position && record_take(&records, &record);) {
             log_place_pass(&log->committed, &record);
+            if (stream->is_open && record.kind == RECORD_EVENTS) {
+                stream->counts[COUNT_PUBLISHED] += record.count;
+                stream->counts[COUNT_PUBLISHED_BYTES] += record.body.size;
+            }
             if (record.position >= stream->replica.seed_position) {
                 ledger_apply(stream, &record);
             }
@@ -31,6 +36,9 @@ static void commit(struct stream *stream, uint64_t position)
     }
     if (stream->is_open) {
         stream->broker->backlog_bytes += log->committed.bytes - bytes_before;
+        if (log->committed.bytes > bytes_before) {
+            pass_note_commit(stream);
+        }
         publishers_acknowledge(stream);
         waiters_release_committed(stream);
     }

@@ -44,6 +44,7 @@ struct disk_job {
     /* The result. After STATUS_DAMAGED the file cannot be trusted; any other failure left it as it
      * was. */
     struct error error;
+    uint64_t sync_ns; /* What an append's sync took, or 0. */
 
     /* For the broker alone. */
     uint64_t stream;

@@ -149,6 +149,7 @@ static void refuse_change(struct holder *holder, const struct error *reason)
     waiter_cancel(&holder->settling, holder->subscriber->stream);
     change_end(&holder->change, holder->subscriber, CHANGE_REFUSED);
     Wire__Failure failure = wire_failure(reason);
+    link_count_refusal(holder->link, reason->status);
     link_send(holder->link, ENVELOPE(CHANGED, Changed, changed, .refusal = &failure));
 }
 

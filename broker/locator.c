@@ -1,5 +1,7 @@
 #include "broker/locator.h"
 
+#include "proto/base/must.h"
+
 /* Whether the event that is sought comes before `place`. */
 static bool has_passed(struct log_place place, uint64_t position, uint64_t unix_ms)
 {
@@ -46,28 +48,57 @@ static void take_chunk(void *owner, struct slice records, struct log_place first
     locator->resume(locator->owner, failure);
 }
 
-bool locator_find(struct locator *locator, uint64_t position, uint64_t unix_ms,
-                  struct location *location)
+/* If it is on disk only, gives its extent instead. */
+static bool find_in_memory(const struct log *log, uint64_t position, uint64_t unix_ms,
+                           struct location *location, size_t *extent)
 {
-    const struct log *log = &locator->stream->log;
     position = MAX(position, log->first.position);
     if (!has_passed(log->committed, position, unix_ms)) {
         *location = (struct location){log->committed.position, log->committed.events, 0};
         return true;
     }
-    size_t extent = find_extent(log, position, unix_ms);
-    struct log_place first = FIFO_AT(&log->extents, extent).first;
-    if (extent >= log->evicted) {
-        struct log_place place = first;
-        return scan(log_view(log, &place, log->committed).bytes, first, position, unix_ms,
-                    location);
+    *extent = find_extent(log, position, unix_ms);
+    if (*extent < log->evicted) {
+        return false;
     }
+    struct log_place first = FIFO_AT(&log->extents, *extent).first;
+    struct log_place place = first;
+    MUST(scan(log_view(log, &place, log->committed).bytes, first, position, unix_ms, location));
+    return true;
+}
+
+bool locator_find(struct locator *locator, uint64_t position, uint64_t unix_ms,
+                  struct location *location)
+{
+    const struct log *log = &locator->stream->log;
+    size_t extent;
+    if (find_in_memory(log, position, unix_ms, location, &extent)) {
+        return true;
+    }
+    position = MAX(position, log->first.position);
+    struct log_place first = FIFO_AT(&log->extents, extent).first;
     if (!has_passed(locator->chunk_first, position, unix_ms) &&
         scan(locator->chunk.bytes, locator->chunk_first, position, unix_ms, location)) {
         return true;
     }
     locator->reading = (struct reading){.done = take_chunk, .owner = locator};
     reading_begin(&locator->reading, locator->stream, first.position);
+    return false;
+}
+
+bool locator_estimate(const struct stream *stream, uint64_t position, struct location *location)
+{
+    const struct log *log = &stream->log;
+    size_t extent;
+    if (find_in_memory(log, position, 0, location, &extent)) {
+        return true;
+    }
+    struct log_place first = FIFO_AT(&log->extents, extent).first;
+    struct log_place end = log_extent_end(log, extent);
+    position = MAX(position, first.position);
+    double share = (double)(position - first.position) / (double)(end.events_end - first.position);
+    uint64_t passed = (uint64_t)(share * (double)(end.events - first.events));
+    *location = (struct location){position, first.events + passed, end.event_ms};
     return false;
 }
 

@@ -24,4 +24,8 @@ struct location {
 bool locator_find(struct locator *locator, uint64_t position, uint64_t unix_ms,
                   struct location *location);
 
+/* Never reads the disk, and is false where it would have to. It then takes the events of that
+ * extent to be spread evenly over its positions, and all to be as late as the last. */
+bool locator_estimate(const struct stream *stream, uint64_t position, struct location *location);
+
 void locator_release(struct locator *locator);

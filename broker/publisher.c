@@ -30,7 +30,7 @@ static void forget_link(struct publisher *publisher)
     struct stream *stream = publisher->stream;
     publisher->link = NULL;
     publisher->owed_credit = 0;
-    FIFO_RELEASE(&publisher->costs);
+    FIFO_RELEASE(&publisher->arrivals);
     waiter_cancel(&publisher->opening, stream);
     roster_leave(&stream->unacknowledged, &publisher->unacknowledged_place);
     roster_leave(&stream->throttled, &publisher->throttled_place);
@@ -100,9 +100,11 @@ static void append_batch(struct publisher *publisher, struct record *record)
     const struct names *names = &stream->broker->names;
     struct buffer kept = {0};
     if (publisher->id_attribute.text[0] != '\0') {
+        uint32_t count = record->count;
         record->count = repeats_sift(&stream->repeats, record->body, names,
                                      name_bytes(&publisher->id_attribute), &kept);
         record->body = buffer_bytes(&kept);
+        stream->counts[COUNT_REPEATS] += count - record->count;
     }
     if (record->count == 0) {
         record->kind = RECORD_REPEATS;
@@ -139,12 +141,14 @@ static enum status receive(void *owner, const struct message *message, struct er
         return FAIL(error, STATUS_PROTOCOL, "batch %" PRIu64 " came after batch %" PRIu64,
                     record.sequence, publisher->received);
     }
+    uint64_t received_ns = cluster_clock_ns(broker->cluster);
     enum status status = batch_validate(record.body, &broker->config.settings.limits,
                                         &broker->names, &record.count, error);
     if (status == STATUS_OK) {
+        MUST(FIFO_PUSH(&publisher->arrivals,
+                       (struct arrival){message->cost, record.count, received_ns}));
         append_batch(publisher, &record);
         publisher->received++;
-        MUST(FIFO_PUSH(&publisher->costs, message->cost));
     }
     return status;
 }
@@ -223,9 +227,14 @@ enum status publisher_accept(struct broker *broker, struct link *link,
 void publisher_note_commit(struct publisher *publisher)
 {
     publisher->received = MAX(publisher->received, publisher->sequence);
-    if (publisher->costs.count > publisher->received - publisher->sequence) {
-        publisher->owed_credit += FIFO_FIRST(&publisher->costs);
-        FIFO_DROP(&publisher->costs);
+    if (publisher->arrivals.count > publisher->received - publisher->sequence) {
+        struct broker *broker = publisher->stream->broker;
+        const struct arrival *arrival = &FIFO_FIRST(&publisher->arrivals);
+        histogram_add(&broker->timings.publishing,
+                      elapsed_ns(arrival->received_ns, cluster_clock_ns(broker->cluster)),
+                      arrival->events);
+        publisher->owed_credit += arrival->cost;
+        FIFO_DROP(&publisher->arrivals);
     }
     if (publisher->link != NULL) {
         roster_join(&publisher->stream->unacknowledged, &publisher->unacknowledged_place,

@@ -4,6 +4,13 @@
 
 #include "broker/waiter.h"
 
+/* A batch that has yet to commit. */
+struct arrival {
+    size_t cost;
+    uint32_t events;
+    uint64_t received_ns;
+};
+
 struct publisher {
     struct stream *stream;
     uint64_t id;
@@ -20,7 +27,7 @@ struct publisher {
     uint64_t received; /* The sequence of its last batch. */
     struct link *link;
     struct waiter opening;
-    FIFO(size_t) costs; /* Of the last batches that came on this link, until they commit. */
+    FIFO(struct arrival) arrivals; /* The last batches that came on this link. */
     size_t owed_credit;
     uint64_t absent_ms; /* Since when it has had no link. */
     struct roster_place unacknowledged_place;

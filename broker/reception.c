@@ -127,7 +127,7 @@ static bool needs_broker(const struct broker *broker, const Wire__Message *envel
 {
     const struct cluster *cluster = broker->cluster;
     return envelope->body_case == WIRE__MESSAGE__BODY_REQUEST &&
-           visit->terms.rights != 1U << RIGHT_NODE &&
+           visit->terms.rights != 1U << RIGHT_NODE && !visit->terms.is_local &&
            (!site_has_role(cluster->self, ROLE_BROKER) ||
             !(cluster_is_alone(cluster) || cluster->has_read));
 }

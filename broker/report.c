@@ -39,17 +39,28 @@ const char *report_storage(const struct stream *stream)
     return stream_is_in_memory(stream) ? "memory" : "disk";
 }
 
+const char *report_state(const struct stream *stream, struct error *problem)
+{
+    if (stream->state == STREAM_STOPPED) {
+        *problem = *stream->problem;
+        return "stopped";
+    }
+    problem->status = STATUS_OK;
+    if (lead_is_stalled(stream, problem)) {
+        return "stalled";
+    }
+    return stream->is_full ? "full" : "serving";
+}
+
 static json_t *describe_stream(const struct stream *stream)
 {
     const struct log *log = &stream->log;
     bool stopped = stream->state == STREAM_STOPPED;
-    struct error stall;
-    bool is_stalled = lead_is_stalled(stream, &stall);
-    const char *state = is_stalled ? "stalled" : stream->is_full ? "full" : "serving";
+    struct error problem;
     json_t *json = json_pack("{ss ss ss}", "name", stream->name, "storage", report_storage(stream),
-                             "state", stopped ? "stopped" : state);
-    if (stopped || is_stalled) {
-        set(json, "problem", json_string(stopped ? stream->problem->message : stall.message));
+                             "state", report_state(stream, &problem));
+    if (problem.status != STATUS_OK) {
+        set(json, "problem", json_string(problem.message));
     }
     uint64_t retain_ms = retention_ms(stream);
     uint64_t retain_bytes = retention_bytes(stream);

@@ -21,6 +21,9 @@ char *report_stream(const struct stream *stream);
 /* With the attributes that its events have had from position `since` on. */
 char *report_stream_in_full(const struct stream *stream, uint64_t since);
 
+/* Not to be freed. `problem` has STATUS_OK unless it is stopped or stalled. */
+const char *report_state(const struct stream *stream, struct error *problem);
+
 /* "disk" or "memory". Not to be freed. */
 const char *report_storage(const struct stream *stream);
 

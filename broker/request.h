@@ -10,6 +10,7 @@ struct request_terms {
     bool is_of_stream;
     bool creates;
     bool is_for_anyone; /* A stream with no leader is seen to by whoever is asked. */
+    bool is_local;      /* It is about the node that is asked, and so is never sent on. */
 };
 
 MUST_USE enum status request_find_terms(const Wire__Request *request, struct request_terms *terms,

@@ -13,7 +13,31 @@
 #include "proto/base/map.h"
 #include "proto/base/random.h"
 #include "proto/base/roster.h"
+#include "proto/cluster/layer.h"
 #include "proto/match/subscriptions.h"
+#include "proto/metrics/score.h"
+
+/* The histograms are the broker's, since each would be 25 series for every stream. */
+struct timings {
+    struct histogram publishing;
+    struct histogram syncing;
+    struct histogram waiting[LAYER_COUNT];
+    struct histogram delivering;
+};
+
+/* What a broker counts for a stream. All but disk errors are counted only while it leads. */
+enum stream_count {
+    COUNT_PUBLISHED,
+    COUNT_PUBLISHED_BYTES,
+    COUNT_REPEATS,
+    COUNT_EXAMINED,
+    COUNT_DEAD_LETTERS,
+    COUNT_EVICTIONS,
+    COUNT_ELECTIONS,
+    COUNT_PASS_BREAKS,
+    COUNT_DISK_ERRORS,
+    STREAM_COUNT_COUNT,
+};
 
 struct broker {
     struct broker_config config;
@@ -38,14 +62,17 @@ struct broker {
     struct map petitions;
     uint64_t ticket_count;
     struct roster censuses;
+    struct roster scrapes;
     struct roster burials;
     struct roster laggards; /* Streams whose copies here are catching up, in turn. */
 
     size_t publishers; /* That have a link. */
     size_t jobs_out;
+    size_t lag_reads; /* That scrapes have begun, and that are out. */
     uint64_t reading_count;
     uint64_t backlog_bytes; /* Committed and not yet through the sequencers, in all streams. */
     struct names names;     /* Of the batch in hand. */
+    struct timings timings;
 };
 
 enum stream_state {
@@ -179,6 +206,9 @@ struct stream {
     uint64_t filter_bytes;
     uint64_t reserved; /* Subscriptions in changes that have not yet committed. */
     bool sweep_due;
+
+    uint64_t counts[STREAM_COUNT_COUNT];
+    uint64_t scores[SCORE_COUNT]; /* The sums of its sequencers'. */
 
     struct roster_place busy_place;
 };

@@ -175,6 +175,7 @@ void subscriber_evict(struct stream *stream, const Wire__Evict *evict)
     error_set(&reason, STATUS_EXPIRED,
               "the subscriber has expired: lockstep set '%s' waited ack-timeout for it",
               subscriber->set.text);
+    stream->counts[COUNT_EVICTIONS]++;
     if (subscriber_is_named(subscriber)) {
         subscriber_hand_over(subscriber, WIRE(Take, take, ), &reason);
     } else {

@@ -3,7 +3,14 @@
  * placed on the sequencer. */
 #pragma once
 
-#include "broker/state.h"
+#include "broker/locator.h"
+
+/* The first event from `position` on, as of the last scrape. */
+struct known_lag {
+    uint64_t position;
+    struct location next;
+    bool is_exact;
+};
 
 struct subscriber {
     struct stream *stream;
@@ -41,6 +48,7 @@ struct subscriber {
     uint64_t digest;
     uint64_t digest_number; /* The change that the digest is as of. */
     uint64_t absent_ms;
+    struct known_lag lag;
 
     struct roster_place absent_place;
     struct roster_place moved_place;

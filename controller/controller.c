@@ -1,5 +1,6 @@
 #include "controller/controller.h"
 
+#include "controller/accounts.h"
 #include "controller/desk.h"
 #include "controller/gauge.h"
 #include "proto/base/must.h"
@@ -10,6 +11,7 @@ struct controller {
     struct links *links;
     struct gauge gauge;
     struct office *office; /* NULL unless it is in charge. */
+    struct accounts accounts;
 };
 
 static enum status accept_link(void *core, struct link *link, const struct message *message,
@@ -28,6 +30,12 @@ static bool is_in_charge(const struct controller *controller)
     return cluster_controller(cluster) == cluster->self;
 }
 
+static void take_office(struct controller *controller, struct bytes record)
+{
+    controller->office = office_new(&controller->config, controller->links, record);
+    accounts_begin_term(&controller->accounts, controller->office->scaler);
+}
+
 struct controller *controller_new(const struct controller_config *config)
 {
     struct controller *controller = must_allocate(sizeof *controller);
@@ -41,8 +49,7 @@ struct controller *controller_new(const struct controller_config *config)
     controller->links =
         cluster_links_new(config->cluster, ROLE_CONTROLLER, SIZE_MAX, accept_link, controller);
     if (cluster_is_alone(config->cluster) && is_in_charge(controller)) {
-        controller->office =
-            office_new(&controller->config, controller->links, config->settings.record);
+        take_office(controller, config->settings.record);
     }
     return controller;
 }
@@ -68,6 +75,7 @@ static void resign(struct controller *controller)
     desk_close(controller->office,
                &(struct error){STATUS_UNAVAILABLE, "another broker has become the controller, so "
                                                    "the change may not have been made"});
+    accounts_end_term(&controller->accounts, controller->office->scaler);
     office_free(controller->office);
     controller->office = NULL;
     for (enum layer layer = 0; driver->is_local && layer < LAYER_COUNT; layer++) {
@@ -83,8 +91,7 @@ static void follow_election(struct controller *controller)
         resign(controller);
     }
     if (controller->office == NULL && is_in_charge(controller)) {
-        controller->office =
-            office_new(&controller->config, controller->links, buffer_bytes(&cluster->fleet));
+        take_office(controller, buffer_bytes(&cluster->fleet));
     }
 }
 
@@ -128,6 +135,13 @@ static bool has_choices(const struct controller *controller)
     return cluster->self->state != WIRE__STATE__STATE_LEAVING &&
            (cluster->sites.count > 1 || controller->config.settings.driver.submit != NULL ||
             controller->office->petitions.count > 0);
+}
+
+void controller_expose(const struct controller *controller, struct exposition *out)
+{
+    const struct office *office = controller->office;
+    accounts_expose(&controller->accounts, office == NULL ? NULL : office->scaler,
+                    office != NULL && has_choices(controller), out);
 }
 
 static uint64_t step(void *self, struct moment now)

@@ -6,6 +6,7 @@
 #include "controller/tuning.h"
 #include "proto/cluster/cluster.h"
 #include "proto/cluster/sample.h"
+#include "proto/metrics/exposition.h"
 
 struct controller_settings {
     const struct tuning *tuning; /* Finished, and lasts. NULL for the defaults. */
@@ -36,6 +37,9 @@ struct core controller_core(struct controller *controller);
 
 struct driver_listener controller_driver_listener(struct controller *controller);
 void controller_kept(struct controller *controller, bool is_stored);
+
+/* Adds its metrics to a scrape. */
+void controller_expose(const struct controller *controller, struct exposition *out);
 
 /* Takes an operator's request, with its link, which is one of the broker's. */
 MUST_USE enum status controller_ask(struct controller *controller, struct link *link,

@@ -91,6 +91,7 @@ struct scaler_counts {
     uint32_t quarantined;
     uint32_t running; /* The driver's nodes that are paid for, from the request to the stop. */
     double cost;      /* Every period that has begun counts in full. */
+    double hour_cost;
 
     uint64_t growths; /* Decisions that raised the wanted size... */
     uint64_t shrinks; /* ...and that lowered it. */
@@ -102,6 +103,9 @@ struct scaler_counts {
 };
 
 struct scaler_counts scaler_count(const struct scaler *scaler, enum layer layer);
+
+/* Those of the last step, but for their demands. */
+const struct findings *scaler_findings(const struct scaler *scaler, enum layer layer);
 
 /* The driver, the policy, every setting, the cost, and each layer's findings, size and nodes. */
 json_t *scaler_describe(const struct scaler *scaler);

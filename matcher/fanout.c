@@ -127,7 +127,8 @@ static void split(struct fanout *fanout, struct run_entry entry)
     }
 }
 
-void fanout_send(struct fanout *fanout, struct bytes run, uint64_t end)
+void fanout_send(struct fanout *fanout, struct bytes run, uint64_t end, uint64_t committed_ns,
+                 uint64_t matching_ns)
 {
     struct run_reader reader = {0};
     run_reader_start(&reader, run);
@@ -137,7 +138,9 @@ void fanout_send(struct fanout *fanout, struct bytes run, uint64_t end)
     for (struct outflow *outflow = fanout->outflows; outflow < fanout->outflows + fanout->count;
          outflow++) {
         link_send_data(
-            outflow->link, ENVELOPE(PART, Part, part, .first = fanout->first, .end = end),
+            outflow->link,
+            ENVELOPE(PART, Part, part, .first = fanout->first, .end = end,
+                     .committed_ns = committed_ns, .matching_ns = matching_ns),
             (struct slice){.bytes = fanout->count > 1 ? buffer_bytes(&outflow->run.out) : run});
         buffer_release(&outflow->run.out);
         run_writer_clear(&outflow->run);

@@ -17,5 +17,6 @@ void fanout_forget(struct fanout *fanout, uint64_t subscriber);
 
 bool fanout_has_credit(const struct fanout *fanout);
 
-/* `run` holds every match from the end of the last up to `end`. */
-void fanout_send(struct fanout *fanout, struct bytes run, uint64_t end);
+/* `run` holds every match from the end of the last up to `end`. The times are a Part's. */
+void fanout_send(struct fanout *fanout, struct bytes run, uint64_t end, uint64_t committed_ns,
+                 uint64_t matching_ns);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "proto/base/must.h"
+#include "proto/metrics/histogram.h"
 
 #define CREDIT_BYTES (4 * MIB)
 
@@ -119,7 +120,10 @@ static enum status take_window(struct lane *lane, const struct message *message,
     lane->known_end = MAX(lane->known_end, window->end);
     if (lane->fanout != NULL && window->end > window->first) {
         queue(lane, message,
-              (struct work){.kind = window->is_run ? WORK_RUN : WORK_RECORDS, .end = window->end});
+              (struct work){.kind = window->is_run ? WORK_RUN : WORK_RECORDS,
+                            .end = window->end,
+                            .committed_ns = window->committed_ns,
+                            .received_ns = cluster_clock_ns(lane->matcher->cluster)});
     } else {
         link_release(lane->leader, message->cost);
     }
@@ -249,12 +253,15 @@ static void sift(struct lane *lane)
     matcher->events_examined += sifting->examined;
 
     bool is_done = !sifting_has_events(sifting, work->end);
+    struct work window = *work;
     if (is_done) {
         *sifting = (struct sifting){.position = work->end};
         drop_first_work(lane);
     }
     if (is_done || lane->part.out.size >= PART_BYTES) {
-        fanout_send(lane->fanout, buffer_bytes(&lane->part.out), sifting->position);
+        fanout_send(lane->fanout, buffer_bytes(&lane->part.out), sifting->position,
+                    window.committed_ns,
+                    elapsed_ns(window.received_ns, cluster_clock_ns(matcher->cluster)));
         run_writer_clear(&lane->part);
     }
     if (lane->work.count == 0) {

@@ -20,6 +20,8 @@ struct work {
     uint64_t end;
     size_t cost;
     bool is_awaited;
+    uint64_t committed_ns; /* These two are of a window. */
+    uint64_t received_ns;
 };
 
 struct lane {

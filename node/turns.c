@@ -1,21 +1,14 @@
 #include "node/turns.h"
 
 #include <sys/random.h>
-#include <time.h>
 
+#include "node/disk/clock.h"
 #include "node/say.h"
 #include "proto/base/must.h"
 
 /* The roles work for about this long before the socket and the disk are looked at again. */
 #define TURN_NS UINT64_C(500000)
 #define NS_PER_MS UINT64_C(1000000)
-
-static uint64_t read_clock_ns(clockid_t clock)
-{
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return (uint64_t)now.tv_sec * 1000 * NS_PER_MS + (uint64_t)now.tv_nsec;
-}
 
 static uint64_t read_cpu_ns(void)
 {
@@ -27,15 +20,21 @@ static uint64_t read_process_cpu_ns(void)
     return read_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
 }
 
+static uint64_t read_unix_ns(void)
+{
+    return read_clock_ns(CLOCK_REALTIME);
+}
+
 struct switchboard_config turns_usual_config(const struct settings *settings)
 {
-    struct switchboard_config config = {
-        .cluster = {.timeout_ms = settings->node_timeout_ms, .notify = say_notice},
-        .settings = settings->broker,
-        .delivery = settings->delivery,
-        .events_per_s_max = settings->events_per_s_max,
-        .read_cpu_ns = read_cpu_ns,
-        .read_process_cpu_ns = read_process_cpu_ns};
+    struct switchboard_config config = {.cluster = {.timeout_ms = settings->node_timeout_ms,
+                                                    .read_clock_ns = read_unix_ns,
+                                                    .notify = say_notice},
+                                        .settings = settings->broker,
+                                        .delivery = settings->delivery,
+                                        .events_per_s_max = settings->events_per_s_max,
+                                        .read_cpu_ns = read_cpu_ns,
+                                        .read_process_cpu_ns = read_process_cpu_ns};
     MUST(getrandom(&config.cluster.seed, sizeof(uint64_t), 0) == sizeof(uint64_t));
     return config;
 }

@@ -2,6 +2,7 @@
 
 #include "proto/base/must.h"
 #include "proto/cubes/cubes.h"
+#include "sequencer/scoring.h"
 #include "sequencer/unit.h"
 
 #define CREDIT_BYTES (2 * MIB)
@@ -20,12 +21,6 @@ struct source {
     struct run_reader reader; /* In the first of them. */
     struct run_entry entry;   /* The next match, while there is any part. */
 };
-
-static void tell_broker(const struct feed *feed)
-{
-    link_send(feed->broker,
-              ENVELOPE(PROGRESS, Progress, progress, .pass = feed->pass, .next = feed->next));
-}
 
 void assembly_end(struct feed *feed)
 {
@@ -52,7 +47,7 @@ enum status assembly_begin(struct feed *feed, const Wire__Pass *pass, struct err
     for (size_t i = 0; i < feed->source_count; i++) {
         feed->sources[i] = (struct source){.feed = feed, .end = pass->first};
     }
-    tell_broker(feed);
+    scoring_tell_broker(feed);
     return STATUS_OK;
 }
 
@@ -80,13 +75,17 @@ static void read_next(struct source *source)
 static void deal(struct feed *feed, struct run_entry entry, uint64_t end)
 {
     struct bytes groups = entry.groups;
+    uint64_t matches = 0;
     for (struct run_group group; run_read_group(&groups, &group);) {
         struct unit *unit = map_get(&feed->units, group.subscriber);
         if (unit != NULL) {
             entry.groups = group.encoded;
             unit_queue(unit, &entry, end);
+            matches++;
         }
     }
+    feed->score.counts[SCORE_MATCHED] += matches;
+    feed->score.counts[SCORE_MATCHED_BYTES] += matches * entry.event.size;
 }
 
 static struct source *find_lowest(const struct feed *feed, uint64_t end)
@@ -131,7 +130,7 @@ static void merge(struct feed *feed)
     if (end > feed->next) {
         feed->next = end;
         roster_join(&sequencer->advanced, &feed->advanced_place, feed);
-        tell_broker(feed);
+        scoring_tell_broker(feed);
     }
 }
 
@@ -153,6 +152,8 @@ static enum status receive(void *owner, const struct message *message, struct er
         return link_refuse(message, error);
     }
     source->end = part->end;
+    source->feed->matching_ns = part->matching_ns;
+    timeline_note(&source->feed->commits, part->end, part->committed_ns);
     struct part held = {.cost = message->cost};
     MUST(slice_keep(&held.run, message->bulk) && FIFO_PUSH(&source->parts, held));
     if (source->parts.count == 1) {

@@ -2,6 +2,7 @@
 
 #include "matcher/index/sieve/sieve.h"
 #include "proto/base/must.h"
+#include "sequencer/scoring.h"
 #include "sequencer/unit.h"
 
 /* Laggards take turns to hold a chunk of the log. One that has no room may keep its chunk only
@@ -143,7 +144,7 @@ void catch_up_take_records(struct unit *unit, const Wire__Records *records, stru
     if (first > unit->sent) {
         /* A gap ends with its last event, so that every part of it up to there has one. */
         bool is_gap = unit->sent < records->lost_below;
-        unit_deliver(unit, (struct slice){0}, is_gap ? MIN(records->lost_below, first) : first,
+        unit_deliver(unit, (struct slice){0}, 0, is_gap ? MIN(records->lost_below, first) : first,
                      is_gap);
     }
     catch_up->sifting = (struct sifting){.records = catch_up->chunk.bytes, .position = first};
@@ -174,7 +175,7 @@ static void deliver(struct unit *unit)
     struct catch_up *catch_up = unit->catch_up;
     struct slice run;
     MUST(slice_copy(&run, buffer_bytes(&catch_up->run.out)));
-    unit_deliver(unit, run, catch_up->sifting.position, false);
+    unit_deliver(unit, run, catch_up->run.count, catch_up->sifting.position, false);
     slice_release(&run);
     run_writer_clear(&catch_up->run);
     carry_on(unit);
@@ -190,6 +191,7 @@ static void sift(struct unit *unit)
         (sifting->position >= fresh_end && catch_up->run.out.size > 0)) {
         deliver(unit);
     } else if (catch_up->sieve == NULL || sifting->position >= fresh_end) {
+        scoring_count(unit->feed, SCORE_CATCH_UPS, catch_up->sieve == NULL);
         sieve_free(catch_up->sieve);
         catch_up->sieve = sieve_new(random_next(&sequencer_of(unit)->random), NULL, 0);
         catch_up->next_id = 0;

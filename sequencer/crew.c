@@ -1,6 +1,7 @@
 #include "sequencer/crew.h"
 
 #include "proto/base/must.h"
+#include "sequencer/scoring.h"
 #include "sequencer/unit.h"
 
 enum {
@@ -29,7 +30,6 @@ struct worker {
     uint64_t taken_before_period;
 
     struct run_writer run;
-    uint64_t run_count;
 
     struct roster_place place;
     struct roster_place available_place;
@@ -74,17 +74,17 @@ static void tell_cursor(struct worker *worker, uint64_t question)
 
 static void send_run(struct worker *worker)
 {
-    if (worker->run_count == 0) {
+    if (worker->run.count == 0) {
         return;
     }
     struct slice run;
     MUST(!worker->run.out.failed && slice_copy(&run, buffer_bytes(&worker->run.out)));
-    link_send_data(worker->link, ENVELOPE(DELIVERY, Delivery, delivery, .count = worker->run_count),
+    link_send_data(worker->link, ENVELOPE(DELIVERY, Delivery, delivery, .count = worker->run.count),
                    run);
+    scoring_count_delivery(worker->group->unit, run.bytes, worker->run.count);
     slice_release(&run);
     buffer_release(&worker->run.out);
     run_writer_clear(&worker->run);
-    worker->run_count = 0;
 }
 
 static void give(struct worker *worker, struct task *task)
@@ -106,7 +106,6 @@ static void give(struct worker *worker, struct task *task)
         return;
     }
     run_write(&worker->run, &match->entry);
-    worker->run_count++;
     roster_join(&group->loaded, &worker->loaded_place, worker);
     if (worker->run.out.size >= DELIVERY_BYTES) {
         send_run(worker);

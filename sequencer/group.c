@@ -3,6 +3,7 @@
 #include "proto/base/must.h"
 #include "proto/event/identity.h"
 #include "sequencer/crew.h"
+#include "sequencer/scoring.h"
 #include "sequencer/unit.h"
 
 enum {
@@ -47,6 +48,7 @@ void task_fail(struct group *group, struct task *task, bool was_tried)
         task_finish(group, task);
     } else if (task->tries < group_sequencer(group)->config.settings.tries_max ||
                task->match.is_gap) {
+        scoring_count(group->unit->feed, SCORE_RETRIES, was_tried);
         pgbuilder_put_back(&group->graph, &task->vertex);
         unit_wake(group->unit);
     } else {
@@ -142,8 +144,10 @@ static bool has_room(const void *self)
     return group->workers.count > 0 && !group->intake.has_next;
 }
 
-static void take(void *self, struct slice run, uint64_t first, uint64_t end, bool is_gap)
+static void take(void *self, struct slice run, uint64_t count, uint64_t first, uint64_t end,
+                 bool is_gap)
 {
+    (void)count;
     intake_fill(&((struct group *)self)->intake, run, first, end, is_gap);
 }
 

@@ -2,6 +2,7 @@
 
 #include "proto/base/must.h"
 #include "sequencer/intake.h"
+#include "sequencer/scoring.h"
 #include "sequencer/unit.h"
 
 /* One member's part in a step. */
@@ -139,6 +140,7 @@ static void deliver(struct member *member, struct slice run, uint64_t end, bool 
                        ENVELOPE(DELIVERY, Delivery, delivery, .first = member->told, .end = end,
                                 .gap = is_gap),
                        run);
+        scoring_count_delivery(member->unit, run.bytes, 1);
         member->told = end;
     }
 }
@@ -274,8 +276,10 @@ static bool has_room(const void *self)
 }
 
 /* A gap below `told` is not sent, but it stands for any events there that the member still owes. */
-static void take(void *self, struct slice run, uint64_t first, uint64_t end, bool is_gap)
+static void take(void *self, struct slice run, uint64_t count, uint64_t first, uint64_t end,
+                 bool is_gap)
 {
+    (void)count;
     struct member *member = self;
     intake_fill(&member->intake, run, first, end, is_gap);
 }

@@ -1,6 +1,7 @@
 #include "sequencer/pipeline.h"
 
 #include "proto/base/must.h"
+#include "sequencer/scoring.h"
 #include "sequencer/unit.h"
 
 struct pipeline {
@@ -15,12 +16,14 @@ static bool has_room(const void *self)
     return pipeline->link != NULL && link_has_credit(pipeline->link);
 }
 
-static void take(void *self, struct slice run, uint64_t first, uint64_t end, bool is_gap)
+static void take(void *self, struct slice run, uint64_t count, uint64_t first, uint64_t end,
+                 bool is_gap)
 {
     struct pipeline *pipeline = self;
     link_send_data(
         pipeline->link,
         ENVELOPE(DELIVERY, Delivery, delivery, .first = first, .end = end, .gap = is_gap), run);
+    scoring_count_delivery(pipeline->unit, run.bytes, count);
 }
 
 static void serve(void *unit)

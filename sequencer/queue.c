@@ -18,7 +18,7 @@ void queue_clear(struct queue *queue)
 static void seal(struct queue *queue)
 {
     struct buffer *out = &queue->open.out;
-    struct queued_run sealed = {.end = queue->open.end};
+    struct queued_run sealed = {.count = queue->open.count, .end = queue->open.end};
     if (out->capacity <= KEPT_BYTES) {
         MUST(slice_copy(&sealed.run, buffer_bytes(out)));
     } else {

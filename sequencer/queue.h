@@ -11,6 +11,7 @@
 
 struct queued_run {
     struct slice run;
+    uint64_t count;
     uint64_t end; /* Its last position, plus one. */
 };
 

@@ -5,9 +5,11 @@
 #include "sequencer/catch_up.h"
 #include "sequencer/feed.h"
 #include "sequencer/relay.h"
+#include "sequencer/scoring.h"
 
 enum {
     REPORT_EVERY_MS = 1000,
+    SCORE_WITHIN_MS = 100,
     TICK_MS_MAX = 250
 };
 
@@ -69,7 +71,7 @@ struct sequencer *sequencer_new(const struct sequencer_config *config)
     sequencer->config = *config;
     sequencer->meter = config->meter;
     sequencer->graphs.bytes_max = config->settings.node_queue_bytes;
-    sequencer->report_ms = sequencer->tick_ms = DEADLINE_NEVER;
+    sequencer->report_ms = sequencer->score_ms = sequencer->tick_ms = DEADLINE_NEVER;
     sequencer->random.state = random_next(&config->cluster->random);
     sequencer->links = cluster_links_new(config->cluster, ROLE_SEQUENCER, config->connections_max,
                                          accept_link, sequencer);
@@ -126,10 +128,16 @@ static uint64_t step(void *self, struct moment now)
     while (is_due(sequencer, sequencer->next_tick.count > 0, tick_ms, &sequencer->tick_ms)) {
         run_chores(&sequencer->next_tick);
     }
+    if (is_due(sequencer, sequencer->scored.count > 0, SCORE_WITHIN_MS, &sequencer->score_ms)) {
+        while (sequencer->scored.count > 0) {
+            scoring_tell_broker(roster_first(&sequencer->scored));
+        }
+    }
     if (sequencer->next_step.count > 0 || sequencer->laggards.count > 0) {
         return now.steady_ms;
     }
-    return MIN(MIN(links_ms, held_ms), MIN(sequencer->report_ms, sequencer->tick_ms));
+    uint64_t telling_ms = MIN(sequencer->report_ms, sequencer->score_ms);
+    return MIN(MIN(links_ms, held_ms), MIN(telling_ms, sequencer->tick_ms));
 }
 
 static bool is_idle(const void *self)

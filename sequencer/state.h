@@ -5,6 +5,8 @@
 #include "proto/base/random.h"
 #include "proto/base/roster.h"
 #include "proto/base/stream_name.h"
+#include "proto/metrics/score.h"
+#include "proto/metrics/timeline.h"
 #include "sequencer/pgbuilder.h"
 #include "sequencer/queue.h"
 #include "sequencer/sequencer.h"
@@ -38,6 +40,8 @@ struct sequencer {
 
     struct roster advanced; /* Feeds that have moved since progress was last reported. */
     uint64_t report_ms;
+    struct roster scored; /* Feeds with counts that their leaders have not had. */
+    uint64_t score_ms;
 
     struct roster laggards; /* Units whose catch-up can go on. */
     struct roster waiting;  /* Laggards that wait for their turn to read. */
@@ -57,6 +61,10 @@ struct feed {
     struct map units;
     struct map sets; /* By the hash of the name. */
     struct effort effort;
+    struct score score;
+    struct timeline commits;
+    uint64_t matching_ns; /* Of the last part. */
+    struct roster_place scored_place;
     struct roster_place advanced_place;
     struct roster_place held_place;
 };
@@ -64,8 +72,9 @@ struct feed {
 /* What a unit's matches go to: a pipeline, a group, or a member of a lockstep set. */
 struct taker {
     bool (*has_room)(const void *self);
-    /* Takes every match in [first, end), or a gap. The run is borrowed. */
-    void (*take)(void *self, struct slice run, uint64_t first, uint64_t end, bool is_gap);
+    /* Takes every match in [first, end), `count` in all, or a gap. The run is borrowed. */
+    void (*take)(void *self, struct slice run, uint64_t count, uint64_t first, uint64_t end,
+                 bool is_gap);
     enum status (*attach)(void *self, struct link *link, const Wire__Attach *attach,
                           struct error *error);
     /* Tells its clients unless `reason` is NULL. */
@@ -82,6 +91,7 @@ struct unit {
     uint64_t token;
     uint64_t known_from;  /* Below this it has only a gap. */
     uint64_t queued_from; /* The least that `covered` can be. */
+    uint64_t timed_from;  /* Earlier events did not wait for us, but for the subscriber to come. */
 
     const struct taker *taker;
     void *self;            /* The taker's. */

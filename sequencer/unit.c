@@ -2,6 +2,7 @@
 
 #include "proto/base/must.h"
 #include "sequencer/catch_up.h"
+#include "sequencer/scoring.h"
 
 void unit_wake(struct unit *unit)
 {
@@ -17,6 +18,7 @@ struct unit *unit_new(struct feed *feed, const Wire__Place *place)
                           .token = place->token,
                           .known_from = place->known_from,
                           .queued_from = queued_from,
+                          .timed_from = feed->next,
                           .sent = place->from,
                           .covered = MAX(queued_from, feed->next)};
     MUST(map_put(&feed->units, unit->id, unit));
@@ -43,6 +45,7 @@ void unit_rewind(struct unit *unit, uint64_t position)
     unit_rest(unit);
     unit->covered = MAX(unit->sent, MAX(unit->queued_from, unit->feed->next));
     unit->sent = position;
+    unit->timed_from = unit->feed->next;
 }
 
 void unit_free(struct unit *unit, const struct error *reason)
@@ -61,6 +64,7 @@ void unit_remove(struct unit *unit, const struct error *reason)
 /* The unit's matches below `covered` are now for catch-up to find. */
 static void fall_back(struct unit *unit, uint64_t covered)
 {
+    scoring_count(unit->feed, SCORE_OVERFLOWS, 1);
     drop_queue(unit);
     unit->covered = covered;
     unit_wake(unit);
@@ -101,11 +105,14 @@ void unit_queue(struct unit *unit, const struct run_entry *entry, uint64_t part_
     }
 }
 
-void unit_deliver(struct unit *unit, struct slice run, uint64_t end, bool is_gap)
+void unit_deliver(struct unit *unit, struct slice run, uint64_t count, uint64_t end, bool is_gap)
 {
     uint64_t first = unit->sent;
     unit->sent = end;
-    unit->taker->take(unit->self, run, first, end, is_gap);
+    if (is_gap) {
+        scoring_count(unit->feed, SCORE_GAPS, 1);
+    }
+    unit->taker->take(unit->self, run, count, first, end, is_gap);
 }
 
 static void send_oldest_run(struct unit *unit)
@@ -117,7 +124,7 @@ static void send_oldest_run(struct unit *unit)
         roster_leave(&sequencer->queued, &unit->queued_place);
         oldest.end = unit->feed->next;
     }
-    unit_deliver(unit, oldest.run, oldest.end, false);
+    unit_deliver(unit, oldest.run, oldest.count, oldest.end, false);
     slice_release(&oldest.run);
 }
 
@@ -125,14 +132,14 @@ void unit_supply(struct unit *unit)
 {
     while (unit->sent < MAX(unit->covered, unit->feed->next) && unit->taker->has_room(unit->self)) {
         if (unit->sent < unit->known_from) {
-            unit_deliver(unit, (struct slice){0}, unit->known_from, true);
+            unit_deliver(unit, (struct slice){0}, 0, unit->known_from, true);
         } else if (unit->sent < unit->covered) {
             catch_up_wake(unit);
             return;
         } else if (queue_bytes(&unit->queue) > 0) {
             send_oldest_run(unit);
         } else {
-            unit_deliver(unit, (struct slice){0}, unit->feed->next, false);
+            unit_deliver(unit, (struct slice){0}, 0, unit->feed->next, false);
         }
     }
 }

@@ -22,8 +22,8 @@ void unit_wake(struct unit *unit);
 /* Gives the taker what it has room for, and how far the stream has got. */
 void unit_supply(struct unit *unit);
 
-/* Gives the taker, which has room, the range from `sent` to `end`. */
-void unit_deliver(struct unit *unit, struct slice run, uint64_t end, bool is_gap);
+/* Gives the taker, which has room, the range from `sent` to `end`, with `count` events. */
+void unit_deliver(struct unit *unit, struct slice run, uint64_t count, uint64_t end, bool is_gap);
 
 /* Queues nothing until it is rewound. The taker must have no room meanwhile. */
 void unit_rest(struct unit *unit);

@@ -10,7 +10,7 @@ enum {
     MARK_PRECISION = 64
 };
 
-static uint64_t oldest_ms(const struct stream *stream)
+uint64_t flow_oldest_ms(const struct stream *stream)
 {
     const struct flow *flow = &stream->pass->flow;
     return flow->marks.count == 0 ? 0
@@ -23,7 +23,7 @@ static void mark_commits(struct stream *stream)
     uint64_t now_ms = stream->broker->now.steady_ms;
     uint64_t events = stream->log.committed.events;
     if (flow->marks.count > 0 &&
-        now_ms - FIFO_LAST(&flow->marks).at_ms <= oldest_ms(stream) / MARK_PRECISION) {
+        now_ms - FIFO_LAST(&flow->marks).at_ms <= flow_oldest_ms(stream) / MARK_PRECISION) {
         FIFO_LAST(&flow->marks).events_end = events;
     } else if (events > flow->marked) {
         MUST(FIFO_PUSH(&flow->marks, (struct commit_mark){events, now_ms}));
@@ -40,7 +40,7 @@ void flow_advance(struct stream *stream)
     while (flow->counted < pass->done.events) {
         uint64_t end = MIN(FIFO_FIRST(&flow->marks).events_end, pass->done.events);
         flow->passed += end - flow->counted;
-        flow->waited_ms += (end - flow->counted) * oldest_ms(stream);
+        flow->waited_ms += (end - flow->counted) * flow_oldest_ms(stream);
         flow->counted = end;
         if (end == FIFO_FIRST(&flow->marks).events_end) {
             FIFO_DROP(&flow->marks);
@@ -107,7 +107,8 @@ void flow_sample(struct stream *stream, struct sample *sample)
         .arrived = flow->arrived, .passed = flow->passed, .backlog = flow->marked - flow->counted,
         .backlog_bytes = stream->log.committed.bytes - pass->done.bytes,
         .waiting_ms = flow->waited_ms / MAX(flow->passed, UINT64_C(1)),
-        .oldest_ms = oldest_ms(stream), .matchers = describe_width(stream, LAYER_MATCHERS, sample),
+        .oldest_ms = flow_oldest_ms(stream),
+        .matchers = describe_width(stream, LAYER_MATCHERS, sample),
         .sequencers = describe_width(stream, LAYER_SEQUENCERS, sample),
         .is_moving = !pass_is_settled(stream), .report = report);
     MUST(ARRAY_PUSH(&sample->flows, made));

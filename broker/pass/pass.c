@@ -98,12 +98,20 @@ void pass_end(struct stream *stream, const struct error *reason)
     layout_free(pass->layout, reason->status == STATUS_UNAVAILABLE && !stream_is_alone(stream));
     FIFO_RELEASE(&pass->ahead);
     FIFO_RELEASE(&pass->flow.marks);
+    timeline_release(&pass->commits);
     free(pass);
     stream->pass = NULL;
 }
 
+void pass_note_commit(struct stream *stream)
+{
+    timeline_note(&stream->pass->commits, stream->log.committed.position,
+                  cluster_clock_ns(stream->broker->cluster));
+}
+
 void pass_break(struct stream *stream)
 {
+    stream->counts[COUNT_PASS_BREAKS] += stream->pass->is_running;
     stream->pass->is_broken = true;
     stream->pass->is_running = false;
     stream_wake(stream);
@@ -111,9 +119,16 @@ void pass_break(struct stream *stream)
 
 void pass_take_progress(struct seat *seat, const Wire__Progress *progress)
 {
-    seat->has_answered |= progress->pass == seat->stream->pass->number;
-    seat->next = MAX(seat->next, progress->next);
-    stream_wake(seat->stream);
+    struct stream *stream = seat->stream;
+    seat->has_answered |= progress->pass == stream->pass->number;
+    if (progress->next > seat->next) {
+        seat->next = progress->next;
+        stream->pass->matching_ns = progress->matching_ns;
+    }
+    if (progress->score != NULL) {
+        score_add(progress->score, stream->scores, &stream->broker->timings.delivering);
+    }
+    stream_wake(stream);
 }
 
 static void free_what_has_passed(struct stream *stream)

@@ -17,6 +17,9 @@ void pass_begin(struct stream *stream);
 /* After STATUS_UNAVAILABLE the lanes stay for the next leader. */
 void pass_end(struct stream *stream, const struct error *reason);
 
+/* More of the log has just committed. */
+void pass_note_commit(struct stream *stream);
+
 void pass_advance(struct stream *stream);
 
 /* No sequencer needs an event below this. Without a pass, it is what has committed. */

@@ -6,6 +6,7 @@
 #include "proto/cubes/cubes.h"
 #include "proto/cubes/ring.h"
 #include "proto/match/run.h"
+#include "proto/metrics/timeline.h"
 
 enum track_stage {
     TRACK_INHERITING, /* It waits to hear what the lane has. */
@@ -74,6 +75,8 @@ struct sent_window {
     struct log_place end;
     uint64_t sent_ms;
     bool is_full;
+    uint64_t committed_ns; /* These two are by the clock for metrics. */
+    uint64_t sent_ns;
 };
 
 struct pass {
@@ -110,6 +113,9 @@ struct pass {
     size_t matcher_count;
     uint64_t sequencers[SEATS_MAX];
     size_t sequencer_count;
+
+    struct timeline commits; /* From `done` on. */
+    uint64_t matching_ns;    /* As a sequencer last said. */
 
     struct flow flow;
     uint64_t report_ms;

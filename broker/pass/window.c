@@ -18,6 +18,23 @@ bool window_has_room(const struct pass *pass)
            pass->sent.bytes - pass->done.bytes < WINDOWS_AHEAD_MAX * pass->window_bytes;
 }
 
+/* A window is held back only while others are out, so that wait is the slower layer's doing. The
+ * sequencers' share has the network in it. */
+static void time_window(struct stream *stream, const struct sent_window *window)
+{
+    struct broker *broker = stream->broker;
+    uint64_t events = window->end.events - stream->pass->done.events;
+    uint64_t trip_ns = elapsed_ns(window->sent_ns, cluster_clock_ns(broker->cluster));
+    uint64_t matching_ns = MIN(stream->pass->matching_ns, trip_ns);
+    uint64_t waits_ns[LAYER_COUNT] = {matching_ns, trip_ns - matching_ns};
+    waits_ns[2 * matching_ns >= trip_ns ? LAYER_MATCHERS : LAYER_SEQUENCERS] +=
+        elapsed_ns(window->committed_ns, window->sent_ns);
+    for (enum layer layer = 0; layer < LAYER_COUNT; layer++) {
+        histogram_add(&broker->timings.waiting[layer], waits_ns[layer], events);
+    }
+    stream->counts[COUNT_EXAMINED] += events;
+}
+
 void window_finish(struct stream *stream)
 {
     struct pass *pass = stream->pass;
@@ -29,6 +46,8 @@ void window_finish(struct stream *stream)
         pass->window_bytes =
             MIN(pass->window_bytes + window->end.bytes - pass->done.bytes, WINDOW_BYTES_MAX);
     }
+    time_window(stream, window);
+    timeline_forget(&pass->commits, window->end.position);
     pass->done = window->end;
     FIFO_DROP(&pass->ahead);
 }
@@ -99,12 +118,14 @@ void window_send(struct stream *stream)
         layout->tracks[0]->events += pass->sent.events - first.events;
         layout->cube_events[0] += pass->sent.events - first.events;
     }
+    uint64_t committed_ns = timeline_find(&pass->commits, first.position);
     MUST(FIFO_PUSH(&pass->ahead, (struct sent_window){pass->sent, stream->broker->now.steady_ms,
-                                                      pass->sent.bytes >= end_bytes}));
+                                                      pass->sent.bytes >= end_bytes, committed_ns,
+                                                      cluster_clock_ns(stream->broker->cluster)}));
     pass->floor_sent = pass->done.position;
-    const Wire__Message *envelope =
-        ENVELOPE(WINDOW, Window, window, .first = first.position, .end = pass->sent.position,
-                 .floor = pass->floor_sent, .is_run = layout->count > 1);
+    const Wire__Message *envelope = ENVELOPE(
+        WINDOW, Window, window, .first = first.position, .end = pass->sent.position,
+        .floor = pass->floor_sent, .is_run = layout->count > 1, .committed_ns = committed_ns);
     for (uint32_t i = 0; i < layout->count; i++) {
         struct track *track = layout->tracks[i];
         MUST(!track->window.out.failed);

@@ -14,6 +14,7 @@ void lead_begin(struct stream *stream, const struct charter *charter)
     struct lead *lead = stream->replica.lead = must_allocate(sizeof *lead);
     lead->epoch = charter->epoch;
     lead->epoch_end = UINT64_MAX;
+    stream->counts[COUNT_ELECTIONS] += charter->epoch > 1;
 
     /* Subscribers may have seen events that this copy has lost, so their positions stay unused. */
     lead->skip =

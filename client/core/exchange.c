@@ -54,9 +54,9 @@ static void ended(void *owner, const struct error *reason)
 
 static bool only_reads(struct bytes command)
 {
-    static const char *const readers[] = {"status",          "stream-list",      "stream-info",
-                                          "subscriber-list", "subscriber-info",  "scaling",
-                                          "scaling-history", "scaling-timeline", "subscriber-lag"};
+    static const char *const readers[] = {
+        "status",  "stream-list",     "stream-info",      "subscriber-list", "subscriber-info",
+        "scaling", "scaling-history", "scaling-timeline", "subscriber-lag",  "metrics"};
     bool is_reader = false;
     for (size_t i = 0; i < COUNT_OF(readers); i++) {
         is_reader |= bytes_equal(command, bytes_from_text(readers[i]));
@@ -67,11 +67,18 @@ static bool only_reads(struct bytes command)
 void exchange_begin(struct exchange *exchange, struct session *session,
                     const Wire__Message *question, struct watcher watcher)
 {
+    exchange_begin_at(exchange, session, NULL, question, watcher);
+}
+
+void exchange_begin_at(struct exchange *exchange, struct session *session, const char *address,
+                       const Wire__Message *question, struct watcher watcher)
+{
     static const struct route_handler handler = {open_link, {receive, NULL, ended}, fail};
     struct bytes command = bytes_from_wire(question->request->command);
     *exchange = (struct exchange){.route = {.session = session,
                                             .handler = &handler,
                                             .owner = exchange,
+                                            .address = address,
                                             .asks_once = !only_reads(command)},
                                   .watcher = watcher};
     if (!command_is_of_node(command)) {

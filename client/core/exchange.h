@@ -17,6 +17,10 @@ struct exchange {
 void exchange_begin(struct exchange *exchange, struct session *session,
                     const Wire__Message *question, struct watcher watcher);
 
+/* The same, of one broker and no other. Its address must last. */
+void exchange_begin_at(struct exchange *exchange, struct session *session, const char *address,
+                       const Wire__Message *question, struct watcher watcher);
+
 /* Accepts a zeroed struct. */
 void exchange_release(struct exchange *exchange);
 

@@ -118,6 +118,12 @@ static void ended(void *owner, const struct error *reason)
 static void try_to_open(struct route *route)
 {
     static const struct link_handler handler = {receive, resume, ended};
+    if (route->broker == NULL && route->address != NULL) {
+        aim_at(route, bytes_from_text(route->address));
+        if (route->broker == NULL) {
+            return;
+        }
+    }
     struct contact *broker =
         route->broker != NULL ? route->broker : contacts_pick(route->session, stream_hash(route));
     if (broker == NULL || !contact_is_lively(broker) ||

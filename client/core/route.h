@@ -33,8 +33,9 @@ struct route {
     struct session *session;
     const struct route_handler *handler;
     void *owner;
-    struct name stream; /* Empty if any broker will do. */
-    bool asks_once;     /* Its question may not be put again, so it is worth waiting for. */
+    struct name stream;  /* Empty if any broker will do. */
+    const char *address; /* Of the only broker that will do, or NULL. */
+    bool asks_once;      /* Its question may not be put again, so it is worth waiting for. */
 
     struct link *link;
     enum route_state state;

@@ -15,6 +15,7 @@ struct scaler_counts describe_counts(const struct fleet *fleet, enum layer layer
     counts.starting = counts_sum(tally.starting);
     counts.quarantined = counts_sum(tally.quarantined);
     counts.running = tally.running;
+    counts.hour_cost = tally.hour_cost;
     counts.wanted = fleet->config.driver.submit != NULL ? counts_sum(fleet->layers[layer].wanted)
                                                         : counts.serving + counts.starting;
     return counts;

@@ -3,11 +3,6 @@
 #include "proto/base/must.h"
 #include "proto/base/utf8.h"
 
-const char *layer_name(enum layer layer)
-{
-    return layer == LAYER_MATCHERS ? "matchers" : layer == LAYER_SEQUENCERS ? "sequencers" : "";
-}
-
 void make_printable(char *text)
 {
     for (size_t at = 0, size = strlen(text); at < size;) {

@@ -39,8 +39,5 @@ void history_date(struct history *history, uint64_t unix_ms);
 /* One line for the operator's log. */
 void history_write_line(const struct history_entry *entry, struct buffer *out);
 
-/* "matchers", "sequencers", or "" for LAYER_COUNT. */
-const char *layer_name(enum layer layer);
-
 /* Leaves one line of valid UTF-8, whatever a script printed or a cut left behind. */
 void make_printable(char *text);

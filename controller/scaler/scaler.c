@@ -330,6 +330,11 @@ struct scaler_counts scaler_count(const struct scaler *scaler, enum layer layer)
     return describe_counts(&scaler->fleet, layer);
 }
 
+const struct findings *scaler_findings(const struct scaler *scaler, enum layer layer)
+{
+    return &scaler->fleet.layers[layer].findings;
+}
+
 json_t *scaler_describe(const struct scaler *scaler)
 {
     json_t *json = describe_fleet(&scaler->fleet);

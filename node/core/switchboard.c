@@ -70,6 +70,11 @@ static enum status ask_controller(void *host, struct link *link, const Wire__Req
     return controller_ask(((struct switchboard *)host)->controller, link, request, error);
 }
 
+static void expose_scaling(void *host, struct exposition *out)
+{
+    controller_expose(((const struct switchboard *)host)->controller, out);
+}
+
 struct switchboard *switchboard_new(const struct switchboard_config *config)
 {
     struct switchboard *board = must_allocate(sizeof *board);
@@ -78,8 +83,9 @@ struct switchboard *switchboard_new(const struct switchboard_config *config)
     cluster.outlet = (struct outlet){send_frame, board};
     cluster.end_peer = end_peer;
     board->cluster = cluster_new(&cluster);
-    board->broker = broker_new(&(struct broker_config){
-        board->cluster, config->settings, config->disk, read_facts, ask_controller, board});
+    board->broker =
+        broker_new(&(struct broker_config){board->cluster, config->settings, config->disk,
+                                           read_facts, ask_controller, expose_scaling, board});
     struct meter meter = {.read_cpu_ns = config->read_cpu_ns,
                           .events_per_s_max = config->events_per_s_max};
     board->matcher = matcher_new(board->cluster, meter);

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "node/disk/clock.h"
 #include "proto/base/must.h"
 
 #define FREED_AT_ONCE ((off_t)(4 * MIB))
@@ -101,6 +102,14 @@ static bool undo_append(const struct folder *folder, const struct disk_job *job,
                                 sync_names(folder, target->stream) == 0));
 }
 
+static int time_sync(int file, uint64_t *taken_ns)
+{
+    uint64_t began_ns = read_clock_ns(CLOCK_MONOTONIC);
+    int code = fdatasync(file) == 0 ? 0 : errno;
+    *taken_ns = read_clock_ns(CLOCK_MONOTONIC) - began_ns;
+    return code;
+}
+
 static void append(const struct folder *folder, struct disk_job *job, struct target *target)
 {
     struct path path = path_of(job, "");
@@ -115,8 +124,8 @@ static void append(const struct folder *folder, struct disk_job *job, struct tar
         return;
     }
     code = write_pieces(target->file, job);
-    if (code == 0 && !job->skips_sync && fdatasync(target->file) != 0) {
-        code = errno;
+    if (code == 0 && !job->skips_sync) {
+        code = time_sync(target->file, &job->sync_ns);
     }
     if (code == 0 && job->offset == 0) {
         code = sync_names(folder, target->stream);

@@ -22,6 +22,7 @@ void call_respond(struct call *call, unsigned code, const char *type, struct MHD
     }
     call->response = must_have(response);
     call->code = code;
+    metrics_count_answer(call);
     if (type != NULL) {
         call_set_header(call, "Content-Type", type);
     }

@@ -12,6 +12,7 @@ static const struct endpoint endpoints[] = {
     {"GET", "/", NEEDS_NOTHING, .serve = dashboard_serve},
     {"GET", "/dashboard/{file}", NEEDS_NOTHING, .serve = dashboard_serve},
     {"GET", "/healthz", NEEDS_NOTHING, .serve = admin_check_health},
+    {"GET", "/metrics", NEEDS_READER, .serve = metrics_serve},
     {"GET", "/v1/status", NEEDS_TOKEN, admin_relay, .command = "status"},
     {"GET", "/v1/streams", NEEDS_TOKEN, admin_relay, .command = "stream-list"},
     {"GET", STREAM, RIGHTS_OF_CLIENTS, admin_relay, "stream-info", .parameters = "since"},

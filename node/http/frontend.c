@@ -1,6 +1,7 @@
 #include "node/http/frontend.h"
 
 #include "client/waiting.h"
+#include "node/disk/clock.h"
 #include "node/disk/quiet_thread.h"
 #include "node/http/call.h"
 #include "node/http/screen.h"
@@ -118,6 +119,7 @@ enum status frontend_open(const struct settings *settings, const struct curve_ke
     }
     struct frontend *made = must_allocate(sizeof *made);
     made->settings = settings;
+    made->counts.started_unix_ns = read_clock_ns(CLOCK_REALTIME);
     made->needs_tokens = keys != NULL;
     made->obstacle = "the node is starting";
     enum status status = listener_open(&made->listener, made, error);
@@ -160,6 +162,7 @@ void frontend_close(struct frontend *frontend)
     discard_rules(frontend->new_rules);
     rules_release(&frontend->rules);
     ev_loop_destroy(frontend->loop);
+    ARRAY_RELEASE(&frontend->counts.answers);
     free(frontend);
 }
 

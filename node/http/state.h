@@ -7,6 +7,7 @@
 #include "node/alarm.h"
 #include "node/http/frontend.h"
 #include "node/http/listener.h"
+#include "node/http/metrics.h"
 #include "node/http/uplink.h"
 
 struct frontend {
@@ -18,6 +19,7 @@ struct frontend {
     struct curve_keys keys;
     struct rules rules;
 
+    struct http_counts counts;
     struct roster calls;
     struct roster stirred; /* The calls that have something new to look at. */
     bool is_due;           /* Another turn, with no wait. */

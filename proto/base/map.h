@@ -25,5 +25,6 @@ MUST_USE bool map_put(struct map *map, uint64_t key, void *value);
 
 void map_remove(struct map *map, uint64_t key);
 
-/* Visits the values, from `*place` = 0 until it gives NULL. The map must not change meanwhile. */
+/* Visits the values, from `*place` = 0 until it gives NULL. If the map changes meanwhile, some
+ * may be missed or come twice. */
 void *map_next(const struct map *map, size_t *place);

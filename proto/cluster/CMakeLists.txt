@@ -1,1 +1,1 @@
-seula_library(cluster link)
+seula_library(cluster link metrics)

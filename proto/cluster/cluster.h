@@ -47,6 +47,9 @@ struct cluster_config {
     const char *parent;  /* The address of a node without etcd to work for, or NULL. */
     uint64_t timeout_ms; /* A node that is silent for this long is taken to be gone. */
 
+    /* Unix time, for metrics alone: nothing is decided by it. May be NULL. */
+    uint64_t (*read_clock_ns)(void);
+
     struct outlet outlet;
     struct dialler dialler;
     struct guard guard;
@@ -102,6 +105,13 @@ struct store_listener cluster_listener(struct cluster *cluster);
 static inline bool cluster_is_alone(const struct cluster *cluster)
 {
     return cluster->config.store.submit == NULL;
+}
+
+/* For timing what is over within a step. Without a clock it is the time of the step. */
+static inline uint64_t cluster_clock_ns(const struct cluster *cluster)
+{
+    return cluster->config.read_clock_ns != NULL ? cluster->config.read_clock_ns()
+                                                 : cluster->now_ms * 1000000;
 }
 
 /* Whether the peer is a node that we have dialled, or that has joined us. */

@@ -16,6 +16,12 @@ static inline enum role layer_role(enum layer layer)
     return layer == LAYER_MATCHERS ? ROLE_MATCHER : ROLE_SEQUENCER;
 }
 
+/* "matchers", "sequencers", or "" for LAYER_COUNT. */
+static inline const char *layer_name(enum layer layer)
+{
+    return layer == LAYER_MATCHERS ? "matchers" : layer == LAYER_SEQUENCERS ? "sequencers" : "";
+}
+
 static inline enum layer layer_other(enum layer layer)
 {
     return layer == LAYER_MATCHERS ? LAYER_SEQUENCERS : LAYER_MATCHERS;

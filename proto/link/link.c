@@ -54,6 +54,11 @@ void link_adopt(struct link *link, const struct link_handler *handler, void *own
     link_set_window(link, window_bytes);
 }
 
+void link_count_refusal(struct link *link, enum status status)
+{
+    link->table->refusals[status] += link_trusted_role(link) == ROLE_CLIENT;
+}
+
 void link_close(struct link *link, const struct error *reason)
 {
     if (link == NULL) {
@@ -63,6 +68,7 @@ void link_close(struct link *link, const struct error *reason)
         link_emit(link, FRAME_CLOSE, NULL, (struct slice){0});
     } else {
         Wire__Failure failure = wire_failure(reason);
+        link_count_refusal(link, reason->status);
         link_emit(link, FRAME_CLOSE, ENVELOPE_OF(FAILURE, failure, &failure), (struct slice){0});
     }
     links_forget(link);

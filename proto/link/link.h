@@ -41,6 +41,9 @@ void link_adopt(struct link *link, const struct link_handler *handler, void *own
 /* `reason`, which may be NULL, goes to the other side. Accepts a NULL link. */
 void link_close(struct link *link, const struct error *reason);
 
+/* For a refusal that leaves the link open. link_close counts its own. */
+void link_count_refusal(struct link *link, enum status status);
+
 void link_send(struct link *link, const Wire__Message *envelope);
 
 /* For an answer whose size its request has bounded. */

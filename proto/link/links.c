@@ -322,3 +322,8 @@ size_t links_peer_count(const struct links *links)
 {
     return links->peers.count - (map_get(&links->peers, PEER_SELF) != NULL);
 }
+
+uint64_t links_refusal_count(const struct links *links, enum status status)
+{
+    return links->refusals[status];
+}

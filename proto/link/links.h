@@ -56,3 +56,6 @@ uint64_t links_step(struct links *links, uint64_t now_ms);
 
 /* The other processes that have links, nodes included. */
 size_t links_peer_count(const struct links *links);
+
+/* How often clients have been given this failure. */
+uint64_t links_refusal_count(const struct links *links, enum status status);

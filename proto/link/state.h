@@ -44,6 +44,7 @@ struct links {
     struct roster closed; /* Freed at the next step, since a callback may close its own link. */
     struct buffer packed;
     uint64_t next_tick_ms;
+    uint64_t refusals[STATUS_COUNT];
 };
 
 /* `envelope` may be NULL. */

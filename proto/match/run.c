@@ -31,6 +31,7 @@ void run_write(struct run_writer *writer, const struct run_entry *entry)
         out->size = (size_t)(store_sized(store_sized(at, entry->event), entry->groups) - out->data);
     }
     writer->end = entry->position + 1;
+    writer->count++;
 }
 
 void run_write_group(struct buffer *groups, uint64_t subscriber, const uint64_t *ids, size_t count,

@@ -28,7 +28,8 @@ struct run_group {
 /* A zeroed struct is an empty run. Release `out` when done. */
 struct run_writer {
     struct buffer out;
-    uint64_t end; /* The last entry's position plus one. */
+    uint64_t count; /* Of entries. */
+    uint64_t end;   /* The last entry's position plus one. */
     size_t names_offset;
     size_t names_size;
     uint64_t names_serial;

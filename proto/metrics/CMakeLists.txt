@@ -1,0 +1,1 @@
+seula_library(metrics wire)
