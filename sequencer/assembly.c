@@ -153,7 +153,7 @@ static enum status receive(void *owner, const struct message *message, struct er
     }
     source->end = part->end;
     source->feed->matching_ns = part->matching_ns;
-    timeline_note(&source->feed->commits, part->end, part->committed_ns);
+    chronicle_note(&source->feed->commits, part->end, part->committed_ns);
     struct part held = {.cost = message->cost};
     MUST(slice_keep(&held.run, message->bulk) && FIFO_PUSH(&source->parts, held));
     if (source->parts.count == 1) {

@@ -20,7 +20,7 @@ void feed_free(struct feed *feed, const struct error *reason)
     roster_leave(&feed->sequencer->advanced, &feed->advanced_place);
     roster_leave(&feed->sequencer->held_back, &feed->held_place);
     roster_leave(&feed->sequencer->scored, &feed->scored_place);
-    timeline_release(&feed->commits);
+    chronicle_release(&feed->commits);
     meter_forget(&feed->sequencer->meter, &feed->effort);
     map_remove(&feed->sequencer->feeds, feed->id);
     free(feed);

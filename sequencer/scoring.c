@@ -19,7 +19,7 @@ void scoring_count_delivery(const struct unit *unit, struct bytes run, uint64_t 
     scoring_count(feed, SCORE_DELIVERED, events);
     scoring_count(feed, SCORE_DELIVERED_BYTES, run.size);
     uint64_t committed_ns =
-        first.position < unit->timed_from ? 0 : timeline_find(&feed->commits, first.position);
+        first.position < unit->timed_from ? 0 : chronicle_find(&feed->commits, first.position);
     if (committed_ns != 0) {
         uint64_t now_ns = cluster_clock_ns(feed->sequencer->config.cluster);
         histogram_add(&feed->score.latency, elapsed_ns(committed_ns, now_ns), events);

@@ -5,8 +5,8 @@
 #include "proto/base/random.h"
 #include "proto/base/roster.h"
 #include "proto/base/stream_name.h"
+#include "proto/metrics/chronicle.h"
 #include "proto/metrics/score.h"
-#include "proto/metrics/timeline.h"
 #include "sequencer/pgbuilder.h"
 #include "sequencer/queue.h"
 #include "sequencer/sequencer.h"
@@ -62,7 +62,7 @@ struct feed {
     struct map sets; /* By the hash of the name. */
     struct effort effort;
     struct score score;
-    struct timeline commits;
+    struct chronicle commits;
     uint64_t matching_ns; /* Of the last part. */
     struct roster_place scored_place;
     struct roster_place advanced_place;

@@ -98,15 +98,15 @@ void pass_end(struct stream *stream, const struct error *reason)
     layout_free(pass->layout, reason->status == STATUS_UNAVAILABLE && !stream_is_alone(stream));
     FIFO_RELEASE(&pass->ahead);
     FIFO_RELEASE(&pass->flow.marks);
-    timeline_release(&pass->commits);
+    chronicle_release(&pass->commits);
     free(pass);
     stream->pass = NULL;
 }
 
 void pass_note_commit(struct stream *stream)
 {
-    timeline_note(&stream->pass->commits, stream->log.committed.position,
-                  cluster_clock_ns(stream->broker->cluster));
+    chronicle_note(&stream->pass->commits, stream->log.committed.position,
+                   cluster_clock_ns(stream->broker->cluster));
 }
 
 void pass_break(struct stream *stream)

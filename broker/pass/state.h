@@ -6,7 +6,7 @@
 #include "proto/cubes/cubes.h"
 #include "proto/cubes/ring.h"
 #include "proto/match/run.h"
-#include "proto/metrics/timeline.h"
+#include "proto/metrics/chronicle.h"
 
 enum track_stage {
     TRACK_INHERITING, /* It waits to hear what the lane has. */
@@ -114,8 +114,8 @@ struct pass {
     uint64_t sequencers[SEATS_MAX];
     size_t sequencer_count;
 
-    struct timeline commits; /* From `done` on. */
-    uint64_t matching_ns;    /* As a sequencer last said. */
+    struct chronicle commits; /* From `done` on. */
+    uint64_t matching_ns;     /* As a sequencer last said. */
 
     struct flow flow;
     uint64_t report_ms;

@@ -47,7 +47,7 @@ void window_finish(struct stream *stream)
             MIN(pass->window_bytes + window->end.bytes - pass->done.bytes, WINDOW_BYTES_MAX);
     }
     time_window(stream, window);
-    timeline_forget(&pass->commits, window->end.position);
+    chronicle_forget(&pass->commits, window->end.position);
     pass->done = window->end;
     FIFO_DROP(&pass->ahead);
 }
@@ -118,7 +118,7 @@ void window_send(struct stream *stream)
         layout->tracks[0]->events += pass->sent.events - first.events;
         layout->cube_events[0] += pass->sent.events - first.events;
     }
-    uint64_t committed_ns = timeline_find(&pass->commits, first.position);
+    uint64_t committed_ns = chronicle_find(&pass->commits, first.position);
     MUST(FIFO_PUSH(&pass->ahead, (struct sent_window){pass->sent, stream->broker->now.steady_ms,
                                                       pass->sent.bytes >= end_bytes, committed_ns,
                                                       cluster_clock_ns(stream->broker->cluster)}));

@@ -1,7 +1,7 @@
 #include "proto/base/random.h"
+#include "proto/metrics/chronicle.h"
 #include "proto/metrics/exposition.h"
 #include "proto/metrics/score.h"
-#include "proto/metrics/timeline.h"
 #include "tests/unit/testing.h"
 
 TEST(samples_go_to_their_families_and_labels_are_escaped)
@@ -59,7 +59,7 @@ TEST(a_score_from_a_later_version_adds_only_what_is_known)
     assert_true(sum.latency.sum_s == 2);
 }
 
-TEST(a_timeline_stays_small_and_errs_by_a_small_share_of_an_age)
+TEST(a_chronicle_stays_small_and_errs_by_an_eighth_of_an_age_at_most)
 {
     enum {
         COUNT = 100000
@@ -67,22 +67,22 @@ TEST(a_timeline_stays_small_and_errs_by_a_small_share_of_an_age)
     static uint64_t times_ns[COUNT];
     for (uint64_t spread = 1; spread <= 37; spread += 12) {
         struct random random = {spread};
-        struct timeline timeline = {0};
+        struct chronicle chronicle = {0};
         uint64_t now_ns = 1;
         for (uint64_t position = 0; position < COUNT; position++) {
             now_ns += random_below(&random, UINT64_C(100) << random_below(&random, spread));
-            timeline_note(&timeline, position + 1, times_ns[position] = now_ns);
-            assert_true(timeline.marks.count <= TIMELINE_MARKS_MAX);
-            assert_int_equal(timeline_find(&timeline, position), now_ns);
+            chronicle_note(&chronicle, position + 1, times_ns[position] = now_ns);
+            assert_true(chronicle.marks.count <= CHRONICLE_MARKS_MAX);
+            assert_int_equal(chronicle_find(&chronicle, position), now_ns);
         }
         for (uint64_t position = 0; position < COUNT; position++) {
             uint64_t at_ns = times_ns[position];
-            assert_in_range(at_ns - timeline_find(&timeline, position), 0, (now_ns - at_ns) / 7);
+            assert_in_range(at_ns - chronicle_find(&chronicle, position), 0, (now_ns - at_ns) / 8);
         }
-        assert_int_equal(timeline_find(&timeline, COUNT), 0);
-        timeline_forget(&timeline, COUNT);
-        assert_int_equal(timeline.marks.count, 0);
-        timeline_release(&timeline);
+        assert_int_equal(chronicle_find(&chronicle, COUNT), 0);
+        chronicle_forget(&chronicle, COUNT);
+        assert_int_equal(chronicle.marks.count, 0);
+        chronicle_release(&chronicle);
     }
 }
 
@@ -92,7 +92,7 @@ int main(void)
         cmocka_unit_test(samples_go_to_their_families_and_labels_are_escaped),
         cmocka_unit_test(a_bucket_holds_its_bound_and_all_below),
         cmocka_unit_test(a_score_from_a_later_version_adds_only_what_is_known),
-        cmocka_unit_test(a_timeline_stays_small_and_errs_by_a_small_share_of_an_age),
+        cmocka_unit_test(a_chronicle_stays_small_and_errs_by_an_eighth_of_an_age_at_most),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
