@@ -1,1 +1,1 @@
-seula_program(seula seula_static formats filter PkgConfig::jansson PkgConfig::czmq)
+seula_program(seula seula_static formats filter PkgConfig::jansson PkgConfig::czmq PkgConfig::sodium)

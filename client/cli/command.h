@@ -36,7 +36,7 @@ extern const struct command pub_command, sub_command, explain_command, status_co
     stream_delete_command, subscriber_list_command, subscriber_info_command,
     subscriber_delete_command, scale_matchers_command, scale_sequencers_command, scaling_command,
     scaling_history_command, scaling_set_command, scaling_reset_command, node_list_command,
-    node_drain_command, keygen_command;
+    node_drain_command, keygen_command, token_command;
 
 /* In the order of --help. It ends with NULL. */
 extern const struct command *const commands[];

@@ -9,12 +9,10 @@
 /* czmq would write over a file, and make it readable by all. So it is given one that is ours. */
 static enum status save(zcert_t *pair, const char *path, bool is_secret, struct error *error)
 {
-    int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, is_secret ? 0600 : 0644);
-    if (file < 0) {
-        return errno == EEXIST
-                   ? FAIL(error, STATUS_CONFLICT, "%s exists; remove it, or give another name",
-                          path)
-                   : FAIL(error, STATUS_SYSTEM, "cannot make %s: %s", path, strerror(errno));
+    int file;
+    enum status status = output_create(path, is_secret ? 0600 : 0644, &file, error);
+    if (status != STATUS_OK) {
+        return status;
     }
     bool is_saved =
         (is_secret ? zcert_save_secret : zcert_save_public)(pair, path) == 0 && fsync(file) == 0;

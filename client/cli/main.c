@@ -31,6 +31,7 @@ const struct command *const commands[] = {
     &node_list_command,
     &node_drain_command,
     &keygen_command,
+    &token_command,
     NULL,
 };
 

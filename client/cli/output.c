@@ -1,6 +1,7 @@
 #include "client/cli/output.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <unistd.h>
 
@@ -22,4 +23,15 @@ enum status output_write(struct buffer *text, struct error *error)
     }
     buffer_clear(text);
     return status;
+}
+
+enum status output_create(const char *path, unsigned mode, int *file, struct error *error)
+{
+    *file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    if (*file >= 0) {
+        return STATUS_OK;
+    }
+    return errno == EEXIST
+               ? FAIL(error, STATUS_CONFLICT, "%s exists; remove it, or give another name", path)
+               : FAIL(error, STATUS_SYSTEM, "cannot make %s: %s", path, strerror(errno));
 }

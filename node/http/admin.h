@@ -5,6 +5,9 @@
 
 void admin_check_health(struct call *call);
 
+/* Serves the OpenAPI file. */
+void admin_describe(struct call *call);
+
 /* Answers with what a broker says to the endpoint's command. */
 void admin_relay(struct call *call);
 

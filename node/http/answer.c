@@ -79,6 +79,8 @@ void call_answer_json(struct call *call, unsigned code, json_t *json)
 unsigned status_code(enum status status)
 {
     switch (status) {
+    case STATUS_OK:
+        return MHD_HTTP_OK;
     case STATUS_INVALID:
         return MHD_HTTP_BAD_REQUEST;
     case STATUS_DENIED:
@@ -127,18 +129,24 @@ json_t *failure_json(const struct error *error)
                                message_json(error->message)));
 }
 
+bool call_is_event_source(const struct call *call)
+{
+    const char *accepted = call_header(call, "Accept");
+    return accepted != NULL && strcmp(accepted, TYPE_EVENT_STREAM) == 0 &&
+           strcmp(call->method, "GET") == 0;
+}
+
 /* An EventSource gives up for good on any code but 200, so a passing failure is sent as a stream
  * that ends at once. */
 static void fail_with(struct call *call, unsigned code, const struct error *error)
 {
-    const char *accepted = call_header(call, "Accept");
     bool is_passing = code == MHD_HTTP_SERVICE_UNAVAILABLE || code == MHD_HTTP_GATEWAY_TIMEOUT;
     if (call->response != NULL) {
         return;
     }
-    if (is_passing && accepted != NULL && strcmp(accepted, TYPE_EVENT_STREAM) == 0) {
-        answer_between(call, MHD_HTTP_OK, TYPE_EVENT_STREAM,
-                       "retry: 1000\nevent: failure\ndata: ", failure_json(error), "\n\n");
+    if (is_passing && call_is_event_source(call)) {
+        answer_between(call, MHD_HTTP_OK, TYPE_EVENT_STREAM, SSE_RETRY ": ", failure_json(error),
+                       "\n\n");
         return;
     }
     call_answer_json(call, code, failure_json(error));

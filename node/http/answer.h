@@ -5,6 +5,9 @@
 
 #define TYPE_JSON "application/json"
 #define TYPE_EVENT_STREAM "text/event-stream"
+#define SSE_RETRY "retry: 1000\n"
+
+bool call_is_event_source(const struct call *call);
 
 /* Takes the response, and adds the headers that all have. `type` may be NULL. */
 void call_respond(struct call *call, unsigned code, const char *type,

@@ -185,6 +185,9 @@ void call_complete(void *unused, struct MHD_Connection *connection, void **conte
     (void)code;
     struct call *call = *context;
     caller_start_clock(caller_of(connection));
+    /* A stream of events has turned it off. */
+    MHD_set_connection_option(connection, MHD_CONNECTION_OPTION_TIMEOUT,
+                              listener_idle_s(&caller_of(connection)->frontend->listener));
     if (call == NULL) {
         return;
     }

@@ -2,6 +2,9 @@
 
 #include "node/http/admin.h"
 #include "node/http/dashboard.h"
+#include "node/http/explaining.h"
+#include "node/http/publishing.h"
+#include "node/http/tailing.h"
 #include "proto/base/must.h"
 
 #define STREAM "/v1/streams/{stream}"
@@ -13,6 +16,11 @@ static const struct endpoint endpoints[] = {
     {"GET", "/dashboard/{file}", NEEDS_NOTHING, .serve = dashboard_serve},
     {"GET", "/healthz", NEEDS_NOTHING, .serve = admin_check_health},
     {"GET", "/metrics", NEEDS_READER, .serve = metrics_serve},
+    {"GET", "/openapi.json", NEEDS_NOTHING, .serve = admin_describe},
+    {"POST", STREAM "/events", NEEDS_PUBLISH, publishing_serve, .parameters = PUBLISHING_PARAMETERS,
+     .streams_body = true},
+    {"GET", STREAM "/events", NEEDS_SUBSCRIBE, tailing_serve, .parameters = WISH_PARAMETERS},
+    {"POST", "/v1/explain", NEEDS_TOKEN, .serve = explaining_serve},
     {"GET", "/v1/status", NEEDS_TOKEN, admin_relay, .command = "status"},
     {"GET", "/v1/streams", NEEDS_TOKEN, admin_relay, .command = "stream-list"},
     {"GET", STREAM, RIGHTS_OF_CLIENTS, admin_relay, "stream-info", .parameters = "since"},

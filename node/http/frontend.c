@@ -86,6 +86,7 @@ static void *run(void *argument)
         call_resume(call);
     }
     listener_close(&frontend->listener);
+    publishers_release(&frontend->publishers);
     uplink_close(&frontend->uplink);
     return NULL;
 }
@@ -135,12 +136,20 @@ enum status frontend_open(const struct settings *settings, const struct curve_ke
     made->rules = rules_copy(rules);
     made->keys = keys != NULL ? *keys : made->keys;
     uplink_open(&made->uplink, made->loop, settings, keys != NULL ? &made->keys : NULL);
+    made->publishers = (struct publishers){.loop = made->loop, .session = &made->uplink.session};
     watch(made);
     MUST(quiet_thread_start(&made->thread, run, made) == 0);
     say("serving HTTP at %s://%s", settings->http_cert[0] != '\0' ? "https" : "http",
         address_text(&made->listener.address).text);
     *frontend = made;
     return STATUS_OK;
+}
+
+enum status frontend_check(const struct settings *settings, struct error *error)
+{
+    return settings->http.host[0] == '\0'
+               ? STATUS_OK
+               : listener_check(&(struct frontend){.settings = settings}, error);
 }
 
 static void discard_rules(struct rules *rules)

@@ -19,6 +19,10 @@ MUST_USE enum status frontend_open(const struct settings *settings, const struct
                                    const struct rules *rules, struct frontend **frontend,
                                    struct error *error);
 
+/* Finds the faults in the settings, the certificate and its key that opening would. It binds
+ * nothing. */
+MUST_USE enum status frontend_check(const struct settings *settings, struct error *error);
+
 /* Gives the calls that are under way a moment to end. */
 void frontend_close(struct frontend *frontend);
 

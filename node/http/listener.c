@@ -16,6 +16,11 @@ enum {
 #define URL_FILTER_BYTES_MAX (256 * KIB)
 #define TLS_PRIORITIES "NORMAL:-VERS-TLS1.0:-VERS-TLS1.1"
 
+unsigned listener_idle_s(const struct listener *listener)
+{
+    return (unsigned)(listener->frontend->settings->http_timeout_ms + 999) / 1000;
+}
+
 struct caller *caller_of(struct MHD_Connection *connection)
 {
     return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
@@ -112,6 +117,7 @@ static enum status bind_socket(struct address *address, struct addrinfo *found, 
     return STATUS_OK;
 }
 
+/* With a NULL `descriptor`, it only checks the address. */
 static enum status open_socket(struct listener *listener, int *descriptor, struct error *error)
 {
     struct address *address = &listener->address;
@@ -126,7 +132,7 @@ static enum status open_socket(struct listener *listener, int *descriptor, struc
                     address_text(address).text, gai_strerror(code));
     }
     enum status status = check_exposure(listener->frontend->settings, found->ai_addr, error);
-    if (status == STATUS_OK) {
+    if (status == STATUS_OK && descriptor != NULL) {
         status = bind_socket(address, found, descriptor, error);
     }
     freeaddrinfo(found);
@@ -164,21 +170,23 @@ static struct MHD_Daemon *start_daemon(struct listener *listener, int descriptor
         {MHD_OPTION_HTTPS_PRIORITIES, 0, TLS_PRIORITIES},
         {MHD_OPTION_END, 0, NULL}};
     struct MHD_OptionItem options[] = {
-        {MHD_OPTION_LISTEN_SOCKET, descriptor, NULL},
         {MHD_OPTION_CONNECTION_LIMIT, (intptr_t)settings->broker.connections_max + SURPLUS_MAX,
          NULL},
         {MHD_OPTION_CONNECTION_MEMORY_LIMIT, (intptr_t)find_connection_bytes(settings), NULL},
-        {MHD_OPTION_CONNECTION_TIMEOUT, (intptr_t)(settings->http_timeout_ms + 999) / 1000, NULL},
+        {MHD_OPTION_CONNECTION_TIMEOUT, listener_idle_s(listener), NULL},
         {MHD_OPTION_NOTIFY_CONNECTION, (intptr_t)note_connection, listener},
         {MHD_OPTION_URI_LOG_CALLBACK, (intptr_t)note_url, NULL},
         {MHD_OPTION_NOTIFY_COMPLETED, (intptr_t)call_complete, NULL},
+        {descriptor >= 0 ? MHD_OPTION_LISTEN_SOCKET : MHD_OPTION_END, descriptor, NULL},
         {MHD_OPTION_END, 0, NULL}};
-    return MHD_start_daemon(MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME | (has_tls ? MHD_USE_TLS : 0),
-                            0, NULL, NULL, call_handle, listener->frontend, MHD_OPTION_ARRAY,
+    unsigned flags = MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME | (has_tls ? MHD_USE_TLS : 0) |
+                     (descriptor < 0 ? MHD_USE_NO_LISTEN_SOCKET : 0);
+    return MHD_start_daemon(flags, 0, NULL, NULL, call_handle, listener->frontend, MHD_OPTION_ARRAY,
                             options, MHD_OPTION_ARRAY, tls, MHD_OPTION_END);
 }
 
-enum status listener_open(struct listener *listener, struct frontend *frontend, struct error *error)
+static enum status set_up(struct listener *listener, struct frontend *frontend, bool binds,
+                          struct error *error)
 {
     const struct settings *settings = frontend->settings;
     *listener = (struct listener){.frontend = frontend, .address = settings->http};
@@ -189,7 +197,8 @@ enum status listener_open(struct listener *listener, struct frontend *frontend, 
         status = read_pem("--http-key", settings->http_key, &listener->key, error);
     }
     int descriptor = -1;
-    if (status == STATUS_OK && (status = open_socket(listener, &descriptor, error)) == STATUS_OK &&
+    if (status == STATUS_OK &&
+        (status = open_socket(listener, binds ? &descriptor : NULL, error)) == STATUS_OK &&
         (listener->daemon = start_daemon(listener, descriptor)) == NULL) {
         status = listener->key.size > 0
                      ? FAIL(error, STATUS_INVALID,
@@ -200,6 +209,20 @@ enum status listener_open(struct listener *listener, struct frontend *frontend, 
     }
     if (status != STATUS_OK) {
         listener_close(listener);
+    }
+    return status;
+}
+
+enum status listener_open(struct listener *listener, struct frontend *frontend, struct error *error)
+{
+    return set_up(listener, frontend, true, error);
+}
+
+enum status listener_check(struct frontend *frontend, struct error *error)
+{
+    enum status status = set_up(&frontend->listener, frontend, false, error);
+    if (status == STATUS_OK) {
+        listener_close(&frontend->listener);
     }
     return status;
 }

@@ -32,11 +32,17 @@ MUST_USE enum status listener_open(struct listener *listener, struct frontend *f
                                    struct error *error);
 void listener_close(struct listener *listener);
 
+/* Does all that opening does, but for binding. */
+MUST_USE enum status listener_check(struct frontend *frontend, struct error *error);
+
 /* It is readable when a run is due. So is one after a call has resumed. */
 int listener_descriptor(const struct listener *listener);
 
 /* Returns when to call it again. */
 uint64_t listener_run(struct listener *listener, uint64_t now_ms);
+
+/* http-timeout, as libmicrohttpd takes it. */
+unsigned listener_idle_s(const struct listener *listener);
 
 struct caller *caller_of(struct MHD_Connection *connection);
 

@@ -8,6 +8,7 @@
 #include "node/http/frontend.h"
 #include "node/http/listener.h"
 #include "node/http/metrics.h"
+#include "node/http/publishers.h"
 #include "node/http/uplink.h"
 
 struct frontend {
@@ -15,6 +16,7 @@ struct frontend {
     struct ev_loop *loop;
     struct listener listener;
     struct uplink uplink;
+    struct publishers publishers;
     bool needs_tokens;
     struct curve_keys keys;
     struct rules rules;

@@ -1,0 +1,32 @@
+/* The text of server-sent events. An id is a bookmark: where to go on from, and in which life of
+ * the stream.
+ *
+ *     id: 18@36df5f834599fdd5
+ *     data: {"mag":5.1} */
+#pragma once
+
+#include "client/core/subscription_set.h"
+#include "proto/filter/filter.h"
+
+/* After the id of an answer's end. An EventSource that comes back with it is told to stop. */
+#define SSE_END_MARK ".end"
+
+struct sse {
+    struct buffer text;
+    bool with_meta;
+    struct filter *explained; /* Or NULL. */
+    uint64_t position;        /* Of the last id. */
+};
+
+void sse_release(struct sse *sse);
+
+/* Each appends a whole message, with the set's position as its id. */
+void sse_write_event(struct sse *sse, const struct subscription_set *set,
+                     const struct arrival *arrival);
+void sse_write_position(struct sse *sse, const struct subscription_set *set);
+void sse_write_gap(struct sse *sse, const struct subscription_set *set, const struct arrival *gap,
+                   const struct error *reason);
+void sse_write_end(struct sse *sse, const struct subscription_set *set);
+
+/* With no id. A failure that will pass is only a comment, since the client resumes. */
+void sse_write_failure(struct sse *sse, const char *name, const struct error *reason);
