@@ -51,3 +51,18 @@ def data(tmp_path):
 @pytest.fixture
 def server(programs, data):
     return programs.serve(data)
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    from browser import Browser  # Only here, so that the other tests run without Selenium.
+    browser = Browser()
+    yield browser
+    browser.driver.quit()
+
+
+@pytest.fixture
+def browser(chromium, programs):
+    """Its page is closed before the servers stop."""
+    yield chromium
+    chromium.leave()
