@@ -1,19 +1,13 @@
 """The HTTP API as a real browser uses it."""
 
 import http.server
-import re
 import signal
 import threading
 
 import pytest
 
 from support import ask, info, numbered, publish, replay
-
-HTTP = ["--http", "127.0.0.1:0"]
-
-
-def url_of(server):
-    return re.search(r"serving HTTP at (http://\S+:\d+)", server.process.messages)[1]
+from web import HTTP, Web
 
 
 class BlankPage(http.server.BaseHTTPRequestHandler):
@@ -38,14 +32,13 @@ def elsewhere():
 
 def test_an_event_source_resumes_across_restarts_with_no_hole_or_repeat(programs, data, browser, elsewhere):
     server = programs.serve(data, *HTTP, "--http-origins", elsewhere)
-    url = url_of(server)
-    port = url.removeprefix("http://")
+    web = Web(server)
     browser.open(elsewhere)
     browser.run("""window.got = [];
         const source = new EventSource(arguments[0]);
         source.onmessage = ({data}) => got.push(JSON.parse(data).n);
-        return new Promise((resolve) => source.addEventListener("subscribed", () => resolve()));""",
-                f"{url}/v1/streams/s/events?filter=n%253%3C%3E0")
+        return new Promise((resolve) => source.onopen = () => resolve());""",
+                web.locate("/v1/streams/s/events", filter="n % 3 <> 0"))
 
     # The first comes before any event has, and the others with events on their way.
     published = 0
@@ -56,7 +49,7 @@ def test_an_event_source_resumes_across_restarts_with_no_hole_or_repeat(programs
         publish(unseen, "s", numbered(published + before, published + before + 30))
         assert unseen.process.stop() == 0
         published += before + 30
-        server = programs.serve(data, "--http", port, "--http-origins", elsewhere)
+        server = programs.serve(data, "--http", web.address, "--http-origins", elsewhere)
         browser.wait_until(lambda: browser.run("return got.at(-1)") == published - 1)
 
     assert browser.run("return got") == [n for n in range(published) if n % 3 != 0]
@@ -108,7 +101,7 @@ def test_a_page_of_another_origin_can_neither_publish_nor_administer(programs, d
     server = serve_two_streams(programs, data, "--http-origins", "http://127.0.0.1:1")
     browser.open(elsewhere)
 
-    outcomes = browser.run(ATTEMPTS, url_of(server), ask(server, "status")["nodes"][0]["id"])
+    outcomes = browser.run(ATTEMPTS, Web(server).url, ask(server, "status")["nodes"][0]["id"])
 
     assert set(outcomes.values()) == {"blocked"}
     status = ask(server, "status")
@@ -122,7 +115,7 @@ def test_it_can_do_both_once_the_operator_allows_its_origin(programs, data, brow
     server = serve_two_streams(programs, data, "--http-origins", elsewhere)
     browser.open(elsewhere)
 
-    outcomes = browser.run(ATTEMPTS, url_of(server), None)
+    outcomes = browser.run(ATTEMPTS, Web(server).url, None)
 
     assert all(code in (200, 201) for code in outcomes.values()), outcomes
     assert sorted(stream["name"] for stream in ask(server, "status")["streams"]) == ["made", "s"]

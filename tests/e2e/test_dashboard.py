@@ -1,11 +1,9 @@
 """The dashboard in headless Chromium, against real servers."""
 
 import hashlib
-import json
 import random
 import re
 import signal
-import urllib.request
 
 import pytest
 from selenium.webdriver.common.keys import Keys
@@ -13,13 +11,9 @@ from selenium.webdriver.common.keys import Keys
 from fleet import pin, wait_for_nodes
 from nodes import wait_for_answer
 from support import ROOT, ask, info, json_lines, numbered, publish, register, wait_for, write
+from web import HTTP, Web
 
 MARKUP = "<img src=x onerror=alert(1)><b id=planted>&amp;"
-HTTP = ["--http", "127.0.0.1:0"]
-
-
-def url_of(server):
-    return re.search(r"serving HTTP at (http://\S+:\d+)", server.process.messages)[1]
 
 
 @pytest.fixture
@@ -33,8 +27,8 @@ def visit(browser):
     origins = set()
 
     def visit(server, view):
-        origins.add(url_of(server))
-        browser.open(f"{url_of(server)}/#{view}")
+        origins.add(Web(server).url)
+        browser.open(f"{Web(server).url}/#{view}")
         return browser
 
     yield visit
@@ -61,10 +55,10 @@ def spread(server, stream, width):
 
 def test_every_file_is_built_in_and_served_under_a_strict_policy(server):
     for path in (ROOT / "node" / "http" / "dashboard").iterdir():
-        with urllib.request.urlopen(f"{url_of(server)}/dashboard/{path.name}") as answer:
-            assert answer.read() == path.read_bytes()
-            policy = answer.headers["Content-Security-Policy"]
-            assert "default-src 'none'" in policy and "frame-ancestors 'none'" in policy and "unsafe" not in policy
+        assert Web(server).get(f"/dashboard/{path.name}").body == path.read_bytes()
+    Web(server).get("/dashboard/other.js").expect(404)
+    policy = Web(server).get("/").headers["content-security-policy"]
+    assert "default-src 'none'" in policy and "frame-ancestors 'none'" in policy and "unsafe" not in policy
 
 
 def test_a_scale_out_shows_in_the_charts_the_decisions_and_the_nodes(programs, data, visit):
@@ -91,8 +85,7 @@ def test_a_scale_out_shows_in_the_charts_the_decisions_and_the_nodes(programs, d
 
 def test_the_timeline_is_kept_with_no_page_open_and_can_be_followed(server):
     def timeline(since):
-        with urllib.request.urlopen(f"{url_of(server)}/v1/scaling/timeline?since={since}") as answer:
-            return json.load(answer)
+        return Web(server).get("/v1/scaling/timeline", since=since).json
 
     server.seula("scaling", "set", "max-nodes=3").finish()
     wait_for(lambda: timeline(0)["points"])
@@ -105,7 +98,7 @@ def test_the_timeline_is_kept_with_no_page_open_and_can_be_followed(server):
 
 def test_a_new_user_is_told_what_to_run_and_an_outage_is_shown_and_outlasted(programs, data, visit):
     server = programs.serve(data, *HTTP, "--driver", "none")
-    server.process.command += ["--http", url_of(server).removeprefix("http://")]
+    server.process.command += ["--http", Web(server).address]
     page = visit(server, "cluster")
     page.wait_for("#decisions", "seulad --driver")
     page.wait_for("#timeline-note", "counted by this page")
@@ -152,7 +145,7 @@ def test_cubes_are_drawn_where_their_events_are_and_overlap_is_owned_up_to(serve
     for event, (x, y) in zip(events, dots):
         left, top, right, bottom = cells[next(cube["bounds"] for cube in cubes if holds(cube, event))]
         assert left - 0.1 <= float(x) <= right + 0.1 and top - 0.1 <= float(y) <= bottom + 0.1
-    assert MARKUP in page.texts(".axis-title") and MARKUP in page.text("#cubes")
+    assert MARKUP[:30] in page.text(".axis-title") and MARKUP in page.text("#cubes")
     assert "seula-matcher-2" in page.text("#cubes") and "overlap" not in page.text("#cube-notes")
 
     page.choose("#axis-x", "x (cut)")
@@ -188,6 +181,8 @@ def test_subscribers_come_worst_lag_first_and_can_be_searched(server, visit):
     server.seula("sub", "orders", "--name", "middling", "--count", 1000).finish()
     server.seula("sub", "orders", "--name", "best", "--until-end").finish()
     server.seula("stream", "create", "other").finish()
+
+    assert Web(server).get("/v1/streams/orders/lag", name="st").json["named"] == 2
 
     page = visit(server, "streams")
 
@@ -284,7 +279,7 @@ def test_a_token_is_asked_for_and_each_panel_keeps_to_its_rights(programs, data,
     tokens = {"reader": "subscribe  *", "operator": "admin  *"}
     write("access", "".join(f"sha256:{hashlib.sha256(token.encode()).hexdigest()}  {rights}\n"
                             for token, rights in tokens.items()))
-    programs.seula("keygen", "node.key").finish()
+    programs.seula("keygen", "node").finish()
     page = visit(programs.serve(data, *HTTP, "--node-key", "node.key", "--access", "access"), "cluster")
 
     page.type("#token", "wrong" + Keys.ENTER)

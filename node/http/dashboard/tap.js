@@ -7,6 +7,7 @@ import {repeat} from "./pace.js";
 
 const PERIOD_MS = 2000;
 const ROUND_BYTES_MAX = 1 << 20;
+const SILENCE_MS_MAX = 40000; // The server says something every 15 s.
 
 // Yields the server-sent messages of each read, and ends once it has yielded enough.
 async function* messagesOf(response) {
@@ -37,15 +38,20 @@ function eventsIn(messages, most) {
 async function readRound(stream, query, share, outer, take) {
   const round = new AbortController();
   const signal = AbortSignal.any([outer, round.signal]);
+  const watch = () => setTimeout(() => round.abort(), SILENCE_MS_MAX);
+  let watchdog = watch();
   try {
     const response = await request(`${streamPath(stream)}/events`, {query: {...query, limit: share}, signal});
     take([]);
     for await (const messages of messagesOf(response)) {
+      clearTimeout(watchdog);
+      watchdog = watch();
       const events = eventsIn(messages, share);
       if (events.length > 0) take(events);
       if ((share -= events.length) === 0) return;
     }
   } finally {
+    clearTimeout(watchdog);
     round.abort();
   }
 }
