@@ -11,6 +11,8 @@ struct recipe {
     double spread; /* Of `skewed`: the standard deviation, as a share of the domain. 0 is 0.15. */
 };
 
+#define RECIPE_DEFAULT ((struct recipe){.filters = 100000, .events = 20000, .seed = 1})
+
 /* Fills a zeroed workload, which is to be released whatever the result. */
 MUST_USE enum status workload_generate(struct workload *workload, const struct recipe *recipe,
                                        struct error *error);

@@ -5,7 +5,6 @@
 
 #include "bench/file.h"
 #include "proto/base/must.h"
-#include "proto/formats/reader.h"
 
 enum {
     PASSES = 3
@@ -47,12 +46,25 @@ static enum status take_event(void *tape, const struct event *event, uint64_t li
     return STATUS_OK;
 }
 
+static void warn(void *tape, const char *message)
+{
+    (void)tape;
+    fprintf(stderr, "seula-bench: %s\n", message);
+}
+
+struct recording {
+    struct tape *tape;
+    struct reader_options options;
+};
+
 static enum status take_events(void *context, const char *path, struct bytes text,
                                struct error *error)
 {
-    struct tape *tape = context;
-    struct reader_options options = {.name = path, .format = FORMAT_JSONL};
-    struct reader_sink sink = {.context = tape, .event = take_event};
+    struct recording *recording = context;
+    struct tape *tape = recording->tape;
+    struct reader_options options = recording->options;
+    options.name = path;
+    struct reader_sink sink = {tape, take_event, warn, warn};
     struct reader *reader;
     enum status status = reader_new(&options, &LIMITS_DEFAULT, &sink, &reader, error);
     if (status == STATUS_OK) {
@@ -70,7 +82,14 @@ static enum status take_events(void *context, const char *path, struct bytes tex
 
 enum status tape_read(struct tape *tape, const char *folder, struct error *error)
 {
-    return file_read(folder, "events.jsonl", take_events, tape, error);
+    return file_read(folder, "events.jsonl", take_events,
+                     &(struct recording){tape, {.format = FORMAT_JSONL}}, error);
+}
+
+enum status tape_read_file(struct tape *tape, const struct reader_options *options,
+                           struct error *error)
+{
+    return file_read(NULL, options->name, take_events, &(struct recording){tape, *options}, error);
 }
 
 double thread_seconds(void)

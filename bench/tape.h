@@ -3,6 +3,7 @@
 
 #include "matcher/index/index.h"
 #include "proto/event/batch.h"
+#include "proto/formats/reader.h"
 
 /* A zeroed one is empty. */
 struct tape {
@@ -19,6 +20,10 @@ void tape_finish(struct tape *tape);
 
 /* Fills and finishes it from FOLDER/events.jsonl, which must have an event. */
 MUST_USE enum status tape_read(struct tape *tape, const char *folder, struct error *error);
+
+/* The same from the file that `options` names, in any format. Warnings go to stderr. */
+MUST_USE enum status tape_read_file(struct tape *tape, const struct reader_options *options,
+                                    struct error *error);
 
 /* This thread's CPU seconds for the best of three passes through the index. `*matches` takes the
  * pairs of an event and a filter that match in one. */

@@ -48,10 +48,27 @@ static void keep_filter(void *context, struct bytes text, const struct filter *f
     MUST(ARRAY_PUSH(&workload->filters, copy));
 }
 
+enum status workload_add_filter(struct workload *workload, const char *text, struct error *error)
+{
+    struct filter *filter;
+    enum status status = filter_parse(bytes_from_text(text), &LIMITS_DEFAULT, &filter, error);
+    if (status == STATUS_OK) {
+        keep_filter(workload, bytes_from_text(text), filter);
+        filter_free(filter);
+    }
+    return status;
+}
+
+enum status workload_add_filters(struct workload *workload, const char *folder, const char *name,
+                                 struct error *error)
+{
+    return file_read(folder, name, take_filters, &(struct visit){keep_filter, workload}, error);
+}
+
 enum status workload_read(struct workload *workload, const char *folder, struct error *error)
 {
     enum status status = tape_read(&workload->events, folder, error);
-    return status == STATUS_OK ? workload_each_filter(folder, keep_filter, workload, error)
+    return status == STATUS_OK ? workload_add_filters(workload, folder, "filters.txt", error)
                                : status;
 }
 

@@ -1,4 +1,4 @@
-/* A folder with filters.txt and events.jsonl, such as bench/workload.py writes. */
+/* A folder with filters.txt and events.jsonl, such as `seula-bench workload` writes. */
 #pragma once
 
 #include "bench/tape.h"
@@ -19,6 +19,12 @@ struct workload {
 MUST_USE enum status workload_read(struct workload *workload, const char *folder,
                                    struct error *error);
 void workload_release(struct workload *workload);
+
+/* Adds one filter, or those of a file, which must have one. `folder` may be NULL. */
+MUST_USE enum status workload_add_filter(struct workload *workload, const char *text,
+                                         struct error *error);
+MUST_USE enum status workload_add_filters(struct workload *workload, const char *folder,
+                                          const char *name, struct error *error);
 
 /* Where share `number` begins, when the filters are dealt out in `count` even runs. */
 size_t workload_share(const struct workload *workload, size_t number, size_t count);

@@ -30,8 +30,9 @@ struct broker_settings {
 struct node_facts {
     uint64_t filters;
     uint64_t events;
-    uint64_t matching_ns; /* Processor time, less that for loading filters. */
-    uint64_t cpu_ns;      /* The whole process's. */
+    uint64_t matching_ns;    /* Processor time, less that for loading filters. */
+    uint64_t cpu_ns;         /* The whole process's. */
+    uint64_t resident_bytes; /* The whole process's. 0 for a node that is a thread. */
     uint64_t units;
     bool has_guests;
 };

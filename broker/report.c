@@ -159,6 +159,7 @@ char *report_own(const struct broker *broker)
     set_count(node, "events", facts.events);
     set(node, "matching_seconds", json_real((double)facts.matching_ns * 1e-9));
     set(node, "cpu_seconds", json_real((double)facts.cpu_ns * 1e-9));
+    set_count(node, "resident_bytes", facts.resident_bytes);
     set_count(node, "units", facts.units);
     set_count(node, "leads", json_array_size(streams));
     set_count(node, "copies", broker->streams.count);

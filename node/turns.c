@@ -1,9 +1,11 @@
 #include "node/turns.h"
 
 #include <sys/random.h>
+#include <unistd.h>
 
 #include "node/disk/clock.h"
 #include "node/say.h"
+#include "proto/base/footprint.h"
 #include "proto/base/must.h"
 
 /* The roles work for about this long before the socket and the disk are looked at again. */
@@ -25,6 +27,11 @@ static uint64_t read_unix_ns(void)
     return read_clock_ns(CLOCK_REALTIME);
 }
 
+static uint64_t read_resident_bytes(void)
+{
+    return footprint_of(getpid()).resident_bytes;
+}
+
 struct switchboard_config turns_usual_config(const struct settings *settings)
 {
     struct switchboard_config config = {.cluster = {.timeout_ms = settings->node_timeout_ms,
@@ -34,7 +41,8 @@ struct switchboard_config turns_usual_config(const struct settings *settings)
                                         .delivery = settings->delivery,
                                         .events_per_s_max = settings->events_per_s_max,
                                         .read_cpu_ns = read_cpu_ns,
-                                        .read_process_cpu_ns = read_process_cpu_ns};
+                                        .read_process_cpu_ns = read_process_cpu_ns,
+                                        .read_resident_bytes = read_resident_bytes};
     MUST(getrandom(&config.cluster.seed, sizeof(uint64_t), 0) == sizeof(uint64_t));
     return config;
 }

@@ -161,7 +161,7 @@ enum status live_run(const struct trace *trace, struct outcome *outcome, struct 
         play(outcome->options->server, trace, outcome);
         return STATUS_OK;
     }
-    struct scratch_server server;
+    struct scratch server;
     enum status status =
         scratch_server_start(&server, outcome->options, &outcome->contender->tuning, error);
     if (status != STATUS_OK) {

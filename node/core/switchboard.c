@@ -41,10 +41,12 @@ static struct node_facts read_facts(void *host)
 {
     const struct switchboard *board = host;
     uint64_t (*read_cpu_ns)(void) = board->config.read_process_cpu_ns;
+    uint64_t (*read_bytes)(void) = board->config.read_resident_bytes;
     return (struct node_facts){.filters = matcher_filters_held(board->matcher),
                                .events = matcher_events_examined(board->matcher),
                                .matching_ns = matcher_matching_ns(board->matcher),
                                .cpu_ns = read_cpu_ns == NULL ? 0 : read_cpu_ns(),
+                               .resident_bytes = read_bytes == NULL ? 0 : read_bytes(),
                                .units = sequencer_unit_count(board->sequencer),
                                .has_guests = matcher_has_guests(board->matcher) ||
                                              sequencer_has_guests(board->sequencer)};

@@ -16,6 +16,7 @@ struct switchboard_config {
     uint64_t events_per_s_max;     /* For its matcher, and for its sequencer. 0 is no cap. */
     uint64_t (*read_cpu_ns)(void); /* This thread's. May be NULL. */
     uint64_t (*read_process_cpu_ns)(void); /* That of all threads. May be NULL. */
+    uint64_t (*read_resident_bytes)(void); /* May be NULL. */
 };
 
 struct switchboard;

@@ -86,6 +86,7 @@ static void configure(struct thread *thread, uint64_t number)
     const struct driver_call *call = &thread->offspring->call;
     thread->config = turns_usual_config(thread->threads->settings);
     thread->config.read_process_cpu_ns = thread->config.read_cpu_ns;
+    thread->config.read_resident_bytes = NULL;
     struct cluster_config *cluster = &thread->config.cluster;
     snprintf(cluster->address.text, sizeof cluster->address.text, "thread-%" PRIu64, number);
     cluster->disk = cluster->seed | 1;

@@ -8,6 +8,7 @@
 #include "node/disk/clock.h"
 #include "node/http/answer.h"
 #include "node/http/endpoints.h"
+#include "proto/base/footprint.h"
 #include "proto/base/must.h"
 #include "proto/metrics/exposition.h"
 
@@ -50,20 +51,13 @@ static void expose_http(const struct frontend *frontend, struct exposition *out)
 /* This and the next add nothing if the process is out of descriptors. */
 static void expose_memory(struct exposition *out)
 {
-    FILE *file = fopen("/proc/self/statm", "re");
-    char line[128];
-    if (file == NULL) {
-        return;
-    }
-    if (fgets(line, sizeof line, file) != NULL) {
-        uint64_t page_bytes = (uint64_t)sysconf(_SC_PAGESIZE);
-        char *rest;
+    struct footprint footprint = footprint_of(getpid());
+    if (footprint.virtual_bytes > 0) {
         expose_count(out, METRIC("process_virtual_memory_bytes", "Virtual memory."), NULL,
-                     strtoull(line, &rest, 10) * page_bytes);
+                     footprint.virtual_bytes);
         expose_count(out, METRIC("process_resident_memory_bytes", "Resident memory."), NULL,
-                     strtoull(rest, NULL, 10) * page_bytes);
+                     footprint.resident_bytes);
     }
-    fclose(file);
 }
 
 static void expose_descriptors(struct exposition *out)
