@@ -1,12 +1,14 @@
 cmake_minimum_required(VERSION 3.22)
 project(seula VERSION 0.1.0 LANGUAGES C)
 
-option(SEULA_LIBRARY_ONLY "Build libseula alone, which needs fewer libraries" OFF)
+string(COMPARE NOTEQUAL "${PROJECT_SOURCE_DIR}" "${CMAKE_SOURCE_DIR}" is_subproject)
+option(SEULA_LIBRARY_ONLY "Build libseula alone, which needs fewer libraries" ${is_subproject})
 option(SEULA_TESTS "Build the tests (needs cmocka)" OFF)
 option(SEULA_FUZZ "Build the libFuzzer targets (needs clang)" OFF)
 option(SEULA_WERROR "Treat warnings as errors" OFF)
 set(SEULA_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
+include(GNUInstallDirs)
 include(cmake/Flags.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)

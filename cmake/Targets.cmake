@@ -1,10 +1,17 @@
 # A folder is one target, made of the C files in it.
 
+# Inside another project, libseula's parts must not take such names as `event` and `json`.
+set(SEULA_PART "")
+if(SEULA_LIBRARY_ONLY)
+    set(SEULA_PART seula_)
+endif()
+
 # seula_library(NAME [LIBRARY...])
 function(seula_library name)
     file(GLOB sources CONFIGURE_DEPENDS *.c)
-    add_library(${name} STATIC ${sources})
-    target_link_libraries(${name} PUBLIC ${ARGN})
+    list(TRANSFORM ARGN PREPEND "${SEULA_PART}" REGEX "^[a-z_][a-z_]+$" OUTPUT_VARIABLE libraries)
+    add_library(${SEULA_PART}${name} STATIC ${sources})
+    target_link_libraries(${SEULA_PART}${name} PUBLIC ${libraries})
 endfunction()
 
 # seula_program(NAME [LIBRARY...])

@@ -5,6 +5,8 @@
 
 #include "node/access/node_key.h"
 #include "node/access/rules.h"
+#include "node/http/frontend.h"
+#include "node/pem.h"
 #include "node/port.h"
 
 static enum status check_listen(const struct settings *settings, struct error *error)
@@ -47,21 +49,49 @@ static enum status check_access(const struct settings *settings, struct error *e
     return STATUS_OK;
 }
 
+static enum status check_pem(const char *flag, const char *path, struct error *error)
+{
+    struct buffer text = {0};
+    enum status status = path[0] == '\0' ? STATUS_OK : pem_read(flag, path, &text, error);
+    buffer_release(&text);
+    return status;
+}
+
 static enum status check_etcd(const struct settings *settings, struct error *error)
 {
+    const struct etcd_settings *etcd = &settings->etcd;
     struct members members = {0};
-    enum status status =
-        settings_are_alone(settings) ? STATUS_OK : members_read(&settings->etcd, &members, error);
+    bool is_good =
+        settings_are_alone(settings) || (members_read(etcd, &members, error) == STATUS_OK &&
+                                         check_pem("--etcd-ca", etcd->ca, error) == STATUS_OK &&
+                                         check_pem("--etcd-cert", etcd->cert, error) == STATUS_OK &&
+                                         check_pem("--etcd-key", etcd->key, error) == STATUS_OK);
     members_release(&members);
-    return status;
+    return is_good ? STATUS_OK : STATUS_INVALID;
+}
+
+/* HTTP's usual port is given up if it is taken, but one that was named is not. */
+static enum status check_ports_differ(const struct settings *settings, struct error *error)
+{
+    struct address listen = settings->listen;
+    struct address http = settings->http;
+    if (settings->is_http_named && http.port != 0 && http.port == listen.port &&
+        port_resolve(&listen, true, NULL) == STATUS_OK &&
+        port_resolve(&http, true, NULL) == STATUS_OK &&
+        (strcmp(http.host, listen.host) == 0 || is_wildcard(&http) || is_wildcard(&listen))) {
+        return FAIL(error, STATUS_INVALID, "--http and --listen both have port %u; change one",
+                    http.port);
+    }
+    return STATUS_OK;
 }
 
 void check_settings(struct settings *settings, struct sources *sources)
 {
     static enum status (*const checks[])(const struct settings *, struct error *) = {
-        check_listen, check_data, check_node_key, check_access, check_etcd};
+        check_listen, check_ports_differ, check_data, check_node_key, check_access, check_etcd};
     struct error error;
-    if (settings_finish(settings, &error) != STATUS_OK) {
+    if (settings_finish(settings, &error) != STATUS_OK ||
+        frontend_check(settings, &error) != STATUS_OK) {
         sources_blame(sources, &error);
     }
     for (size_t i = 0; i < COUNT_OF(checks); i++) {

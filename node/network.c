@@ -102,7 +102,7 @@ static enum status open_gate(struct network *network, struct ev_loop *loop,
     enum status status = node_key_read(settings->node_key, &network->keys, error);
     if (status == STATUS_OK) {
         status = gate_new(&(struct gate_config){loop, network->keys.own_public, settings->access,
-                                                FORGET_S, end_peer, network, say},
+                                                FORGET_S, end_peer, network, say, say_warning},
                           &network->gate, error);
     }
     if (status == STATUS_OK) {

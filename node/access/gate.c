@@ -65,7 +65,7 @@ bool gate_admits(void *self, const char *key, const char *address)
     bool is_known = is_node_key(gate, key) || find_holder(gate, key) != NULL;
     if (!is_known && ev_now(gate->config.loop) >= gate->quiet_until_s) {
         gate->quiet_until_s = ev_now(gate->config.loop) + SAY_REFUSAL_EVERY_S;
-        gate->config.say("refused the key %s from %s, which no access file lists", key, address);
+        gate->config.warn("refused the key %s from %s, which no access file lists", key, address);
     }
     return is_known;
 }
@@ -186,7 +186,7 @@ static void read_again(struct gate *gate)
         gate->config.say("read %s again; keys listed: %zu", gate->config.access_path,
                          gate->rules.key_count);
     } else {
-        gate->config.say("keeping the old rules: %s", error.message);
+        gate->config.warn("keeping the old rules: %s", error.message);
     }
 }
 

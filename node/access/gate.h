@@ -17,6 +17,7 @@ struct gate_config {
     void (*end_peer)(void *owner, uint64_t peer, const struct error *reason);
     void *owner;
     void (*say)(const char *format, ...);
+    void (*warn)(const char *format, ...);
 };
 
 struct gate;

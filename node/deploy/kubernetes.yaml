@@ -1,5 +1,6 @@
-# What kubernetes-driver.sh needs in the brokers' namespace. Set the image, etcd's URL and the
-# secret that holds node.key and access.txt, and give the brokers' pods the service account.
+# What kubernetes-driver.sh needs in the brokers' namespace. It fits kubernetes-cluster.yaml. For
+# other brokers, set the image, etcd's URLs and the secret that holds node.key and access.txt, and
+# give their pods the service account.
 apiVersion: v1
 kind: ServiceAccount
 metadata: {name: seula-driver}
@@ -34,16 +35,24 @@ spec:
     metadata: {labels: {app: seula-matcher}}
     spec:
       automountServiceAccountToken: false
-      volumes: [{name: keys, secret: {secretName: seula-keys}}]
+      enableServiceLinks: false
+      terminationGracePeriodSeconds: 45
+      securityContext:
+        {runAsNonRoot: true, runAsUser: 7311, fsGroup: 7311, seccompProfile: {type: RuntimeDefault}}
+      volumes: [{name: keys, secret: {secretName: seula-keys, defaultMode: 0440}}]
       containers:
         - name: seulad
           image: seula
           command: [seulad, --role, matcher, --name, $(POD_NAME), --listen, "$(POD_IP):7311"]
           volumeMounts: [{name: keys, mountPath: /etc/seula, readOnly: true}]
+          resources: {requests: {cpu: "1", memory: 1Gi}}
+          securityContext:
+            {allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: {drop: [ALL]}}
+          envFrom: [{configMapRef: {name: seula-settings, optional: true}}]
           env:
             - {name: POD_NAME, valueFrom: {fieldRef: {fieldPath: metadata.name}}}
             - {name: POD_IP, valueFrom: {fieldRef: {fieldPath: status.podIP}}}
-            - {name: SEULA_ETCD, value: "http://etcd:2379"}
+            - {name: SEULA_ETCD, value: "etcd-0.etcd:2379,etcd-1.etcd:2379,etcd-2.etcd:2379"}
             - {name: SEULA_NODE_KEY, value: /etc/seula/node.key}
             - {name: SEULA_ACCESS, value: /etc/seula/access.txt}
 ---
@@ -59,15 +68,23 @@ spec:
     metadata: {labels: {app: seula-sequencer}}
     spec:
       automountServiceAccountToken: false
-      volumes: [{name: keys, secret: {secretName: seula-keys}}]
+      enableServiceLinks: false
+      terminationGracePeriodSeconds: 45
+      securityContext:
+        {runAsNonRoot: true, runAsUser: 7311, fsGroup: 7311, seccompProfile: {type: RuntimeDefault}}
+      volumes: [{name: keys, secret: {secretName: seula-keys, defaultMode: 0440}}]
       containers:
         - name: seulad
           image: seula
           command: [seulad, --role, sequencer, --name, $(POD_NAME), --listen, "$(POD_IP):7311"]
           volumeMounts: [{name: keys, mountPath: /etc/seula, readOnly: true}]
+          resources: {requests: {cpu: "1", memory: 1Gi}}
+          securityContext:
+            {allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: {drop: [ALL]}}
+          envFrom: [{configMapRef: {name: seula-settings, optional: true}}]
           env:
             - {name: POD_NAME, valueFrom: {fieldRef: {fieldPath: metadata.name}}}
             - {name: POD_IP, valueFrom: {fieldRef: {fieldPath: status.podIP}}}
-            - {name: SEULA_ETCD, value: "http://etcd:2379"}
+            - {name: SEULA_ETCD, value: "etcd-0.etcd:2379,etcd-1.etcd:2379,etcd-2.etcd:2379"}
             - {name: SEULA_NODE_KEY, value: /etc/seula/node.key}
             - {name: SEULA_ACCESS, value: /etc/seula/access.txt}

@@ -127,7 +127,7 @@ enum status frontend_open(const struct settings *settings, const struct curve_ke
     if (status != STATUS_OK) {
         free(made);
         if (status == STATUS_CONFLICT && !settings->is_http_named) {
-            say("serving no HTTP: %s", error->message);
+            say_warning("serving no HTTP: %s", error->message);
             return STATUS_OK;
         }
         return status;
@@ -139,8 +139,8 @@ enum status frontend_open(const struct settings *settings, const struct curve_ke
     made->publishers = (struct publishers){.loop = made->loop, .session = &made->uplink.session};
     watch(made);
     MUST(quiet_thread_start(&made->thread, run, made) == 0);
-    say("serving HTTP at %s://%s", settings->http_cert[0] != '\0' ? "https" : "http",
-        address_text(&made->listener.address).text);
+    say_ready("serving HTTP at %s://%s", settings->http_cert[0] != '\0' ? "https" : "http",
+              address_text(&made->listener.address).text);
     *frontend = made;
     return STATUS_OK;
 }

@@ -6,6 +6,7 @@
 
 #include "node/http/call.h"
 #include "node/loopback.h"
+#include "node/pem.h"
 #include "proto/base/must.h"
 
 enum {
@@ -139,20 +140,6 @@ static enum status open_socket(struct listener *listener, int *descriptor, struc
     return status;
 }
 
-static enum status read_pem(const char *flag, const char *path, struct buffer *text,
-                            struct error *error)
-{
-    FILE *file = fopen(path, "re");
-    if (file == NULL) {
-        return FAIL(error, STATUS_INVALID, "%s: cannot read '%s': %s", flag, path, strerror(errno));
-    }
-    text->size = fread(must_have(buffer_reserve(text, MIB)), 1, MIB, file);
-    fclose(file);
-    return strstr(buffer_text(text), "-----BEGIN ") != NULL
-               ? STATUS_OK
-               : FAIL(error, STATUS_INVALID, "%s: '%s' is not a PEM file", flag, path);
-}
-
 /* A request's line and headers must fit in this, and a filter may have every byte escaped. */
 static size_t find_connection_bytes(const struct settings *settings)
 {
@@ -192,9 +179,9 @@ static enum status set_up(struct listener *listener, struct frontend *frontend, 
     *listener = (struct listener){.frontend = frontend, .address = settings->http};
     enum status status = STATUS_OK;
     if (settings->http_cert[0] != '\0' &&
-        (status = read_pem("--http-cert", settings->http_cert, &listener->certificate, error)) ==
+        (status = pem_read("--http-cert", settings->http_cert, &listener->certificate, error)) ==
             STATUS_OK) {
-        status = read_pem("--http-key", settings->http_key, &listener->key, error);
+        status = pem_read("--http-key", settings->http_key, &listener->key, error);
     }
     int descriptor = -1;
     if (status == STATUS_OK &&
@@ -202,7 +189,8 @@ static enum status set_up(struct listener *listener, struct frontend *frontend, 
         (listener->daemon = start_daemon(listener, descriptor)) == NULL) {
         status = listener->key.size > 0
                      ? FAIL(error, STATUS_INVALID,
-                            "'%s' and '%s' are not a certificate and its private key, with no "
+                            "--http-cert and --http-key: '%s' and '%s' are not a certificate and "
+                            "its private key, with no "
                             "passphrase",
                             settings->http_cert, settings->http_key)
                      : FAIL(error, STATUS_SYSTEM, "cannot start HTTP: %s", strerror(errno));

@@ -99,8 +99,8 @@ static void release(void *state)
 {
     struct publishing *publishing = state;
     if (publishing->fault.status != STATUS_OK && !publishing->call->has_body_ended) {
-        say("an upload to '%s' ended before it could be told: %s", publishing->call->stream,
-            publishing->fault.message);
+        say_warning("an upload to '%s' ended before it could be told: %s", publishing->call->stream,
+                    publishing->fault.message);
     }
     publishers_take_back(publishing->publisher);
     backlog_release(&publishing->backlog);

@@ -9,5 +9,5 @@ add_custom_command(
     DEPENDS ${protos})
 
 seula_library(wire base PkgConfig::protobuf_c)
-target_sources(wire PRIVATE ${sources})
-target_include_directories(wire SYSTEM PUBLIC ${generated})
+target_sources(${SEULA_PART}wire PRIVATE ${sources})
+target_include_directories(${SEULA_PART}wire SYSTEM PUBLIC ${generated})

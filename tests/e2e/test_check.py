@@ -47,6 +47,13 @@ def test_every_wrong_value_is_told_once(programs):
     ("listen = 0.0.0.0:7311\ninsecure = yes\netcd = 127.0.0.1:1", "give --advertise"),
     ("etcd = ftp://127.0.0.1:1", "not a URL"),
     ("etcd-ca = absent.pem\netcd = 127.0.0.1:1", "absent.pem"),
+    ("etcd-ca = plain\netcd = 127.0.0.1:1", "not a PEM file"),
+    ("http-cert = plain\nhttp-key = plain", "not a PEM file"),
+    ("http-cert = empty.pem\nhttp-key = empty.pem", "not a certificate and its private key"),
+    ("http-key = plain", "go together"),
+    ("http = 0.0.0.0:7312", "not a loopback address"),
+    ("http = localhost:7311", "both have port 7311"),
+    ("http-origins = example.com/page", "not an origin"),
     ("role = matcher", "give --etcd"),
     ("driver-script = plain", "chmod +x"),
     ("driver = thread\netcd = 127.0.0.1:1", "(etcd is set at seulad.conf:4)"),
@@ -57,6 +64,7 @@ def test_every_wrong_value_is_told_once(programs):
 ])
 def test_a_file_or_a_contradiction_is_traced_to_its_line(programs, lines, cause):
     write("plain", "words\n")
+    write("empty.pem", "-----BEGIN CERTIFICATE-----\n-----END CERTIFICATE-----\n")
     if "node.key" in lines:
         programs.seula("keygen", "node").finish()
     [found] = problems(programs, f"# Settings\nmax-streams = 5\n{lines}\n")

@@ -1,4 +1,4 @@
-"""The shipped Kubernetes script and manifest, against a real API server and StatefulSet controller.
+"""The shipped Kubernetes script and manifests, against a real API server and StatefulSet controller.
 
 There is no kubelet, so pods stay pending, and the test runs their nodes itself.
 """
@@ -8,6 +8,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+import yaml
 
 from bench.demo.cluster import Etcd
 from fleet import DEPLOY, PROMPT, flowing, pin, serve_at, wait_for_nodes
@@ -16,10 +17,6 @@ from support import wait_for, write
 SCRIPT = DEPLOY / "kubernetes-driver.sh"
 SERVER = "https://127.0.0.1:6443"
 CORE = "/api/v1/namespaces/default"
-APPS = "/apis/apps/v1/namespaces/default"
-RBAC = "/apis/rbac.authorization.k8s.io/v1/namespaces/default"
-COLLECTIONS = {"ServiceAccount": f"{CORE}/serviceaccounts", "Role": f"{RBAC}/roles",
-               "RoleBinding": f"{RBAC}/rolebindings", "StatefulSet": f"{APPS}/statefulsets"}
 
 pytestmark = pytest.mark.skipif(not all(map(shutil.which, ["kube-apiserver", "kube-controller-manager"])),
                                 reason="put conda-forge's kubernetes-server on PATH to test the Kubernetes script")
@@ -29,9 +26,7 @@ class Kubernetes:
     def __init__(self, network):
         self.programs, self.place = network.programs, network.add_island()
         self._boot()
-        for document in (DEPLOY / "kubernetes.yaml").read_text().split("---\n"):
-            kind = next(line for line in document.splitlines() if line.startswith("kind: ")).split()[1]
-            assert self.call(f"{COLLECTIONS[kind]}?fieldValidation=Strict", document)["kind"] == kind
+        self.apply("kubernetes.yaml", "default")
         Path("account").mkdir()
         write("account/token", self.call(f"{CORE}/serviceaccounts/seula-driver/token", "spec: {}")["status"]["token"])
         write("account/namespace", "default")
@@ -59,13 +54,21 @@ class Kubernetes:
     def start(self, *command, **options):
         return self.programs.start([*self.place.prefix, *command], **options)
 
-    def call(self, path, yaml=None):
-        body = [] if yaml is None else ["-H", "Content-Type: application/yaml", "--data-raw", yaml]
+    def call(self, path, document=None):
+        body = [] if document is None else ["-H", "Content-Type: application/yaml", "--data-raw", document]
         return json.loads(self.start("curl", "-sS", "--noproxy", "*", "--cacert", "certs/apiserver.crt",
                                      "-H", "Authorization: Bearer boss", *body, SERVER + path).finish().stdout)
 
-    def pods(self):
-        return {pod["metadata"]["name"]: pod["metadata"]["uid"] for pod in self.call(f"{CORE}/pods")["items"]}
+    def apply(self, name, namespace):
+        for document in (DEPLOY / name).read_text().split("---\n"):
+            version, kind = map(yaml.safe_load(document).get, ["apiVersion", "kind"])
+            group = f"/apis/{version}" if "/" in version else f"/api/{version}"
+            plural = kind.lower().replace("policy", "policie") + "s"
+            answer = self.call(f"{group}/namespaces/{namespace}/{plural}?fieldValidation=Strict", document)
+            assert answer["kind"] == kind, answer
+
+    def pods(self, core=CORE):
+        return {pod["metadata"]["name"]: pod["metadata"]["uid"] for pod in self.call(f"{core}/pods")["items"]}
 
     def script(self, *words, **variables):
         return self.start(SCRIPT, *words, variables=self.variables | variables)
@@ -113,8 +116,27 @@ def check_scaling(kubernetes):
         wait_for(lambda: set(kubernetes.pods()) == {"seula-matcher-0"})
 
 
+def check_whole_cluster(kubernetes):
+    """Pods are checked further than their templates are, and here against the strictest Pod Security Standard."""
+    core = "/api/v1/namespaces/whole"
+    kubernetes.call("/api/v1/namespaces",
+                    "metadata: {name: whole, labels: {pod-security.kubernetes.io/enforce: restricted}}")
+    wait_for(lambda: kubernetes.call(f"{core}/serviceaccounts")["items"])
+    for name in "kubernetes.yaml", "kubernetes-cluster.yaml":
+        kubernetes.apply(name, "whole")
+    write("account/token", kubernetes.call(f"{core}/serviceaccounts/seula-driver/token", "spec: {}")["status"]["token"])
+    write("account/namespace", "whole")
+    for role in "matcher", "sequencer":
+        kubernetes.script("start", f"seula-{role}-0", role).finish()
+    keepers = {f"{name}-{index}" for name in ("etcd", "seula-broker") for index in range(3)}
+    wait_for(lambda: set(kubernetes.pods(core)) == keepers | {"seula-matcher-0", "seula-sequencer-0"})
+    claims = kubernetes.call(f"{core}/persistentvolumeclaims")["items"]
+    assert {claim["metadata"]["name"] for claim in claims} == {f"data-{pod}" for pod in keepers}
+
+
 def test_statefulsets_follow_the_script_and_the_server(network):
     """One test, since the API server is slow to start."""
     kubernetes = Kubernetes(network)
     check_calls(kubernetes)
     check_scaling(kubernetes)
+    check_whole_cluster(kubernetes)

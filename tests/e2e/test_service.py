@@ -19,7 +19,7 @@ def entries(process):
     return [json.loads(line) for line in process.stderr.decode().splitlines()]
 
 
-def test_readiness_reload_and_stopping(programs, data, tmp_path):
+def test_readiness_reload_and_stopping(programs, data):
     with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as manager:
         name = f"seula-test-{os.getpid()}"
         manager.bind(f"\0{name}")

@@ -89,9 +89,9 @@ static void open_gate(double forget_s)
     memset(endings, 0, sizeof endings);
     scratch_make(&scratch);
     const char *path = scratch_write(&scratch, "access", SHOP " publish a b\n" AUDIT " admin *");
-    assert_ok(gate_new(
-        &(struct gate_config){EV_DEFAULT, NODE, path, forget_s, end_peer, NULL, say_nothing}, &gate,
-        NULL));
+    assert_ok(gate_new(&(struct gate_config){EV_DEFAULT, NODE, path, forget_s, end_peer, NULL,
+                                             say_nothing, say_nothing},
+                       &gate, NULL));
     assert_true(gate_passes(gate, 1, SHOP) && gate_passes(gate, 2, AUDIT) &&
                 gate_passes(gate, 3, NODE));
 }
