@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from bench.demo.programs import DEFAULT_BUILD, Programs
-from support import ROOT, replay, write
+from bench.demo.programs import DEFAULT_BUILD, Programs, Server
+from support import ROOT, ask, numbered, publish, replay, wait_for, write
 
 CONSUMER = """
 cmake_minimum_required(VERSION 3.22)
@@ -133,6 +133,35 @@ def test_an_install_names_its_prefix_and_keeps_an_edited_config(programs, releas
     assert config.read_text() == "max-streams = 7\n"
     unit = (prefix / "lib/systemd/system/seulad.service").read_text()
     assert f"\nExecStart={prefix}/bin/seulad --config {config}\n" in unit
+
+
+def system_calls(programs, *groups):
+    listing = output(programs, "systemd-analyze", "syscall-filter", *groups)
+    names = set(re.findall(r"^ +([@\w-]+)$", listing, re.MULTILINE))
+    inner = [name for name in names if name[0] == "@"]
+    return names | system_calls(programs, *inner) if inner else names
+
+
+def test_the_unit_allows_what_the_server_does(programs, release, tmp_path):
+    lines = (ROOT / "node/deploy/seulad.service.in").read_text().replace("@SEULAD@", str(release / "bin/seulad"))
+    unit = write(tmp_path / "seulad.service", lines)
+    assert "seulad.service" not in programs.start(["systemd-analyze", "verify", "--man=no", unit]).finish().messages
+
+    server = Server(programs, programs.start([
+        "strace", "-DfqqI4", "-o", "trace", release / "bin/seulad", "--listen", "localhost:0", "--http", "127.0.0.1:0",
+        "--driver", "process", "--min-nodes", 2]))
+    wait_for(lambda: len(ask(server, "status")["nodes"]) == 3)
+    publish(server, "s", numbered(0, 1))
+    server.seula("stream", "delete", "s").finish()
+    assert server.process.stop() == 0
+    trace = Path("trace").read_text()
+
+    allowed, denied = (system_calls(programs, *groups.split())
+                       for groups in re.findall(r"^SystemCallFilter=~?(.*)", lines, re.MULTILINE))
+    used = set(re.findall(r"^\d+ +(\w+)\(", trace, re.MULTILINE))
+    assert "fdatasync" in used and used - (allowed - denied) == set()
+    [families] = re.findall(r"^RestrictAddressFamilies=(.*)", lines, re.MULTILINE)
+    assert {"AF_INET"} <= set(re.findall(r" socket\((\w+)", trace)) <= set(families.split())
 
 
 def test_another_project_can_hold_the_library(programs):
