@@ -1,4 +1,5 @@
 /* seulad, the server. */
+#include <malloc.h>
 #include <signal.h>
 #include <sys/resource.h>
 
@@ -16,6 +17,11 @@ static void prepare_process(void)
     /* Both then show as errors from the call, where they are handled. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+
+    /* Windows and deliveries come and go by the megabyte. By default their pages would go back to
+     * the kernel each time, and be faulted in again. */
+    mallopt(M_MMAP_THRESHOLD, 4 * MIB);
+    mallopt(M_TRIM_THRESHOLD, 16 * MIB);
 
     /* The usual soft limit of 1,024 descriptors is far below max-connections. */
     struct rlimit files;

@@ -41,15 +41,14 @@ static void send_frame(void *host, uint64_t peer, const struct frame *frame)
     }
 }
 
-static bool receive_frame(void *owner, uint64_t peer, struct bytes encoded)
+static bool receive_frame(void *owner, uint64_t peer, struct slice encoded)
 {
     const struct network *network = owner;
     struct error error;
-    return switchboard_receive(network->board, peer, (struct slice){.bytes = encoded}, &error) ==
-           STATUS_OK;
+    return switchboard_receive(network->board, peer, encoded, &error) == STATUS_OK;
 }
 
-static void receive_reply(void *owner, uint64_t peer, struct bytes encoded)
+static void receive_reply(void *owner, uint64_t peer, struct slice encoded)
 {
     receive_frame(owner, peer, encoded);
 }

@@ -3,12 +3,12 @@
 #include <errno.h>
 #include <netdb.h>
 #include <stdio.h>
-#include <zmq.h>
 
 #include "node/loopback.h"
 #include "proto/base/array.h"
 #include "proto/base/buffer.h"
 #include "proto/base/must.h"
+#include "proto/socket/part.h"
 
 /* ZeroMQ names a connection with a zero and a 32-bit counter, unless the peer names itself. Ours
  * never do, so the counter can be the peer's number, with a bit that keeps it from PEER_SELF. */
@@ -180,9 +180,15 @@ static bool passes(const struct port *port, uint64_t peer, const zmq_msg_t *part
     return key != NULL && port->config.passes(port->config.owner, peer, key);
 }
 
-static struct bytes part_bytes(zmq_msg_t *part)
+static struct slice join_parts(struct port *port, zmq_msg_t *part)
 {
-    return bytes_of(zmq_msg_data(part), zmq_msg_size(part));
+    struct buffer joined = {0};
+    do {
+        buffer_append(&joined, bytes_of(zmq_msg_data(part), zmq_msg_size(part)));
+    } while (zmq_msg_more(part) && receive_part(port, part));
+    struct slice whole;
+    MUST(!joined.failed && slice_adopt(&whole, buffer_bytes(&joined), free, joined.data));
+    return whole;
 }
 
 /* False if nothing has come. */
@@ -196,23 +202,15 @@ static bool receive_one(struct port *port, zmq_msg_t *part, size_t *received_byt
     uint64_t peer = is_ours ? PEER_REMOTE | load_u32(id + 1) : 0;
     bool is_taken = receive_part(port, part) && is_ours && passes(port, peer, part) &&
                     (!zmq_msg_more(part) || port->config.is_node(port->config.owner, peer));
-    struct buffer joined = {0};
-    while (zmq_msg_more(part)) {
-        if (is_taken) {
-            buffer_append(&joined, part_bytes(part));
-        }
+    while (!is_taken && zmq_msg_more(part)) {
         MUST(receive_part(port, part));
     }
-    if (joined.size > 0) {
-        buffer_append(&joined, part_bytes(part));
-    }
-    MUST(!joined.failed);
-    struct bytes encoded = joined.size > 0 ? buffer_bytes(&joined) : part_bytes(part);
-    *received_bytes += encoded.size;
+    struct slice encoded = zmq_msg_more(part) ? join_parts(port, part) : part_take(part);
+    *received_bytes += encoded.bytes.size;
     if (is_taken && !port->config.receive(port->config.owner, peer, encoded)) {
         send_our_version(port, peer);
     }
-    buffer_release(&joined);
+    slice_release(&encoded);
     return true;
 }
 

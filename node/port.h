@@ -18,8 +18,8 @@ struct port_config {
     bool (*passes)(void *owner, uint64_t peer, const char *key);
     /* Only a node may send a frame in several parts. */
     bool (*is_node)(void *owner, uint64_t peer);
-    /* The frame is borrowed, and cannot be shared. False if it could not be decoded. */
-    bool (*receive)(void *owner, uint64_t peer, struct bytes encoded);
+    /* The frame is borrowed. False if it could not be decoded. */
+    bool (*receive)(void *owner, uint64_t peer, struct slice encoded);
     /* A frame could not be sent to this peer. */
     void (*lose)(void *owner, uint64_t peer, const struct error *reason);
     void *owner;

@@ -47,8 +47,7 @@ enum status inbox_receive(struct inbox *inbox, const struct message *message, st
     }
     struct delivery delivery = {
         .first = range->first, .end = range->end, .cost = message->cost, .is_gap = range->gap};
-    if (!slice_copy(&delivery.run, message->bulk.bytes) ||
-        !FIFO_PUSH(&inbox->deliveries, delivery)) {
+    if (!slice_keep(&delivery.run, message->bulk) || !FIFO_PUSH(&inbox->deliveries, delivery)) {
         slice_release(&delivery.run);
         return FAIL_NO_MEMORY(error);
     }

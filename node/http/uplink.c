@@ -21,12 +21,12 @@ static void lose(void *owner, uint64_t peer, const struct error *reason)
     links_end_peer(((struct uplink *)owner)->session.links, peer, reason);
 }
 
-static void receive(void *owner, uint64_t peer, struct bytes encoded)
+static void receive(void *owner, uint64_t peer, struct slice encoded)
 {
     struct uplink *uplink = owner;
     struct frame frame;
     struct error reason;
-    if (frame_decode((struct slice){.bytes = encoded}, &frame, &reason) == STATUS_OK) {
+    if (frame_decode(encoded, &frame, &reason) == STATUS_OK) {
         session_receive(&uplink->session, peer, &frame, uplink->now_ms);
     } else {
         lose(uplink, peer, &reason);

@@ -4,7 +4,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <unistd.h>
-#include <zmq.h>
+
+#include "proto/socket/part.h"
 
 /* A server that is started with its clients is found quickly. */
 enum {
@@ -198,8 +199,9 @@ static bool receive_one(struct dealer *dealer)
     bool has_come = dealer->socket != NULL &&
                     TEMP_FAILURE_RETRY(zmq_msg_recv(&message, dealer->socket, ZMQ_DONTWAIT)) >= 0;
     if (has_come) {
-        dealer->config.receive(dealer->config.owner, dealer->config.peer,
-                               bytes_of(zmq_msg_data(&message), zmq_msg_size(&message)));
+        struct slice encoded = part_take(&message);
+        dealer->config.receive(dealer->config.owner, dealer->config.peer, encoded);
+        slice_release(&encoded);
     }
     zmq_msg_close(&message);
     return has_come;

@@ -29,7 +29,7 @@ struct dealer_config {
 
     /* Only dealer_receive calls these. They may close the dealer, but not free it. `lose` comes
      * once, when it is closed already, and has STATUS_DENIED if keys are to blame. */
-    void (*receive)(void *owner, uint64_t peer, struct bytes encoded);
+    void (*receive)(void *owner, uint64_t peer, struct slice encoded);
     void (*lose)(void *owner, uint64_t peer, const struct error *reason);
     void *owner;
 };
