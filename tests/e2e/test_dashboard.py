@@ -76,7 +76,7 @@ def test_a_scale_out_shows_in_the_charts_the_decisions_and_the_nodes(programs, d
     page.wait_for(".mark.matchers", decision["reason"])
     page.wait_until(lambda: tile(page, "Matchers") == ["3", "3 serving"])
     page.wait_for(".chart header", "matchers 3")
-    assert ["seula-matcher-0", "matcher", "serving"] in [row[:3] for row in page.rows("#nodes")]
+    assert ["seula-matcher-0", "serving", "matcher"] in [row[:3] for row in page.rows("#nodes")]
     assert float(tile(page, "Events a second")[0].replace(",", "")) > 0
     assert not page.texts("#timeline-note")
     page.click("#all-steps")

@@ -8,31 +8,26 @@ import {scaleOf} from "./scales.js";
 
 const MARGIN = {left: 84, right: 14, top: 8, bottom: 46};
 const GUTTER = 6; // Events with no value lie this far outside the low edge.
-const STRIPE = 9;
+const STRIPE = 5;
+const TILE = 1000;
 
 const titleOf = (axis, scale) => (scale.ofValue ? axis.path : `hash of ${axis.path}`);
 
 // Slanted stripes are the owners of one cube, and level ones are cubes behind each other.
-function paintOf(cell, id, heaviest) {
-  const stripes = cell.cubes.flatMap((cube) => cube.holders.map(({colour, share}) =>
-    ({colour, height: STRIPE * share * cube.holders.length, opacity: 0.1 + 0.45 * cube.load / heaviest})));
+function paintOf({cubes}, id, heaviest) {
+  const isPlain = cubes.length === 1 && cubes[0].holders.length === 1;
   let height = 0;
-  const rects = stripes.map((stripe) => {
+  const stripes = cubes.flatMap(({holders, load}) => holders.map(({colour, share}) => {
     const y = height;
-    height += stripe.height;
-    return svg("rect", {y, width: 4000, height: stripes.length > 1 ? stripe.height : 4000, fill: stripe.colour, opacity: stripe.opacity.toFixed(2)});
-  });
-  return svg("pattern", {
-    id,
-    width: 4000,
-    height: stripes.length > 1 ? height : 4000,
-    patternUnits: "userSpaceOnUse",
-    patternTransform: cell.cubes.length === 1 && stripes.length > 1 && "rotate(-45)",
-  }, rects);
+    height += isPlain ? TILE : STRIPE * share * holders.length;
+    return svg("rect", {y, width: TILE, height: height - y, fill: colour, opacity: (0.1 + 0.45 * load / heaviest).toFixed(2)});
+  }));
+  const patternTransform = !isPlain && cubes.length === 1 && "rotate(-45)";
+  return svg("pattern", {id, width: TILE, height, patternUnits: "userSpaceOnUse", patternTransform}, stripes);
 }
 
 function captionOf({cubes}) {
-  if (cubes.length > 1) return [`${cubes.length} cubes`, "overlap"];
+  if (cubes.length > 1) return [`${cubes.length} deep`];
   const [{holders, load}] = cubes;
   return [holders.length > 1 ? `shared by ${holders.length}` : holders[0].name, percent(load)];
 }

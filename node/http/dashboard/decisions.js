@@ -13,8 +13,8 @@ function heading({action, layer, from, to, node}) {
 }
 
 function figures({arrival_rate, service_rate, backlog, waiting_seconds}) {
-  return `${figure(arrival_rate)}/s arriving · ${figure(service_rate)}/s a node · `
-    + `backlog ${count(backlog)} · waiting ${duration(waiting_seconds)}`;
+  return `${figure(arrival_rate)}/s in · ${figure(service_rate)}/s a node · `
+    + `backlog\u00a0${count(backlog)} · wait\u00a0${duration(waiting_seconds)}`;
 }
 
 function entry(decision) {

@@ -36,7 +36,7 @@ function followMatches(stream, filter, signal) {
   let isSampled = false;
   const draw = throttled(() => {
     show(byId("matches"), matches.length > 0 ? eventList(matches) : empty("No match yet", "New events show here as they come."));
-    show(byId("matches-note"), isSampled ? "too many to show, so these are samples" : "newest first");
+    show(byId("matches-note"), isSampled ? "too many to show all, so these are samples" : "newest first");
   }, signal);
   const take = (events, hasSkipped) => {
     matches = [...matches, ...events].slice(-ROWS_MAX);

@@ -21,7 +21,9 @@ function openView(signal) {
   for (const link of document.querySelectorAll("nav a")) {
     const isOpen = link.hash === `#${name}`;
     link.ariaCurrent = isOpen ? "page" : null;
-    byId(`${link.hash.slice(1)}-view`).hidden = !isOpen;
+    const view = byId(`${link.hash.slice(1)}-view`);
+    if (isOpen && view.hidden) scrollTo(0, 0);
+    view.hidden = !isOpen;
     if (isOpen) document.title = `${link.textContent} · Seula`;
   }
   VIEWS.get(name)(signal, stream);

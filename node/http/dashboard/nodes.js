@@ -34,8 +34,8 @@ const ofRole = (role, cell) => (node) => (node.roles.includes(role) ? cell(node)
 
 const COLUMNS = [
   {title: "Node", cell: (node) => [node.name ?? node.address, " ", node.controller && faint("controller")]},
-  {title: "Roles", cell: (node) => node.roles.map((role) => [pill(role, ROLE_TONES[role]), " "])},
   {title: "State", cell: (node) => pill(node.state)},
+  {title: "Roles", cell: (node) => node.roles.map((role) => [pill(role, ROLE_TONES[role]), " "])},
   {title: "Address", cell: (node) => faint(node.address)},
   {title: "Streams led", isNumber: true, cell: ofRole("broker", (node) => count(node.leads))},
   {title: "Filters", isNumber: true, cell: ofRole("matcher", (node) => count(node.filters))},

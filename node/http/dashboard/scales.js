@@ -44,7 +44,7 @@ function nameScale(values, labelCount) {
   return {
     ofCut: (at) => clamp(at, 0, 1),
     ofValue: (value) => (isName(value) ? places.get(String(value)) : undefined),
-    labels: names.filter((_, i) => i % every === 0).map((name) => [places.get(name), shorten(name, 9)]),
+    labels: names.filter((_, i) => i % every === 0).map((name) => [places.get(name), shorten(name, 10)]),
   };
 }
 
