@@ -235,6 +235,9 @@ static enum status start(struct server *server, struct settings *settings, struc
         return status;
     }
     build_board(server);
+    if (server->frontend != NULL) {
+        switchboard_admit_frontend(server->board);
+    }
     watch(server);
     struct folder *folder = server->membership.folder;
     if (folder == NULL) {

@@ -11,9 +11,6 @@
 #include "client/cli/report.h"
 #include "proto/base/must.h"
 
-/* The prefix lets people, and scanners of secrets, tell what it is. */
-#define PREFIX "seula_"
-
 enum {
     RANDOM_BYTES = 32
 };
@@ -42,9 +39,9 @@ static int run(const struct arguments *arguments)
                               &error);
     }
     uint8_t random[RANDOM_BYTES];
-    char token[sizeof PREFIX + 2 * sizeof random] = PREFIX;
+    char token[sizeof TOKEN_PREFIX + 2 * sizeof random] = TOKEN_PREFIX;
     MUST(getrandom(random, sizeof random, 0) == sizeof random);
-    sodium_bin2hex(token + strlen(PREFIX), 2 * sizeof random + 1, random, sizeof random);
+    sodium_bin2hex(token + strlen(TOKEN_PREFIX), 2 * sizeof random + 1, random, sizeof random);
     struct buffer text = {0};
     buffer_print(&text, "%s.token", name);
     enum status status = save(token, buffer_text(&text), &error);

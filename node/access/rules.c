@@ -218,6 +218,12 @@ static enum status parse_line(struct bytes line, struct rules *rules, struct err
     }
     struct bytes word = unquote(take_word(&line));
     struct holder *holder = meet_holder(rules, word);
+    if (text_starts_with(word, TOKEN_PREFIX) && holder == NULL) {
+        return FAIL(
+            error, STATUS_INVALID,
+            "this is a token, which is secret; list the hash that `seula token` showed, or that "
+            "`tr -d '\\n' <NAME.token | sha256sum` gives, after " TOKEN_HASH_PREFIX);
+    }
     if (holder == NULL) {
         return FAIL(error, STATUS_INVALID,
                     "'%.*s' is not a public key, the %d characters in a .pub file, nor the hash "

@@ -146,6 +146,12 @@ void switchboard_kept(struct switchboard *board, bool is_stored)
     controller_kept(board->controller, is_stored);
 }
 
+void switchboard_admit_frontend(struct switchboard *board)
+{
+    links_admit_own_peer(board->cores[ROLE_BROKER].links);
+    links_admit_own_peer(board->cores[ROLE_SEQUENCER].links);
+}
+
 const char *switchboard_obstacle(const struct switchboard *board)
 {
     const struct cluster *cluster = board->cluster;

@@ -38,6 +38,9 @@ void switchboard_kept(struct switchboard *board, bool is_stored);
 /* Whether it has a parent, which has not answered for a few node timeouts. */
 bool switchboard_is_orphan(const struct switchboard *board);
 
+/* The node's HTTP is one of its clients, which is not to count against max-connections. */
+void switchboard_admit_frontend(struct switchboard *board);
+
 /* NULL if it is ready for new clients, or else a constant that says why not. */
 const char *switchboard_obstacle(const struct switchboard *board);
 

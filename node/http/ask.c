@@ -7,7 +7,6 @@
 struct inquiry {
     struct exchange exchange;
     answer_taker *then;
-    ev_timer patience;
 };
 
 enum status option_set(seula_options *options, const char *name, const char *value,
@@ -19,25 +18,12 @@ enum status option_set(seula_options *options, const char *name, const char *val
                : failure_give(&failure.error, error);
 }
 
-static void lose_patience(struct ev_loop *loop, ev_timer *watcher, int events)
-{
-    (void)loop;
-    (void)events;
-    call_abandon(watcher->data,
-                 &(struct error){STATUS_TIMEOUT, "no broker answered within http-timeout"});
-}
-
 void call_ask(struct call *call, const char *command, const char *name,
               const seula_options *options, answer_taker *then)
 {
     struct frontend *frontend = call->frontend;
     struct inquiry *inquiry = call->inquiry = must_allocate(sizeof *inquiry);
     inquiry->then = then;
-    /* The session gives up first where it can, with a better reason. */
-    ev_timer_init(&inquiry->patience, lose_patience,
-                  (double)frontend->settings->http_timeout_ms / 1000 + 1, 0);
-    inquiry->patience.data = call;
-    ev_timer_start(frontend->loop, &inquiry->patience);
     options = options_or_defaults(options);
     Wire__Settings settings = options->settings;
     exchange_begin(
@@ -53,7 +39,6 @@ void call_ask(struct call *call, const char *command, const char *name,
 void inquiry_end(struct call *call)
 {
     if (call->inquiry != NULL) {
-        ev_timer_stop(call->frontend->loop, &call->inquiry->patience);
         exchange_release(&call->inquiry->exchange);
         free(call->inquiry);
         call->inquiry = NULL;

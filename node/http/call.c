@@ -57,6 +57,9 @@ struct watcher call_watcher(struct call *call)
 
 void call_advance(struct call *call)
 {
+    if (call->is_suspended && call->response == NULL) {
+        ev_timer_again(call->frontend->loop, &call->patience);
+    }
     if (call->inquiry != NULL) {
         inquiry_advance(call);
     } else if (call->task != NULL && call->task->advance != NULL) {
@@ -79,6 +82,9 @@ void call_suspend(struct call *call)
     if (!call->is_suspended) {
         call->is_suspended = true;
         MHD_suspend_connection(call->connection);
+        if (call->response == NULL) {
+            ev_timer_again(call->frontend->loop, &call->patience);
+        }
     }
 }
 
@@ -87,6 +93,7 @@ void call_resume(struct call *call)
     if (call->is_suspended) {
         call->is_suspended = false;
         call->frontend->is_due = true;
+        ev_timer_stop(call->frontend->loop, &call->patience);
         MHD_resume_connection(call->connection);
     }
 }
@@ -101,12 +108,24 @@ static enum MHD_Result add_parameter(void *owner, enum MHD_ValueKind kind, const
     return MHD_YES;
 }
 
+static void lose_patience(struct ev_loop *loop, ev_timer *watcher, int events)
+{
+    (void)loop;
+    (void)events;
+    call_abandon(watcher->data,
+                 &(struct error){STATUS_TIMEOUT, "no broker answered within http-timeout"});
+}
+
 static struct call *begin(struct frontend *frontend, struct MHD_Connection *connection,
                           const char *method, const char *path)
 {
     struct call *call = must_allocate(sizeof *call);
     *call = (struct call){
         .frontend = frontend, .connection = connection, .method = method, .path = path};
+    /* The session gives up first where it can, with a better reason. */
+    ev_timer_init(&call->patience, lose_patience, 0,
+                  (double)frontend->settings->http_timeout_ms / 1000 + 1);
+    call->patience.data = call;
     roster_join(&frontend->calls, &call->place, call);
     MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, add_parameter, call);
     if (screen_call(call) && call->endpoint->streams_body) {
@@ -191,6 +210,7 @@ void call_complete(void *unused, struct MHD_Connection *connection, void **conte
     if (call == NULL) {
         return;
     }
+    ev_timer_stop(call->frontend->loop, &call->patience);
     inquiry_end(call);
     if (call->task != NULL && call->task->release != NULL) {
         call->task->release(call->state);

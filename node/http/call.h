@@ -52,6 +52,7 @@ struct call {
     unsigned code;
     bool has_body_ended;
     bool is_suspended;
+    ev_timer patience; /* It runs while the call is suspended with no answer and no news. */
     struct roster_place place;
     struct roster_place stirred_place;
 };

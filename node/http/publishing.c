@@ -50,8 +50,17 @@ static void answer(struct publishing *publishing, unsigned code, const struct er
 
 static void abandon(struct call *call, const struct error *reason)
 {
+    struct publishing *publishing = call->state;
+    const struct outbox *outbox =
+        publishing->publisher == NULL ? NULL : &publishing->publisher->outbox;
+    struct error failure = *reason;
+    if (outbox != NULL && outbox->failure.status == STATUS_OK &&
+        outbox->acknowledged < outbox->queued) {
+        error_set(&failure, reason->status == STATUS_TIMEOUT ? STATUS_UNCONFIRMED : reason->status,
+                  "%s; later events than those acknowledged may be stored too", reason->message);
+    }
     if (call->response == NULL) {
-        answer(call->state, status_code(reason->status), reason);
+        answer(publishing, status_code(failure.status), &failure);
     }
 }
 

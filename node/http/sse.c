@@ -99,6 +99,14 @@ void sse_write_end(struct sse *sse, const struct subscription_set *set)
     buffer_append_text(&sse->text, SSE_END_MARK "\nevent: end\ndata\n\n");
 }
 
+void sse_write_deletion(struct sse *sse, const struct subscription_set *set,
+                        const struct error *reason)
+{
+    write_id(sse, set);
+    buffer_append_text(&sse->text, SSE_DELETED_MARK "\n");
+    sse_write_failure(sse, "failure", reason);
+}
+
 void sse_write_failure(struct sse *sse, const char *name, const struct error *reason)
 {
     if (loss_is_passing(reason) || reason->status == STATUS_EXPIRED) {

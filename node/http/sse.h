@@ -8,8 +8,10 @@
 #include "client/core/subscription_set.h"
 #include "proto/filter/filter.h"
 
-/* After the id of an answer's end. An EventSource that comes back with it is told to stop. */
+/* After the last id of an answer that is whole, or whose stream was deleted. An EventSource that
+ * comes back with one is told to stop, so it neither loops nor makes the stream again. */
 #define SSE_END_MARK ".end"
+#define SSE_DELETED_MARK ".deleted"
 
 struct sse {
     struct buffer text;
@@ -27,6 +29,8 @@ void sse_write_position(struct sse *sse, const struct subscription_set *set);
 void sse_write_gap(struct sse *sse, const struct subscription_set *set, const struct arrival *gap,
                    const struct error *reason);
 void sse_write_end(struct sse *sse, const struct subscription_set *set);
+void sse_write_deletion(struct sse *sse, const struct subscription_set *set,
+                        const struct error *reason);
 
 /* With no id. A failure that will pass is only a comment, since the client resumes. */
 void sse_write_failure(struct sse *sse, const char *name, const struct error *reason);

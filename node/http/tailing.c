@@ -47,7 +47,11 @@ static void start_over(struct tail *tail, const struct error *reason)
 
 static void write_failure(struct tail *tail, const struct error *reason)
 {
-    sse_write_failure(&tail->sse, "failure", reason);
+    if (reason->status == STATUS_NOT_FOUND) {
+        sse_write_deletion(&tail->sse, &tail->set, reason);
+    } else {
+        sse_write_failure(&tail->sse, "failure", reason);
+    }
     tail->is_over = true;
     /* So that curl fails, rather than pass off a part as the whole. */
     tail->is_cut_short = wish_is_finite(&tail->wish) && !call_is_event_source(tail->call);
@@ -215,9 +219,8 @@ void tailing_serve(struct call *call)
         call_answer(call, MHD_HTTP_NO_CONTENT, NULL, bytes_from_text(""));
     } else if (strcmp(call->method, "HEAD") == 0) {
         begin_answer(tail);
-    } else if (call->may_be_foreign || tail->wish.is_resuming) {
-        /* Subscribing makes a stream, which neither a stranger's page may do nor a deletion's echo.
-         */
+    } else if (call->may_be_foreign) {
+        /* Subscribing would make the stream, which a stranger's page must not. */
         ev_io_start(call->frontend->loop, &tail->hangup);
         call_ask(call, "stream-info", call->stream, NULL, subscribe_to_existing);
     } else {

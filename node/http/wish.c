@@ -39,7 +39,9 @@ static enum status read_last_id(const char *id, struct wish *wish, seula_options
 {
     struct bytes bookmark = bytes_from_text(id);
     wish->is_resuming = true;
-    wish->has_ended = text_take_last(&bookmark, SSE_END_MARK);
+    wish->has_ended = text_take_last(&bookmark, SSE_DELETED_MARK) ||
+                      (text_take_last(&bookmark, SSE_END_MARK) &&
+                       (options->start.until_end || wish->limit != UINT64_MAX));
     if (option_set(options, "from", name_of_bytes(bookmark).text, NULL) != STATUS_OK ||
         options->start.kind != WIRE__START__START_POSITION) {
         return FAIL(error, STATUS_INVALID, "Last-Event-ID is '%s', which is no id of this server's",
@@ -68,7 +70,6 @@ static enum status read_range(const struct call *call, struct wish *wish, struct
         return STATUS_INVALID;
     }
     wish->start = options.start;
-    wish->has_ended &= wish_is_finite(wish);
     return STATUS_OK;
 }
 

@@ -11,7 +11,7 @@ struct wish {
     struct subscriber_start start;
     uint64_t limit; /* UINT64_MAX for none. */
     bool is_resuming;
-    bool has_ended; /* It has had all that it asked for. */
+    bool has_ended; /* There is no more of what it asked for. */
 };
 
 /* Sets the form of `sse` too. Both must be zeroed, and need releasing after a failure. */

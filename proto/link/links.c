@@ -168,7 +168,8 @@ static enum status check_room(const struct link *link, struct error *error)
     if (link->peer->is_node) {
         return STATUS_OK;
     }
-    if (link->peer->links.count == 1 && links_peer_count(links) > links->config.peers_max) {
+    if (link->peer->links.count == 1 &&
+        links_peer_count(links) > links->config.peers_max + links->has_own_peer) {
         return FAIL(error, STATUS_LIMIT, "the server has reached max-connections (%zu)",
                     links->config.peers_max);
     }
@@ -316,6 +317,11 @@ uint64_t links_step(struct links *links, uint64_t now_ms)
     }
     free_closed(links);
     return links->remote.count > 0 ? links->next_tick_ms : DEADLINE_NEVER;
+}
+
+void links_admit_own_peer(struct links *links)
+{
+    links->has_own_peer = true;
 }
 
 size_t links_peer_count(const struct links *links)

@@ -54,6 +54,9 @@ void links_end_remote(struct links *links, const struct error *reason);
 /* Pings, and ends silent links. Returns when to call it next. */
 uint64_t links_step(struct links *links, uint64_t now_ms);
 
+/* Makes room beyond `peers_max` for a client inside the same program. */
+void links_admit_own_peer(struct links *links);
+
 /* The other processes that have links, nodes included. */
 size_t links_peer_count(const struct links *links);
 

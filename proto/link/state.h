@@ -38,6 +38,7 @@ struct link {
 
 struct links {
     struct links_config config;
+    bool has_own_peer;
     struct random random;
     struct map peers;
     struct roster remote;

@@ -6,6 +6,8 @@
 
 #include "proto/base/bytes.h"
 
+/* A token begins so, which lets people, and scanners of secrets, tell what it is. */
+#define TOKEN_PREFIX "seula_"
 #define TOKEN_HASH_PREFIX "sha256:"
 
 struct token_hash {

@@ -10,7 +10,7 @@ from support import ROOT, ask, info, numbered, publish, replay, write
 
 COMMANDS = ["pub", "sub", "explain", "status", "stream create", "stream set", "stream info", "stream list",
             "stream delete", "subscriber list", "subscriber info", "subscriber delete", "scale matchers",
-            "scale sequencers", "node list", "node drain", "keygen"]
+            "scale sequencers", "node list", "node drain", "keygen", "token"]
 
 
 @pytest.fixture

@@ -2,12 +2,14 @@
 
 import json
 import re
+import socket
 import subprocess
 import urllib.parse
 from dataclasses import dataclass
 
 import jsonschema
 
+from bench.demo.programs import PATIENCE_S
 from support import ROOT
 
 HTTP = ["--http", "127.0.0.1:0"]
@@ -84,6 +86,9 @@ class Web:
         self.url = re.search(r"serving HTTP at (https?://[^\s\"]+)", server.process.messages)[1]
         self.address = self.url.partition("://")[2]
 
+    def connect(self):
+        return socket.create_connection(self.address.split(":"), PATIENCE_S)
+
     def locate(self, path, **query):
         """A list repeats its parameter, and _ in a name stands for -, but in access_token."""
         pairs = {name if name == "access_token" else name.replace("_", "-"): value for name, value in query.items()}
@@ -99,7 +104,7 @@ class Web:
             body = body if isinstance(body, bytes) else (body if isinstance(body, str) else json.dumps(body)).encode()
             flags = ("--data-binary", "@-", *flags)
         verb = ["-I", "-o", "/dev/null"] if method == "HEAD" else ["-X", method]
-        report = ["-m", "120", "-w", "%{stderr}%{http_code} %{header_json}"]
+        report = ["-m", str(PATIENCE_S), "-w", "%{stderr}%{http_code} %{header_json}"]
         done = subprocess.run(self.command(self.locate(path, **query), [*verb, *report, *flags], headers),
                               input=body or b"", capture_output=True)
         assert done.returncode == 0, done.stderr
