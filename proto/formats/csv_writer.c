@@ -5,9 +5,9 @@
 
 #include "proto/base/interner.h"
 #include "proto/base/number.h"
+#include "proto/formats/csv_cell.h"
 #include "proto/formats/excerpt.h"
 #include "proto/formats/json.h"
-#include "proto/formats/text.h"
 
 #define HELD_BYTES_MAX MIB
 #define PATHS_BYTES_MAX (4 * MIB)
@@ -67,57 +67,6 @@ void csv_writer_free(struct csv_writer *writer)
     free(writer);
 }
 
-static bool looks_like_formula(struct bytes text)
-{
-    static const char *const signs[] = {"=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20"};
-    if (text.size == 0 || text_is_letter(text.data[0]) || text_is_digit(text.data[0])) {
-        return false;
-    }
-    if (text.data[0] == '\t' || text.data[0] == '\r') {
-        return true;
-    }
-    while (text.size > 0 && text.data[0] <= ' ') { /* Some spreadsheets trim first. */
-        text = bytes_after(text, 1);
-    }
-    for (size_t i = 0; i < COUNT_OF(signs); i++) {
-        if (text_starts_with(text, signs[i])) {
-            return true;
-        }
-    }
-    return false;
-}
-
-/* A spreadsheet may be set to cut at any of the usual delimiters, and readers trim spaces and drop
- * comments. */
-static bool needs_quotes(struct bytes text)
-{
-    static const bool special[256] = {[','] = true, ['"'] = true,  ['\n'] = true, ['\r'] = true,
-                                      [';'] = true, ['\t'] = true, ['|'] = true};
-    for (size_t i = 0; i < text.size; i++) {
-        if (special[text.data[i]]) {
-            return true;
-        }
-    }
-    return text.size == 0 || text.data[0] == ' ' || text.data[text.size - 1] == ' ' ||
-           text_starts_comment(text);
-}
-
-static void write_text(struct buffer *out, struct bytes text)
-{
-    bool is_quoted = needs_quotes(text);
-    buffer_append_text(out, is_quoted ? "\"" : "");
-    buffer_append_text(out, looks_like_formula(text) ? "'" : "");
-    for (const uint8_t *quote;
-         is_quoted && text.size > 0 && (quote = memchr(text.data, '"', text.size)) != NULL;) {
-        size_t size = (size_t)(quote - text.data) + 1;
-        buffer_append(out, bytes_of(text.data, size));
-        buffer_append_u8(out, '"');
-        text = bytes_after(text, size);
-    }
-    buffer_append(out, text);
-    buffer_append_text(out, is_quoted ? "\"" : "");
-}
-
 static void hold_cell(struct csv_writer *writer)
 {
     writer->failed |= writer->cell.failed || writer->json.failed || writer->path.failed;
@@ -132,11 +81,11 @@ static void write_cell(struct csv_writer *writer, const struct names *names,
         value->type == VALUE_NULL ||
         (value->type == VALUE_DOUBLE && !isfinite(value->real) && value->bytes.size == 0);
     if (value->type == VALUE_STRING) {
-        write_text(&writer->cell, value->bytes);
+        csv_cell_write(&writer->cell, value->bytes);
     } else if (value->type == VALUE_LIST || value->type == VALUE_OBJECT) {
         buffer_clear(&writer->json);
         json_write_value(&writer->json, names, value);
-        write_text(&writer->cell, buffer_bytes(&writer->json));
+        csv_cell_write(&writer->cell, buffer_bytes(&writer->json));
     } else if (!is_nothing) {
         json_write_value(&writer->cell, names, value);
     }
@@ -274,7 +223,7 @@ static void write_header(struct csv_writer *writer, struct buffer *out)
                                       bytes_equal(path, bytes_from_text("matched")));
         buffer_append_text(out, i > 0 || with_meta ? "," : "");
         buffer_append_text(out, is_taken ? "event." : "");
-        write_text(out, path);
+        csv_cell_write(out, path);
     }
     buffer_append_u8(out, '\n');
 }

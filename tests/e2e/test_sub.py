@@ -3,6 +3,7 @@
 import csv
 import io
 import os
+import random
 import re
 import select
 import signal
@@ -117,6 +118,19 @@ def test_a_failed_write_is_an_error(programs, server, redirection, cause):
 def table(server, *flags):
     subscriber = server.seula("sub", "s", "--from", "start", "--until-end", "--format", "csv", *flags).finish()
     return list(csv.reader(io.StringIO(subscriber.stdout.decode(), newline="")))
+
+
+def test_no_csv_cell_is_a_formula_however_a_spreadsheet_cuts_the_rows(server):
+    chance = random.Random(1)
+    texts = ["".join(chance.choices('=+-@;,"\t\r\n \ufeffa', k=chance.randrange(1, 7))) for _ in range(3000)]
+    publish(server, "s", [{"=a": a, "b;@c": b, "n": -5} for a, b in zip(texts[::2], texts[1::2])])
+    written = server.seula("sub", "s", "--from", "start", "--until-end", "--format", "csv").finish().stdout.decode()
+    for delimiter in ",;\t":
+        cells = [cell for row in csv.reader(io.StringIO(written, newline=""), delimiter=delimiter) for cell in row]
+        assert {cell for cell in cells if re.match(r"[\s\ufeff]*[-=+@]", cell)} <= {"-5"}
+    rows = list(csv.reader(io.StringIO(written, newline="")))[1:]
+    assert [cell.replace("'", "") for row in rows for cell in row[:2]] == texts
+    assert {row[2] for row in rows} == {"-5"}
 
 
 def test_csv_output(server):

@@ -72,7 +72,11 @@ TEST(formulas_stay_text)
 {
     check("{\"=h\":\"=1+1\",\"b\":\"+1\",\"c\":\"-x\",\"d\":\"@a\",\"e\":\" =1\",\"f\":\"\\t1\","
           "\"g\":\"x;=1\",\"i\":-1}",
-          plain, true, "'=h,b,c,d,e,f,g,i\n'=1+1,'+1,'-x,'@a,\"' =1\",\"'\t1\",\"x;=1\",-1\n",
+          plain, true, "'=h,b,c,d,e,f,g,i\n'=1+1,'+1,'-x,'@a,\"' =1\",\"'\t1\",\"x;'=1\",-1\n",
+          NULL);
+    check("{\"\\ufeff=h\":\"\\u00a0@a\",\"sep=x\":\"\\uff1d1\"}", plain, true,
+          "'\ufeff=h,'sep=x\n'\u00a0@a,'\uff1d1\n", NULL);
+    check("{\"a\":\"x\\r\\n +1\\t\\\"=2;3-4\"}", plain, true, "a\n\"x\r\n' +1\t'\"\"=2;3-4\"\n",
           NULL);
 }
 
