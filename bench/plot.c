@@ -29,6 +29,7 @@ static const char *const colours[] = {"#777777", "#0072b2", "#d55e00", "#009e73"
 
 struct axis {
     double step;
+    double start;
     double end;
 };
 
@@ -39,8 +40,7 @@ struct area {
     double height;
 };
 
-/* What XML cannot hold becomes a question mark. */
-static void write_escaped(struct buffer *out, const char *text)
+void plot_escape(struct buffer *out, const char *text)
 {
     for (struct bytes rest = bytes_from_text(text); rest.size > 0;) {
         uint32_t code = 0;
@@ -60,55 +60,67 @@ static void write_text(struct buffer *out, double x, double y, const char *attri
                        const char *text)
 {
     buffer_print(out, "<text x=\"%.1f\" y=\"%.1f\" %s>", x, y, attributes);
-    write_escaped(out, text);
+    plot_escape(out, text);
     buffer_append_text(out, "</text>\n");
 }
 
 /* Its steps are 1, 2 or 5 times a power of ten. */
-static struct axis axis_up_to(double most, int ticks)
+static struct axis axis_over(double least, double most, int ticks)
 {
     most = most > 0 ? most : 1;
-    double power = pow(10, floor(log10(most / ticks)));
-    double multiple = most / ticks / power;
+    least = fmin(least, 0.99 * most);
+    double power = pow(10, floor(log10((most - least) / ticks)));
+    double multiple = (most - least) / ticks / power;
     double step = power * (multiple <= 1 ? 1 : multiple <= 2 ? 2 : multiple <= 5 ? 5 : 10);
-    return (struct axis){step, step * ceil(most / step - 1e-9)};
+    return (struct axis){step, step * floor(least / step), step * ceil(most / step - 1e-9)};
 }
 
 static double height_of(const struct plot_panel *panel)
 {
-    return MAX(HEIGHT, (double)panel->series_count * LEGEND_ROW);
+    return MAX(panel->height > 0 ? panel->height : HEIGHT,
+               (double)panel->series_count * LEGEND_ROW);
 }
 
 static struct area area_of(const struct plot_panel *panel, double top)
 {
+    double far = panel->is_zoomed ? INFINITY : 0;
+    struct plot_point least = {far, far};
     struct plot_point most = {0};
     for (size_t i = 0; i < panel->series_count; i++) {
         for (size_t k = 0; k < panel->series[i].point_count; k++) {
-            most.x = fmax(most.x, panel->series[i].points[k].x);
-            most.y = fmax(most.y, panel->series[i].points[k].y);
+            struct plot_point at = panel->series[i].points[k];
+            least = (struct plot_point){fmin(least.x, at.x), fmin(least.y, at.y)};
+            most = (struct plot_point){fmax(most.x, at.x), fmax(most.y, at.y)};
         }
     }
-    return (struct area){axis_up_to(most.x, X_TICKS), axis_up_to(most.y, Y_TICKS), top,
-                         height_of(panel)};
+    return (struct area){axis_over(least.x, most.x, X_TICKS), axis_over(least.y, most.y, Y_TICKS),
+                         top, height_of(panel)};
+}
+
+static double share_of(struct axis axis, double value)
+{
+    return (value - axis.start) / (axis.end - axis.start);
 }
 
 static struct plot_point place(const struct area *area, struct plot_point point)
 {
-    return (struct plot_point){LEFT + WIDTH * point.x / area->x.end,
-                               area->top + area->height * (1 - point.y / area->y.end)};
+    return (struct plot_point){LEFT + WIDTH * share_of(area->x, point.x),
+                               area->top + area->height * (1 - share_of(area->y, point.y))};
 }
 
 static void write_axes(struct buffer *out, const struct plot_panel *panel, const struct area *area)
 {
     const char *rule = "stroke=\"#e0e0e0\"";
     double bottom = area->top + area->height;
-    for (int i = 0; i <= lround(area->x.end / area->x.step); i++) {
+    for (int i = (int)lround(area->x.start / area->x.step); i <= lround(area->x.end / area->x.step);
+         i++) {
         double x = place(area, (struct plot_point){.x = i * area->x.step}).x;
         buffer_print(out, "<path d=\"M%.1f %.1fV%.1f\" %s/>", x, area->top, bottom, rule);
         buffer_print(out, "<text x=\"%.1f\" y=\"%.1f\" text-anchor=\"middle\">%.7g</text>\n", x,
                      bottom + 16, i * area->x.step);
     }
-    for (int i = 0; i <= lround(area->y.end / area->y.step); i++) {
+    for (int i = (int)lround(area->y.start / area->y.step); i <= lround(area->y.end / area->y.step);
+         i++) {
         double y = place(area, (struct plot_point){.y = i * area->y.step}).y;
         buffer_print(out, "<path d=\"M%d %.1fh%d\" %s/>", LEFT, y, WIDTH, rule);
         buffer_print(out, "<text x=\"%d\" y=\"%.1f\" text-anchor=\"end\">%.7g</text>\n", LEFT - 6,
@@ -138,6 +150,10 @@ static void write_marks(struct buffer *out, const struct plot_series *series,
                      is_dots ? "h.1" : "");
     }
     buffer_append_text(out, "\"/>\n");
+    if (area != NULL && series->tag != NULL) {
+        struct plot_point at = place(area, series->points[0]);
+        write_text(out, at.x, at.y - 8, "text-anchor=\"middle\"", series->tag);
+    }
 }
 
 static void write_legend_row(struct buffer *out, struct plot_series series, double y)
@@ -153,7 +169,8 @@ static void write_legend_row(struct buffer *out, struct plot_series series, doub
 void plot_write(struct buffer *out, const char *title, const struct plot_panel *panels,
                 size_t panel_count)
 {
-    double height = TOP;
+    double below_title = title[0] != '\0' ? TOP : LEGEND_ROW / 2.0;
+    double height = below_title;
     size_t longest_name = 0;
     for (size_t i = 0; i < panel_count; i++) {
         height += ABOVE + height_of(&panels[i]) + BELOW;
@@ -169,7 +186,7 @@ void plot_write(struct buffer *out, const char *title, const struct plot_panel *
                  width, height, width, height);
     write_text(out, LEFT, TOP - 14, "font-size=\"16\"", title);
 
-    double top = TOP + ABOVE;
+    double top = below_title + ABOVE;
     for (const struct plot_panel *panel = panels; panel < panels + panel_count; panel++) {
         struct area area = area_of(panel, top);
         write_axes(out, panel, &area);

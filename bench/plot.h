@@ -20,7 +20,8 @@ struct plot_series {
     const struct plot_point *points;
     size_t point_count;
     enum plot_style style;
-    size_t colour; /* 0 is grey, and the next eleven differ. */
+    size_t colour;   /* 0 is grey, and the next eleven differ. */
+    const char *tag; /* Written over the first point. May be NULL. */
 };
 
 struct plot_panel {
@@ -28,7 +29,12 @@ struct plot_panel {
     const char *y_label;
     const struct plot_series *series;
     size_t series_count;
+    double height;  /* In pixels, or 0 for the usual. */
+    bool is_zoomed; /* Its axes start near the least values, and not at zero. */
 };
+
+/* Appends text for SVG or HTML, outside tags. What XML cannot hold becomes a question mark. */
+void plot_escape(struct buffer *out, const char *text);
 
 void plot_write(struct buffer *out, const char *title, const struct plot_panel *panels,
                 size_t panel_count);

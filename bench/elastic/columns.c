@@ -125,9 +125,9 @@ static bool parse_date(struct bytes cell, int64_t *time_s)
     rest = take_part(take_part(rest + (*rest == 'T'), " %H:%M", &parts), ":%S", &parts);
     rest += *rest == '.' ? 1 + strspn(rest + 1, "0123456789") : 0;
     rest = take_part(take_part(rest, " UTC", &parts), " %z", &parts);
-    long offset_s = parts.tm_gmtoff;
-    *time_s = timegm(&parts) - offset_s;
-    return *rest == '\0' && *time_s >= 0;
+    struct tm given = parts;
+    *time_s = timegm(&parts) - given.tm_gmtoff;
+    return *rest == '\0' && *time_s >= 0 && parts.tm_mon == given.tm_mon; /* No 30th of February. */
 }
 
 static double number_in(struct value value)

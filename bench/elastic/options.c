@@ -7,6 +7,7 @@
 #include "controller/policies/policies.h"
 #include "proto/base/must.h"
 #include "proto/base/units.h"
+#include "proto/formats/text.h"
 
 #define FIELD(name) offsetof(struct options, name)
 #define INITIAL_UTILISATION 0.8
@@ -17,7 +18,7 @@ enum {
     OPTION_NAME_BYTES = 64
 };
 
-static const struct parameter own_parameters[] = {
+const struct parameter options_parameters[] = {
     {"node-rate", PARAMETER_NUMBER, FIELD(node_rate), "1000", 0.001, 1e9,
      .help = "The events that one node serves in a second"},
     {"scale", PARAMETER_NUMBER, FIELD(scale), "1", 1e-6, 1e6,
@@ -62,11 +63,12 @@ static enum status take_value(struct options *options, struct draft *draft, cons
                               const char *value, struct error *error)
 {
     const char **text = strcmp(name, "trace") == 0      ? &options->trace.name
-                        : strcmp(name, "schedule") == 0 ? &options->schedule_path
-                        : strcmp(name, "plot") == 0     ? &options->plot_path
+                        : strcmp(name, "schedule") == 0 ? &options->paths[OUTPUT_SCHEDULE]
+                        : strcmp(name, "plot") == 0     ? &options->paths[OUTPUT_PLOT]
+                        : strcmp(name, "report") == 0   ? &options->paths[OUTPUT_REPORT]
                         : strcmp(name, "server") == 0   ? &options->server
                                                         : NULL;
-    const struct parameter *own = parameter_find(own_parameters, name);
+    const struct parameter *own = parameter_find(options_parameters, name);
     const struct parameter *general = parameter_find(tuning_parameters, name);
     if (text != NULL) {
         *text = value;
@@ -182,7 +184,7 @@ static enum status add_contenders(struct options *options, const struct tuning *
 {
     text += strspn(text, SPACES);
     struct bytes name = bytes_of(text, strcspn(text, SPACES));
-    if (!bytes_equal(name, bytes_from_text("all"))) {
+    if (!text_equals_any_case(name, "all")) {
         return add_contender(options, common, name, text + name.size, error);
     }
     enum status status = STATUS_OK;
@@ -198,8 +200,10 @@ static enum status check(const struct options *options, struct error *error)
     const char *fault = NULL;
     if (options->trace.name == NULL) {
         fault = "give --trace FILE, a table of second,requests or minute,requests";
-    } else if (options->schedule_path != NULL && options->contenders.count > 1) {
+    } else if (options->paths[OUTPUT_SCHEDULE] != NULL && options->contenders.count > 1) {
         fault = "--schedule holds one policy's nodes; give one --policy";
+    } else if (options->interval_s != floor(options->interval_s)) {
+        fault = "--interval must be whole seconds";
     } else if (options->server != NULL && !options->is_live) {
         fault = "--server needs --live";
     } else if (options->is_live && (options->reserved > 0 || options->startups_text[0] != '\0')) {
@@ -214,7 +218,7 @@ enum status options_parse(struct options *options, int count, char **arguments, 
 {
     *options = (struct options){.trace = {.may_look_ahead = true}};
     struct draft draft = {0};
-    parameters_reset(own_parameters, options);
+    parameters_reset(options_parameters, options);
     parameters_reset(tuning_parameters, &draft.tuning);
 
     enum status status = take_arguments(options, &draft, count, arguments, error);
@@ -229,8 +233,13 @@ enum status options_parse(struct options *options, int count, char **arguments, 
         draft.tuning.startup_timeout_s = STARTUP_S_MAX;
     }
     if (draft.policies.count == 0) {
-        MUST(ARRAY_PUSH(&draft.policies, policies[0]->name));
+        bool compares = options->paths[OUTPUT_REPORT] != NULL && !options->is_live &&
+                        options->paths[OUTPUT_SCHEDULE] == NULL;
+        MUST(ARRAY_PUSH(&draft.policies, compares ? "all" : policies[0]->name));
     }
+    options->common = draft.tuning;
+    options->common.nodes_max =
+        draft.tuning.nodes_max > 0 ? draft.tuning.nodes_max : USUAL_NODES_MAX;
     for (size_t i = 0; status == STATUS_OK && i < draft.policies.count; i++) {
         status = add_contenders(options, &draft.tuning, draft.policies.items[i], error);
     }
@@ -268,6 +277,6 @@ static void describe_table(const struct parameter *row, struct buffer *out)
 
 void options_describe(struct buffer *out)
 {
-    describe_table(own_parameters, out);
+    describe_table(options_parameters, out);
     describe_table(tuning_parameters, out);
 }

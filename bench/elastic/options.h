@@ -15,6 +15,13 @@ enum sample_choice {
     SAMPLE_SECONDS,
 };
 
+enum output {
+    OUTPUT_SCHEDULE,
+    OUTPUT_PLOT,
+    OUTPUT_REPORT,
+    OUTPUT_COUNT,
+};
+
 /* One row of the report: a policy, with the settings that it runs under. */
 struct contender {
     char label[PARAMETER_TEXT_BYTES];
@@ -23,8 +30,7 @@ struct contender {
 
 struct options {
     struct reader_options trace;
-    const char *schedule_path; /* These three may be NULL. */
-    const char *plot_path;
+    const char *paths[OUTPUT_COUNT]; /* These and the server may be NULL. */
     const char *server;
     bool wants_json;
     bool wants_history;
@@ -42,8 +48,12 @@ struct options {
     char startups_text[PARAMETER_TEXT_BYTES];
     double startups_s[HOURS_A_DAY]; /* If there is a text. */
 
+    struct tuning common; /* What a contender has unless it says otherwise. It is not finished. */
     ARRAY(struct contender) contenders;
 };
+
+/* The rows for the fields from `node_rate` to `startups_text`. */
+extern const struct parameter options_parameters[];
 
 /* The strings stay those of `arguments`. Release the options whatever the result. */
 MUST_USE enum status options_parse(struct options *options, int count, char **arguments,

@@ -105,8 +105,11 @@ static void follow_adaptation(struct outcome *outcome, const struct second *seco
     outcome->last = *now;
 }
 
-static void trace_outline(struct outline *outline, const struct second *second)
+static void trace_outline(struct outcome *outcome, const struct second *second)
 {
+    struct outline *outline = &outcome->outlines[outcome->seconds / outcome->outline_s];
+    outline->capacity =
+        MAX(outline->capacity, second->nodes.serving_speed * outcome->options->node_rate);
     outline->load = MAX(outline->load, second->arrived);
     outline->serving = MAX(outline->serving, second->nodes.serving);
     outline->running = MAX(outline->running, second->nodes.running);
@@ -126,7 +129,7 @@ void outcome_add_second(struct outcome *outcome, const struct second *second)
         note_action(outcome, true);
     }
     follow_adaptation(outcome, second);
-    trace_outline(&outcome->outlines[outcome->seconds / outcome->outline_s], second);
+    trace_outline(outcome, second);
     add_up(&outcome->total, second);
     add_up(&outcome->minute, second);
     add_up(&outcome->interval, second);
@@ -162,21 +165,46 @@ struct figures outcome_figures(const struct outcome *outcome)
     double mean_nodes = share(outcome->node_seconds, (double)outcome->seconds);
     double work_s = total->arrived / outcome->options->node_rate;
     return (struct figures){{
-        {"node_time", "node time", 3, share(outcome->speed_seconds, work_s)},
-        {"late_percent", "late %", 2, 100 * share(total->late, total->arrived)},
+        {"node_time", "node time", 3, share(outcome->speed_seconds, work_s),
+         "Node seconds paid for, over the trace's work. 1 would be nodes that never idle"},
+        {"late_percent", "late %", 2, 100 * share(total->late, total->arrived),
+         "Events that waited longer than the promise"},
         [FIGURE_SAVED] = {"saved_percent", "saved %", 1,
-                          100 * (1 - mean_nodes / outcome->contender->tuning.nodes_max)},
-        [FIGURE_QUALITY] = {"qos_percent", "QoS %", 1, 100 * mean(outcome->kept_promise)},
-        {"cost", "cost", 2, outcome->cost},
-        {"response_s", "response s", 2, mean(outcome->response_s)},
-        {"response_sd_s", "sd", 2, deviation(outcome->response_s)},
-        {"violation_hours", "violation h", 1, total->overdue_s / 3600},
-        {"utilisation_percent", "used %", 1, 100 * mean(outcome->utilisation)},
-        {"utilisation_sd_percent", "sd", 1, 100 * deviation(outcome->utilisation)},
-        {"starts", "starts", 0, total->started},
-        {"stops", "stops", 0, total->stopped},
-        {"adaptation_s", "adapt s", 1, mean(outcome->adaptation_s)},
-        {"node_minutes", "node min", 1, mean(outcome->rented_s) / 60},
-        {"contradictions", "contrary", 0, (double)outcome->contradictions},
+                          100 * (1 - mean_nodes / outcome->contender->tuning.nodes_max),
+                          "Node time saved, against max-nodes throughout"},
+        [FIGURE_QUALITY] = {"qos_percent", "QoS %", 1, 100 * mean(outcome->kept_promise),
+                            "Intervals whose mean wait kept the promise"},
+        [FIGURE_COST] = {"cost", "cost", 2, outcome->cost,
+                         "Each billing period that a node began, at its price"},
+        {"response_s", "response s", 2, mean(outcome->response_s),
+         "The mean of each minute's mean wait"},
+        {"response_sd_s", "sd", 2, deviation(outcome->response_s), "Its standard deviation"},
+        {"violation_hours", "violation h", 1, total->overdue_s / 3600,
+         "The time by which events passed the promise, summed"},
+        {"utilisation_percent", "used %", 1, 100 * mean(outcome->utilisation),
+         "The mean of each minute's utilisation of the nodes that are paid for"},
+        {"utilisation_sd_percent", "sd", 1, 100 * deviation(outcome->utilisation),
+         "Its standard deviation"},
+        {"starts", "starts", 0, total->started, "Nodes started"},
+        {"stops", "stops", 0, total->stopped, "Nodes stopped"},
+        {"adaptation_s", "adapt s", 1, mean(outcome->adaptation_s),
+         "The mean time from adding nodes until none is starting and the promise is kept"},
+        {"node_minutes", "node min", 1, mean(outcome->rented_s) / 60,
+         "The mean time for which a node was rented"},
+        {"contradictions", "contrary", 0, (double)outcome->contradictions,
+         "Starts within an interval of a stop, and the reverse"},
     }};
+}
+
+bool outcome_is_on_frontier(const struct outcome *outcome, const struct outcome *all, size_t count)
+{
+    double slack = 1e-9 * outcome->cost; /* The same rentals may be summed in another order. */
+    for (const struct outcome *other = all; other < all + count; other++) {
+        double saving = outcome->cost - other->cost;
+        double gain = mean(other->kept_promise) - mean(outcome->kept_promise);
+        if (saving >= -slack && gain >= 0 && (saving > slack || gain > 0)) {
+            return false;
+        }
+    }
+    return true;
 }

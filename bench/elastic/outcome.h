@@ -40,6 +40,7 @@ struct moments {
 /* The highest values in a stretch of the run, for plots. */
 struct outline {
     double load;
+    double capacity; /* In events a second, as the load is. */
     double serving;
     double running;
     double waiting_s;
@@ -81,11 +82,13 @@ struct figure {
     const char *heading;
     int decimals;
     double value;
+    const char *meaning;
 };
 
 enum figure_place {
     FIGURE_SAVED = 2,
     FIGURE_QUALITY = 3,
+    FIGURE_COST = 4,
     FIGURE_COUNT = 15
 };
 
@@ -104,3 +107,6 @@ void outcome_add_rental(struct outcome *outcome, const struct node_type *type, d
 void outcome_end(struct outcome *outcome);
 
 struct figures outcome_figures(const struct outcome *outcome);
+
+/* Whether none of `all` is as good in both cost and quality of service, and better in one. */
+bool outcome_is_on_frontier(const struct outcome *outcome, const struct outcome *all, size_t count);

@@ -7,6 +7,3 @@ void report_table(const struct outcome *outcomes, size_t count, FILE *out);
 
 /* One object a line. */
 void report_json(const struct outcome *outcomes, size_t count, FILE *out);
-
-/* SVG: load, nodes and waiting time, and for several outcomes, cost against quality of service. */
-void report_plot(const struct outcome *outcomes, size_t count, FILE *out);

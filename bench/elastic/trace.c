@@ -156,6 +156,10 @@ static enum status fill(struct trace *trace, const struct table *table, int64_t 
         fprintf(stderr, "seula-bench elastic: %s: each row is taken to last %" PRId64 " s\n",
                 table->name, row_s);
     }
+    if (per_s != (double)row_s) {
+        fprintf(stderr, "seula-bench elastic: %s: by its name, '%.*s' is taken as events in %g s\n",
+                table->name, BYTES_PRINT(buffer_bytes(&table->columns.count)), per_s);
+    }
     if (missing > 0) {
         fprintf(stderr,
                 "seula-bench elastic: %s: %zu of %zu rows are missing or empty, and count as 0\n",

@@ -102,15 +102,22 @@ void result_plot(const struct result *result, const char *title, struct buffer *
             }
         }
         bool is_dashed = line == LINE_DELIVERED || line == LINE_MOST;
-        series[line] = (struct plot_series){names[line], own, count,
-                                            count == 1  ? PLOT_DOTS
-                                            : is_dashed ? PLOT_DASHES
-                                                        : PLOT_LINE,
-                                            line == LINE_MOST ? 0 : 1 + line % 2};
+        series[line] = (struct plot_series){.name = names[line],
+                                            .points = own,
+                                            .point_count = count,
+                                            .style = count == 1  ? PLOT_DOTS
+                                                     : is_dashed ? PLOT_DASHES
+                                                                 : PLOT_LINE,
+                                            .colour = line == LINE_MOST ? 0 : 1 + line % 2};
     }
-    const struct plot_panel panels[] = {
-        {"Seconds", "Thousands of events a second", series, LINE_P50},
-        {"Seconds", "From due to delivered, in ms", series + LINE_P50, LINE_COUNT - LINE_P50}};
+    const struct plot_panel panels[] = {{.x_label = "Seconds",
+                                         .y_label = "Thousands of events a second",
+                                         .series = series,
+                                         .series_count = LINE_P50},
+                                        {.x_label = "Seconds",
+                                         .y_label = "From due to delivered, in ms",
+                                         .series = series + LINE_P50,
+                                         .series_count = LINE_COUNT - LINE_P50}};
     plot_write(out, title, panels, COUNT_OF(panels));
     free(points);
 }

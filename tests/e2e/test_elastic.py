@@ -1,7 +1,10 @@
 """seula-bench elastic: the default policy against HPA, the traces that it reads, and its figures."""
 
 import json
+import random
+import re
 import signal
+from html.parser import HTMLParser
 from xml.etree import ElementTree
 
 import pytest
@@ -131,6 +134,10 @@ def test_other_ways_to_write_a_trace_give_the_same_result(programs, tmp_path):
     ("second,requests\n0,5\n", ["--reserved", 40], "--reserved is 40 but max-nodes is 32"),
     ("second,requests\n0,5\n", ["--startup"], "--startup needs a value"),
     ("second,requests\n0,5\n", ["--schedule", "trace.csv"], "trace.csv is the trace"),
+    ("second,requests\n0,5\n", ["--report", "./trace.csv"], "./trace.csv is the trace"),
+    ("second,requests\n0,5\n", ["--plot", "p", "--report", "./p"], "./p is given for two outputs"),
+    ("second,requests\n0,5\n", ["--interval", "1500ms"], "--interval must be whole seconds"),
+    ("time,requests\n2023-02-28,5\n2023-02-30,5\n", [], "time is '2023-02-30'; use a date"),
     ("second,requests\n0,5\n", ["--plot", "no/p.svg"], "cannot write no/p.svg"),
 ])
 def test_bad_input_is_refused_with_its_cause(programs, tmp_path, text, flags, message):
@@ -145,6 +152,66 @@ def test_every_policy_is_in_the_table_and_the_plot(programs, tmp_path):
     assert names[0] == "model" and {"hpa", "suprex", "pi"} < set(names)
     texts = {text.text for text in ElementTree.parse("p.svg").iter("{http://www.w3.org/2000/svg}text")}
     assert {name, *names} < texts
+
+
+class Page(HTMLParser):
+    """A report's tags, its texts, and the cells of its table."""
+
+    def __init__(self, path):
+        super().__init__()
+        self.tags, self.texts, self.rows = [], [], []
+        self.feed(path.read_text())
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append((tag, dict(attributes)))
+        if tag == "tr":
+            self.rows.append([])
+
+    def handle_data(self, text):
+        self.texts.append(text)
+        if text.strip() and self.rows and self.tags[-1][0] in ("th", "td", "a"):
+            self.rows[-1].append(text.strip())
+
+
+def test_the_report_has_the_figures_of_single_runs_and_their_frontier(programs, tmp_path):
+    trace = by_second(tmp_path, (3000, 40), (9000, 60), (2000, 100))
+    policies = ["model", "hpa", "model min-nodes=12", "model min-nodes=20", "model max-nodes=4", "model"]
+    elastic(programs, "--trace", trace, "--report", "r.html", *(f"--policy={policy}" for policy in policies)).finish()
+    page = Page(tmp_path / "r.html")
+    alone = [figures(programs, trace, policy=policy) for policy in policies]
+    scores = [(-found["cost"], found["qos_percent"]) for found in alone]
+    best = [not any(other != own and other[0] >= own[0] and other[1] >= own[1] for other in scores) for own in scores]
+    assert True in best and False in best
+    for number, (policy, row, is_best) in enumerate(zip(policies, page.rows[1:], best, strict=True), 1):
+        printed = elastic(programs, "--trace", trace, "--policy", policy).finish().stdout.decode().split()[-15:]
+        assert row == [f"{number}. {policy}", *"★" * is_best, *printed]
+    assert [tag for tag, _ in page.tags].count("svg") == 1 + len(policies)
+
+
+def test_the_report_stands_alone_and_shows_markup_as_text(programs, tmp_path):
+    name, prefix = '<img src=x>&amp;".csv', "--node-prefix=abc"
+    by_second(tmp_path, (3000, 5)).rename(name)
+    elastic(programs, "--trace", name, "--report", "r.html", prefix).finish()
+    page = Page(tmp_path / "r.html")
+    assert page.texts.count(f"Scaling policies on {name}") == 2 and "abc" in page.texts
+    assert {"1. model", "11. hpa"} < {row[0] for row in page.rows}
+    assert not {"img", "script", "iframe"} & {tag for tag, _ in page.tags}
+    assert all(re.match("#|data:", attributes.get("href", "#")) for _, attributes in page.tags)
+
+
+def test_a_long_trace_gives_a_small_report(programs, tmp_path):
+    chance = random.Random(1)
+    trace = by_second(tmp_path, *((chance.randrange(500, 9000), 1) for _ in range(20_000)))
+    elastic(programs, "--trace", trace, "--report", "r.html", "--policy", "model", "--sample", "1s").finish()
+    assert (tmp_path / "r.html").stat().st_size < 85_000
+
+
+def test_a_refused_run_leaves_earlier_results_alone(programs, tmp_path):
+    trace, schedule = by_second(tmp_path, (3000, 1)), write(tmp_path, "earlier" * 100, "s.csv")
+    elastic(programs, "--trace", trace, "--schedule", schedule, "--report", "no/r.html").finish(2)
+    assert schedule.read_text() == "earlier" * 100
+    elastic(programs, "--trace", trace, "--schedule", schedule).finish()
+    assert schedule.read_text() == "second,serving,running\n0,4,4\n"
 
 
 @pytest.mark.parametrize("layer", ["matchers", "sequencers"])
