@@ -32,6 +32,6 @@ export function decisionList(decisions, hasSteps, driver) {
     return empty("Nothing here starts nodes", "Give the server a driver, and it sizes itself.", "seulad --driver process");
   }
   return empty("No decision yet", "To watch one on a small machine, cap each node and publish faster than that.",
-    "seulad --max-rate 1000\nseula sub load \"n > 0\" >/dev/null &\n"
+    "seulad --driver process \\\n  --max-rate 1000 &\nseula sub load \"n % 9000 = 0\" &\n"
     + "seq 90000 | sed 's/.*/{\"n\": &}/' |\n  seula pub load --rate 3000");
 }
