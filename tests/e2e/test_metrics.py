@@ -242,6 +242,10 @@ def test_counts_outlast_the_nodes_that_a_driver_starts(programs, data, driver):
     assert [sample[:2] for sample in narrow.samples if "http" not in sample[0]] == [
         sample[:2] for sample in wide.samples if "http" not in sample[0]]
 
+    server.restart(signal.SIGTERM)
+    again = Scrape(server)
+    assert again("cost_total") == 0 and again("cost_to_date") == narrow("cost_to_date")
+
 
 class Prometheus:
     """A real one, with the manual's config and the rules that are shipped."""
