@@ -195,10 +195,13 @@ void charts_history(struct buffer *out, const struct outcome *outcome, size_t pl
     struct drawing drawing = drawing_of(outcome);
     drawing.panels[0] = (struct plot_panel){.x_label = drawing.unit, .y_label = "Events a second"};
     drawing.panels[1] = (struct plot_panel){
-        .x_label = drawing.unit, .y_label = "Waiting time, in seconds", .height = 100};
+        .x_label = drawing.unit, .y_label = "Waiting time, in seconds", .height = 130};
     ADD_STEPS(&drawing, 0, outcome, load, 1, .name = "load");
     ADD_STEPS(&drawing, 0, outcome, capacity, 1, .name = "capacity", .colour = place + 1);
-    ADD_STEPS(&drawing, 1, outcome, waiting_s, 1, .name = "waiting", .colour = place + 1);
+    if (outcome->outline_s > 1) {
+        ADD_STEPS(&drawing, 1, outcome, waiting_s, 1, .name = "worst second");
+    }
+    ADD_STEPS(&drawing, 1, outcome, mean_waiting_s, 1, .name = "mean", .colour = place + 1);
     double promise_s = outcome->options->promise_s;
     struct plot_point ends[] = {{0, promise_s},
                                 {(double)outcome->seconds / drawing.unit_s, promise_s}};

@@ -114,6 +114,9 @@ static void trace_outline(struct outcome *outcome, const struct second *second)
     outline->serving = MAX(outline->serving, second->nodes.serving);
     outline->running = MAX(outline->running, second->nodes.running);
     outline->waiting_s = MAX(outline->waiting_s, share(second->waited_s, second->served));
+    outline->served += second->served;
+    outline->mean_waiting_s +=
+        share(second->waited_s - second->served * outline->mean_waiting_s, outline->served);
 }
 
 void outcome_add_second(struct outcome *outcome, const struct second *second)

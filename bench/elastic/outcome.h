@@ -44,6 +44,9 @@ struct outline {
     double serving;
     double running;
     double waiting_s;
+
+    double served; /* These two are over the whole stretch. */
+    double mean_waiting_s;
 };
 
 struct outcome {

@@ -85,7 +85,8 @@ static void write_histories(struct buffer *out, const struct outcome *outcomes, 
 {
     buffer_append_text(out, "<h2>Over time</h2>\n<p>Capacity is what the serving nodes can take.");
     if (outcomes->outline_s > 1) {
-        buffer_print(out, " Each step is the highest value in %zu s.", outcomes->outline_s);
+        buffer_print(out, " Each step covers %zu s, and has its highest load and capacity.",
+                     outcomes->outline_s);
     }
     buffer_append_text(out, " Each chart has its own scale.</p>\n");
     for (size_t i = 0; i < count; i++) {

@@ -203,7 +203,7 @@ def test_a_long_trace_gives_a_small_report(programs, tmp_path):
     chance = random.Random(1)
     trace = by_second(tmp_path, *((chance.randrange(500, 9000), 1) for _ in range(20_000)))
     elastic(programs, "--trace", trace, "--report", "r.html", "--policy", "model", "--sample", "1s").finish()
-    assert (tmp_path / "r.html").stat().st_size < 85_000
+    assert (tmp_path / "r.html").stat().st_size < 100_000
 
 
 def test_a_refused_run_leaves_earlier_results_alone(programs, tmp_path):
