@@ -124,6 +124,7 @@ def test_ctrl_c_interrupts_every_wait_and_the_loss_is_told(script, server):
         publisher, subscriber = client.publisher("s"), client.subscribe("s", name="a")
         say("ready")
         input()
+        publisher.publish({})
         for wait in (lambda: seula.connect(connect_timeout=3600), client.status, lambda: client.publisher("t"),
                      lambda: client.subscribe("t"), subscriber.next, lambda: subscriber.add("n > 1"), subscriber.commit,
                      lambda: publisher.publish_many(itertools.repeat({"text": "x" * 500_000})), publisher.flush):

@@ -163,6 +163,17 @@ def test_a_named_subscriber_keeps_its_filters_and_cursor(client):
         list(first)
 
 
+def test_a_loop_goes_on_after_a_gap(client):
+    client.create_stream("s", storage="memory", retain="1MiB")
+    client.subscribe("s", name="late").close()
+    send(client, "s", numbered(0, 100, text="x" * 100_000))
+    subscriber = client.subscribe("s", name="late", until_end=True)
+    with pytest.raises(seula.GapError):
+        list(subscriber)
+    rest = [event["n"] for event in subscriber]
+    assert 0 < len(rest) < 100 and rest == list(range(100 - len(rest), 100))
+
+
 def test_a_group_shares_and_a_lockstep_set_waits(client):
     members = [client.subscribe("s", name="g", group=True, key="k") for _ in range(2)]
     steps = [client.subscribe("s", "n < 2", lockstep="set") for _ in range(2)]
