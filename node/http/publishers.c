@@ -87,6 +87,6 @@ void publishers_take_back(struct publisher *publisher)
 void publishers_release(struct publishers *publishers)
 {
     while (publishers->idle.count > 0) {
-        close_publisher(roster_first(&publishers->idle));
+        close_publisher(roster_take(&publishers->idle));
     }
 }

@@ -2,13 +2,14 @@
 
 import base64
 import json
-import re
-from pathlib import Path
+import select
+import socket
 
 import pytest
 
-from support import info, json_lines, numbered, replay, wait_for_lines, wait_for_stream, write
-from web import HTTP, Web, wait_for_events
+from nodes import new_etcd, node
+from support import json_lines, numbered, replay, wait_for_lines, wait_for_stream, write
+from web import HTTP, Web
 
 ROWS = [{"city": "Jyväskylä", "mag": 4.5}, {"city": "Oulu, Finland", "mag": 5}]
 TABLE = 'city,mag\nJyväskylä,4.5\n"Oulu, Finland",5\n'
@@ -98,20 +99,23 @@ def test_a_pipe_is_published_as_it_comes(web):
     assert json.loads(upload.finish().stdout)["acknowledged"] == 2
 
 
-def peak_mib(server):
-    return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{server.process.child.pid}/status").read_text())[1]) / 1024
-
-
-def test_a_body_waits_for_credit_in_bounded_memory(programs, data):
-    """The matcher is held to a rate, which holds back the broker. The rows' keys vary, so their tables do."""
-    web = Web(programs.serve(data, *HTTP, "--max-rate", 20000, variables={"ASAN_OPTIONS": "quarantine_size_mb=1"}))
-    follower = web.follow("s", filter="n % 1000 = 999")
-    before = peak_mib(web.server)
-    rows = [{"n": n, f"key{n % 500}": "x" * 4000} for n in range(30000)]
-    assert web.post("s", json_lines(rows)).expect(200).json["acknowledged"] == len(rows)
-    assert peak_mib(web.server) - before < 80
-    assert info(web.server, "s")["events"] == len(rows)
-    assert wait_for_events(follower, 30) == rows[999::1000]
+def test_a_body_is_not_read_while_the_broker_gives_no_credit(programs):
+    """There is none until etcd starts. The rows' keys vary, so the tables of those that wait do."""
+    etcd = new_etcd(programs)
+    web = Web(node(etcd, "a", *HTTP))
+    rows = [{"n": n, f"key{n % 500}": "x" * 4000} for n in range(10000)]
+    body = memoryview(json_lines(rows))
+    with web.connect() as connection:
+        connection.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 1 << 16)
+        connection.sendall(b"POST /v1/streams/s/events HTTP/1.0\r\nContent-Length: %d\r\n\r\n" % len(body))
+        sent = 0
+        while sent < len(body) and select.select([], [connection], [], 0.5)[1]:
+            sent += connection.send(body[sent:])
+        assert sent < len(body) / 2
+        etcd.start()
+        connection.sendall(body[sent:])
+        assert b'"acknowledged":10000,' in connection.makefile("rb").read()
+    assert web.replay("s", filter="n < 100 OR n % 1000 = 999") == rows[:100] + rows[999::1000]
 
 
 def test_the_three_modes_of_cloudevents_give_one_form(web):
