@@ -161,6 +161,10 @@ static void advance(struct call *call)
         begin_answer(tail);
     } else if (failure->status == STATUS_RESET && tail->wish.is_resuming) {
         start_over(tail, failure);
+    } else if (tail->wish.is_resuming && call_is_event_source(call) &&
+               (failure->status == STATUS_LIMIT || failure->status == STATUS_FULL)) {
+        /* After a crash, its own old subscriber may hold the last place for a while. */
+        call_refuse(call, MHD_HTTP_SERVICE_UNAVAILABLE, failure->status, "%s", failure->message);
     } else if (failure->status != STATUS_OK) {
         call_fail(call, failure);
     }

@@ -136,6 +136,14 @@ def test_a_full_server_does_not_make_an_event_source_give_up(programs, data):
     wait_for(lambda: web.get("/healthz").code == 200)
 
 
+def test_nor_does_its_own_subscriber_from_before_a_crash(programs, data):
+    server = programs.serve(data, *HTTP, "--max-subscribers", 1)
+    follower = Web(server).follow("s")
+    server.restart()
+    Web(server).read("s").expect(422, "max-subscribers")
+    assert b"max-subscribers" in Web(server).read("s", headers=EVENT_SOURCE | resumed(follower.stdout)).expect(200).body
+
+
 def test_explain(web):
     def explain(body):
         return web.call("POST", "/v1/explain", body)
