@@ -50,9 +50,8 @@ static int run(const struct arguments *arguments)
 {
     struct error error;
     const char *name = arguments->words.items[0];
-    if (basename(name)[0] == '\0') {
-        return report_outcome(FAIL(&error, STATUS_INVALID, "'%s' is no name for a file", name),
-                              &error);
+    if (output_check_stem(name, &error) != STATUS_OK) {
+        return report_outcome(error.status, &error);
     }
     zsys_handler_set(NULL);
     zcert_t *pair = must_have(zcert_new());

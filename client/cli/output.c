@@ -35,3 +35,10 @@ enum status output_create(const char *path, unsigned mode, int *file, struct err
                ? FAIL(error, STATUS_CONFLICT, "%s exists; remove it, or give another name", path)
                : FAIL(error, STATUS_SYSTEM, "cannot make %s: %s", path, strerror(errno));
 }
+
+enum status output_check_stem(const char *stem, struct error *error)
+{
+    return basename(stem)[0] == '\0'
+               ? FAIL(error, STATUS_INVALID, "'%s' is no name for a file", stem)
+               : STATUS_OK;
+}

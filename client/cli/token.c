@@ -34,9 +34,8 @@ static int run(const struct arguments *arguments)
 {
     struct error error;
     const char *name = arguments->words.items[0];
-    if (basename(name)[0] == '\0') {
-        return report_outcome(FAIL(&error, STATUS_INVALID, "'%s' is no name for a file", name),
-                              &error);
+    if (output_check_stem(name, &error) != STATUS_OK) {
+        return report_outcome(error.status, &error);
     }
     uint8_t random[RANDOM_BYTES];
     char token[sizeof TOKEN_PREFIX + 2 * sizeof random] = TOKEN_PREFIX;
