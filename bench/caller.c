@@ -97,6 +97,20 @@ seula_subscriber *caller_subscriber_of(struct caller *caller, const char *const 
     return subscriber;
 }
 
+json_t *caller_ask(struct caller *caller, const char *command, const char *name,
+                   const seula_options *options)
+{
+    char *text;
+    caller_check(caller,
+                 seula_request(caller->client, command, name, options, &text, caller->error));
+    json_t *json = json_loads(text, 0, NULL);
+    if (json == NULL) {
+        caller_give_up("the server's answer to '%s' is not JSON", command);
+    }
+    free(text);
+    return json;
+}
+
 void caller_load(struct caller *caller, const struct event *event)
 {
     struct bytes names = names_encoded(event->names);

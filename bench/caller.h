@@ -1,6 +1,8 @@
 /* What the commands that drive a running server share. They use it through libseula alone. */
 #pragma once
 
+#include <jansson.h>
+
 #include "bench/command.h"
 #include "client/include/seula.h"
 #include "proto/event/event.h"
@@ -45,6 +47,10 @@ seula_publisher *caller_publisher(struct caller *caller);
 seula_subscriber *caller_subscriber(struct caller *caller, const char *filter);
 seula_subscriber *caller_subscriber_of(struct caller *caller, const char *const *filters,
                                        size_t count);
+
+/* The answer to a request. `name` and `options` may be NULL. */
+json_t *caller_ask(struct caller *caller, const char *command, const char *name,
+                   const seula_options *options);
 
 /* Makes this the caller's event. */
 void caller_load(struct caller *caller, const struct event *event);

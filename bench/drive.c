@@ -1,13 +1,11 @@
 #include "bench/drive.h"
 
 #include <inttypes.h>
-#include <jansson.h>
 #include <math.h>
 #include <poll.h>
 #include <stdio.h>
 #include <unistd.h>
 
-#include "bench/caller.h"
 #include "proto/base/must.h"
 
 enum {
@@ -18,6 +16,11 @@ enum {
     EVENTS_BETWEEN_READS = 4096
 };
 
+/* A subscriber that gets nothing hears of progress only once a second. So each also has this
+ * filter, which the figures leave out, and each play ends with an event that matches it. */
+#define END_MARK "seula_bench_end"
+#define END_FILTER END_MARK " = 1"
+
 struct drive {
     const struct workload *workload;
     uint64_t passes; /* In a round. */
@@ -27,18 +30,6 @@ struct drive {
     seula_subscriber *subscribers[SUBSCRIBERS];
     uint64_t matches;
 };
-
-static json_t *request(struct drive *drive, const char *command, const char *name,
-                       const seula_options *options)
-{
-    struct caller *caller = &drive->caller;
-    char *text;
-    caller_check(caller,
-                 seula_request(caller->client, command, name, options, &text, caller->error));
-    json_t *json = must_have(json_loads(text, 0, NULL));
-    free(text);
-    return json;
-}
 
 static double number_at(const json_t *object, const char *key)
 {
@@ -76,7 +67,7 @@ void drive_free(struct drive *drive)
 
 uint32_t drive_running_matchers(struct drive *drive)
 {
-    json_t *status = request(drive, "status", NULL, NULL);
+    json_t *status = caller_ask(&drive->caller, "status", NULL, NULL);
     const json_t *nodes = json_object_get(status, "nodes");
     uint32_t count = 0;
     for (size_t i = 0; json_object_get(status, "etcd") != NULL && i < json_array_size(nodes); i++) {
@@ -98,15 +89,17 @@ static void read_what_has_come(struct drive *drive, seula_subscriber *subscriber
                                                    caller->error)) != SEULA_TIMEOUT;) {
         caller_check(caller, status);
         size_t count;
+        int64_t mark;
         seula_event_matched(caller->event, &count);
-        drive->matches += count;
+        bool is_mark = seula_event_get_int(caller->event, END_MARK, &mark, NULL) == SEULA_OK;
+        drive->matches += is_mark ? 0 : count;
         timeout_ms = 0;
     }
 }
 
 static void read_to_the_end(struct drive *drive)
 {
-    json_t *stream = request(drive, "stream-info", drive->stream, NULL);
+    json_t *stream = caller_ask(&drive->caller, "stream-info", drive->stream, NULL);
     uint64_t end = (uint64_t)number_at(stream, "end");
     json_decref(stream);
     double give_up_s = steady_seconds() + 1e-3 * PATIENCE_MS;
@@ -135,6 +128,10 @@ static void play(struct drive *drive, uint64_t passes)
         }
     }
     player_release(&player);
+    seula_event_clear(caller->event);
+    caller_put(caller, END_MARK, 1);
+    caller_check(caller,
+                 seula_publish(drive->publisher, caller->event, PATIENCE_MS, caller->error));
     caller_check(caller, seula_flush(drive->publisher, PATIENCE_MS, caller->error));
     read_to_the_end(drive);
 }
@@ -149,15 +146,18 @@ static void open_stream(struct drive *drive)
         drive->subscribers[i] = caller_subscriber_of(
             &drive->caller, (const char *const *)workload->filters.items + first,
             workload_share(workload, i + 1, SUBSCRIBERS) - first);
+        caller_check(&drive->caller,
+                     seula_subscribe(drive->subscribers[i], &(const char *){END_FILTER}, 1, NULL,
+                                     drive->caller.error));
     }
     play(drive, 1);
 }
 
-static json_t *describe_settled_stream(struct drive *drive, uint32_t width)
+json_t *drive_await_width(struct caller *caller, uint32_t width)
 {
     double give_up_s = steady_seconds() + 1e-3 * PATIENCE_MS;
     while (steady_seconds() < give_up_s) {
-        json_t *stream = request(drive, "stream-info", drive->stream, NULL);
+        json_t *stream = caller_ask(caller, "stream-info", caller->stream, NULL);
         if (json_is_false(json_object_get(stream, "moving")) &&
             json_array_size(json_object_get(stream, "matchers")) == width) {
             return stream;
@@ -173,8 +173,8 @@ static void scale(struct drive *drive, uint32_t width)
     char text[16];
     snprintf(text, sizeof text, "%" PRIu32, width);
     caller_set(&drive->caller, "matchers", text);
-    json_decref(request(drive, "stream-set", drive->stream, drive->caller.options));
-    json_decref(describe_settled_stream(drive, width));
+    json_decref(caller_ask(&drive->caller, "stream-set", drive->stream, drive->caller.options));
+    json_decref(drive_await_width(&drive->caller, width));
 }
 
 static double read_node(const json_t *status, const json_t *address, const char *key)
@@ -215,9 +215,10 @@ static bool read_cost(const struct round *round, uint32_t width, struct cost *co
     cost->matching.width = cost->processes.width = width;
     for (uint32_t i = 0; i < width; i++) {
         const json_t *address = address_in(round->stream, "matchers", i);
-        struct portion portion = {(uint64_t)read_node(round->after, address, "filters"),
-                                  (uint64_t)llround(rise_in_a_pass(round, address, "events")),
-                                  rise_in_a_pass(round, address, "matching_seconds")};
+        struct portion portion = {
+            (uint64_t)fmax(read_node(round->after, address, "filters") - SUBSCRIBERS, 0),
+            (uint64_t)llround(rise_in_a_pass(round, address, "events")),
+            rise_in_a_pass(round, address, "matching_seconds")};
         cost->matching.portions[i] = portion;
         portion.seconds = rise_in_a_pass(round, address, "cpu_seconds");
         cost->processes.portions[i] = portion;
@@ -231,10 +232,11 @@ static bool read_cost(const struct round *round, uint32_t width, struct cost *co
 
 static bool play_round(struct drive *drive, uint32_t width, struct cost *cost)
 {
-    struct round round = {.stream = describe_settled_stream(drive, width), .passes = drive->passes};
-    round.before = request(drive, "status", NULL, NULL);
+    struct round round = {.stream = drive_await_width(&drive->caller, width),
+                          .passes = drive->passes};
+    round.before = caller_ask(&drive->caller, "status", NULL, NULL);
     play(drive, drive->passes);
-    round.after = request(drive, "status", NULL, NULL);
+    round.after = caller_ask(&drive->caller, "status", NULL, NULL);
     bool is_still = read_cost(&round, width, cost);
     json_decref(round.stream);
     json_decref(round.before);

@@ -2,6 +2,7 @@
  * that cost each of them. Like a caller, it ends the process on any failure. */
 #pragma once
 
+#include "bench/caller.h"
 #include "bench/spread.h"
 
 /* All of it is for one pass over the workload's events. */
@@ -24,3 +25,6 @@ uint32_t drive_running_matchers(struct drive *drive);
 
 /* Scales the stream, warms it up, and gives each node's best of three rounds. */
 struct cost drive_measure(struct drive *drive, uint32_t width);
+
+/* The caller's stream, as stream-info describes it once it has settled on so many matchers. */
+json_t *drive_await_width(struct caller *caller, uint32_t width);

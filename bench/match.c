@@ -125,7 +125,7 @@ const struct command match_command = {
             "thread's\n"
             "CPU time. Filters are parsed and inserted one by one. Matching runs from encoded "
             "events to\n"
-            "lists of ids, and the best of three passes counts. bench/workload.py writes such "
+            "lists of ids, and the best of three passes counts. `seula-bench workload` writes such "
             "folders.\n",
     .run = run,
 };

@@ -156,6 +156,15 @@ static void write_marks(struct buffer *out, const struct plot_series *series,
     }
 }
 
+static void write_series(struct buffer *out, struct plot_series series, const struct area *area)
+{
+    write_marks(out, &series, area);
+    if (series.style == PLOT_JOINED_DOTS) {
+        series.style = PLOT_DOTS;
+        write_marks(out, &series, area);
+    }
+}
+
 static void write_legend_row(struct buffer *out, struct plot_series series, double y)
 {
     double x = LEFT + WIDTH + LEGEND_GAP;
@@ -191,7 +200,7 @@ void plot_write(struct buffer *out, const char *title, const struct plot_panel *
         struct area area = area_of(panel, top);
         write_axes(out, panel, &area);
         for (size_t i = 0; i < panel->series_count; i++) {
-            write_marks(out, &panel->series[i], &area);
+            write_series(out, panel->series[i], &area);
             write_legend_row(out, panel->series[i], top + LEGEND_ROW * ((double)i + 0.5));
         }
         top += area.height + BELOW + ABOVE;

@@ -8,6 +8,7 @@ enum plot_style {
     PLOT_LINE,
     PLOT_DASHES,
     PLOT_DOTS,
+    PLOT_JOINED_DOTS,
 };
 
 struct plot_point {

@@ -5,6 +5,7 @@
 #include <ftw.h>
 #include <libgen.h>
 #include <limits.h>
+#include <netinet/in.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -160,4 +161,19 @@ bool scratch_stop(struct scratch *scratch)
     MUST(pthread_join(scratch->reader, NULL) == 0);
     fclose(scratch->log);
     return is_clean;
+}
+
+void scratch_find_ports(uint16_t *ports, size_t count)
+{
+    if (count == 0) {
+        return;
+    }
+    struct sockaddr_in address = {AF_INET, 0, {htonl(INADDR_LOOPBACK)}, {0}};
+    socklen_t size = sizeof address;
+    int probe = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    MUST(bind(probe, (struct sockaddr *)&address, size) == 0 &&
+         getsockname(probe, (struct sockaddr *)&address, &size) == 0);
+    ports[0] = ntohs(address.sin_port);
+    scratch_find_ports(ports + 1, count - 1);
+    close(probe);
 }

@@ -4,6 +4,7 @@
 
 #include <pthread.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <sys/types.h>
 
@@ -31,3 +32,6 @@ MUST_USE enum status scratch_start_seulad(struct scratch *scratch, const char *c
 
 /* Sends it SIGTERM, and waits. False unless it exited with 0. */
 bool scratch_stop(struct scratch *scratch);
+
+/* Different loopback ports that are free just now, for a server that cannot be given port 0. */
+void scratch_find_ports(uint16_t *ports, size_t count);

@@ -17,6 +17,7 @@ PATIENCE_S = 120.0
 ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 Word = str | int | Path
+WORKLOADS = ("ranges", "skewed", "ticker", "rules", "longtail", "sparse")
 
 
 class ProgramError(Exception):
@@ -113,6 +114,10 @@ class Programs(contextlib.ExitStack):
 
     def seulad(self, *words: Word, **options: Any) -> Process:
         return self.start([self.bin / "seulad", *words], **options)
+
+    def write_workload(self, name: str, folder: Path, *flags: Word) -> Path:
+        self.start([self.bin / "seula-bench", "workload", name, folder, *flags]).finish()
+        return folder
 
     def serve(self, data: Path, *flags: Word, **options: Any) -> "Server":
         """Starts a server on a free loopback port."""

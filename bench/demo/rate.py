@@ -9,18 +9,16 @@ then compared with SQLite's answer. The data goes under $TMPDIR, so point that a
 import argparse
 import json
 import statistics
-import sys
 import time
 from pathlib import Path
 
-from bench import workload
 from bench.demo import oracle
-from bench.demo.programs import DEFAULT_BUILD, ProgramError, Programs, Server, scratch_server
+from bench.demo.programs import DEFAULT_BUILD, WORKLOADS, ProgramError, Programs, Server, scratch_server
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("workload", nargs="?", default="ticker", choices=workload.WORKLOADS)
+    parser.add_argument("workload", nargs="?", default="ticker", choices=WORKLOADS)
     parser.add_argument("--filters", type=int, default=100_000, help="default: %(default)s")
     parser.add_argument("--events", type=int, default=50_000, help="distinct events; default: %(default)s")
     parser.add_argument("--passes", type=int, default=40, help="times that a run publishes them; default: %(default)s")
@@ -35,7 +33,7 @@ def parse_arguments() -> argparse.Namespace:
 def write_workload(programs: Programs, folder: Path, arguments: argparse.Namespace) -> list[oracle.Event]:
     """Writes filters.txt and events.jsonl, and returns the events that one pass should deliver."""
     sizes = ["--filters", arguments.filters, "--events", arguments.events]
-    programs.start([sys.executable, workload.__file__, arguments.workload, folder, *sizes]).finish()
+    programs.write_workload(arguments.workload, folder, *sizes)
     events = [json.loads(line) for line in (folder / "events.jsonl").read_text().splitlines()]
     filters = (folder / "filters.txt").read_text().splitlines()
     return [event for event, matched in zip(events, oracle.matches(events, filters)) if matched]

@@ -27,7 +27,7 @@ enum status live_learn_settings(const char *server, struct contender *contender,
                                 struct error *error)
 {
     struct caller caller = caller_open(&(struct target){server, NULL});
-    json_t *scaling = roll_ask(&caller, "scaling");
+    json_t *scaling = caller_ask(&caller, "scaling", NULL, NULL);
     caller_close(&caller);
     size_t place;
     json_t *setting;
@@ -75,7 +75,7 @@ static void pin(struct live *live, enum layer layer, uint32_t size)
     set_size(live, "scaling-set", NULL, layer, size);
     double give_up_s = steady_seconds() + 1e-3 * PATIENCE_MS;
     for (json_int_t serving = 0; serving < size; sleep_until(steady_seconds() + LOOK_EVERY_S / 4)) {
-        json_t *scaling = roll_ask(&live->caller, "scaling");
+        json_t *scaling = caller_ask(&live->caller, "scaling", NULL, NULL);
         json_unpack(json_array_get(json_object_get(scaling, "layers"), layer), "{sI}", "serving",
                     &serving);
         json_decref(scaling);

@@ -3,18 +3,6 @@
 #include "controller/node_types.h"
 #include "proto/base/must.h"
 
-json_t *roll_ask(struct caller *caller, const char *command)
-{
-    char *text = NULL;
-    caller_check(caller, seula_request(caller->client, command, NULL, NULL, &text, caller->error));
-    json_t *answer = json_loads(text, 0, NULL);
-    if (answer == NULL) {
-        caller_give_up("the server's answer to '%s' is not JSON", command);
-    }
-    free(text);
-    return answer;
-}
-
 static const char *text_at(const json_t *object, const char *key)
 {
     const char *text = json_string_value(json_object_get(object, key));
@@ -68,7 +56,7 @@ static uint32_t end_rentals(struct roll *roll, const json_t *left, double now_s)
 
 void roll_call(struct roll *roll, double now_s, struct second *second)
 {
-    json_t *scaling = roll_ask(roll->caller, "scaling");
+    json_t *scaling = caller_ask(roll->caller, "scaling", NULL, NULL);
     const json_t *layer =
         json_array_get(json_object_get(scaling, "layers"), roll->outcome->options->layer);
     uint32_t serving = (uint32_t)number_at(layer, "serving");

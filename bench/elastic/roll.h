@@ -16,9 +16,6 @@ struct roll {
     json_t *rented; /* By name: the type, and when the node was first seen. */
 };
 
-/* The answer to a request about the whole cluster. */
-json_t *roll_ask(struct caller *caller, const char *command);
-
 /* Brings the roll up to date, and adds the starts and stops since the last call to `second`. */
 void roll_call(struct roll *roll, double now_s, struct second *second);
 

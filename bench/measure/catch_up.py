@@ -7,10 +7,8 @@ The clock covers the whole of `seula sub --from start --until-end`, whose output
 
 import json
 import statistics
-import sys
 import time
 
-from bench import workload
 from bench.demo import oracle
 from bench.demo.programs import ProgramError, scratch_server
 from bench.measure.common import ask, expect, lines_of, parse_arguments
@@ -20,8 +18,7 @@ def main() -> None:
     arguments = parse_arguments(__doc__, events=50_000, passes=400, runs=3)
     total = arguments.events * arguments.passes
     with scratch_server(arguments.build) as (server, folder):
-        server.programs.start([sys.executable, workload.__file__, "ticker", folder, "--filters", 1,
-                               "--events", arguments.events]).finish()
+        server.programs.write_workload("ticker", folder, "--filters", 1, "--events", arguments.events)
         events = [json.loads(line) for line in (folder / "events.jsonl").read_text().splitlines()]
         rare = f"symbol = '{events[0]['symbol']}' AND size = {events[0]['size']}"
         expected = [event for event, matched in zip(events, oracle.matches(events, [rare])) if matched]

@@ -24,7 +24,7 @@ from typing import Any
 
 from bench.demo.programs import Programs, Server, Word, scratch_programs
 from bench.measure.common import new_parser, parse_sizes
-from bench.measure.fleet import ALL_ROLES, Fleet, wait_until, write_workload
+from bench.measure.fleet import ALL_ROLES, Fleet, wait_until
 
 STREAM = "s"
 REPLICAS = 3
@@ -182,7 +182,7 @@ def main() -> None:
 
     for cluster in filter(chosen.get, chosen):
         with scratch_programs(arguments.build) as (programs, folder):
-            workload = write_workload(programs, "ranges", folder / "ranges", "--filters", arguments.filters)
+            workload = programs.write_workload("ranges", folder / "ranges", "--filters", arguments.filters)
             trial = Trial(programs, folder, CLUSTERS[cluster][0], workload,
                           ["--rate", arguments.rate, "--subscribers", arguments.subscribers])
             for name, measure in chosen[cluster]:

@@ -22,11 +22,6 @@ def wait_until(condition: Callable[[], object], what: str) -> None:
         time.sleep(LOOK_EVERY_S)
 
 
-def write_workload(programs: Programs, name: str, folder: Path, *flags: Word) -> Path:
-    programs.start([sys.executable, Path(__file__).parents[1] / "workload.py", name, folder, *flags]).finish()
-    return folder
-
-
 class Fleet:
     """One node for each of `roles`. The first must be a broker."""
 

@@ -11,7 +11,7 @@ import subprocess
 
 from bench.demo.programs import scratch_programs
 from bench.measure.common import expect, new_parser, parse_sizes
-from bench.measure.fleet import Fleet, wait_until, write_workload
+from bench.measure.fleet import Fleet, wait_until
 
 STREAM = "s"
 
@@ -41,7 +41,7 @@ def main() -> None:
     with scratch_programs(arguments.build) as (programs, folder):
         fleet = Fleet(programs, folder, ["broker,matcher"] + ["sequencer"] * arguments.sequencers)
         fleet.ask("stream", "create", STREAM)
-        workload = write_workload(programs, "ranges", folder / "ranges", "--filters", subscribers, "--events", 100)
+        workload = programs.write_workload("ranges", folder / "ranges", "--filters", subscribers, "--events", 100)
         flow = programs.start([programs.bin / "seula-bench", "steady", workload, fleet.contact().address, STREAM,
                                "--rate", 2, "--subscribers", subscribers], stdin=subprocess.PIPE)
         before = scale(fleet, 1, subscribers)

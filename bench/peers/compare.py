@@ -33,11 +33,12 @@ def figures_of(program: pathlib.Path, *arguments: object) -> Figures:
     return figures
 
 
-def workload_folder(parent: pathlib.Path, name: str, filters: int, seed: int) -> pathlib.Path:
+def workload_folder(programs: pathlib.Path, parent: pathlib.Path, name: str, filters: int, seed: int) -> pathlib.Path:
     folder = parent / f"{name}-{filters}-{seed}"
     if not folder.is_dir():
         unfinished = folder.with_suffix(".partial")
-        output_of(sys.executable, BENCH / "workload.py", name, unfinished, "--filters", filters, "--seed", seed)
+        output_of(programs.resolve() / "seula-bench", "workload", name, unfinished, "--filters", filters,
+                  "--seed", seed)
         unfinished.rename(folder)
     return folder
 
@@ -58,7 +59,8 @@ def compare(programs: pathlib.Path, name: str, folder: pathlib.Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("workloads", nargs="*", default=[*LAYOUTS, "rules"], help="names from bench/workload.py")
+    parser.add_argument("workloads", nargs="*", default=[*LAYOUTS, "rules"],
+                        help="as `seula-bench workload --help` lists them")
     parser.add_argument("--filters", type=int, default=1_000_000)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--bin", type=pathlib.Path, default=BUILD / "bin", help="where the programs are")
@@ -67,7 +69,7 @@ def main() -> None:
 
     print(ROW.format("workload", "matches", "index ns", "R-tree ns", "ratio", "bytes/filter", "inserts/s"), flush=True)
     for name in args.workloads:
-        compare(args.bin, name, workload_folder(args.folder, name, args.filters, args.seed))
+        compare(args.bin, name, workload_folder(args.bin, args.folder, name, args.filters, args.seed))
 
 
 if __name__ == "__main__":

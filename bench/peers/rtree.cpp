@@ -1,5 +1,5 @@
 // The baseline for `seula-bench match`: bulk-loaded Boost.Geometry R-trees, laid out by hand for
-// the workloads of bench/workload.py that they can express.
+// the built-in workloads that they can express.
 //
 //     boxes   (ranges, skewed)  a 4-D tree for each set of four attributes
 //     ticker                    a tree of (price, size, venue) for each symbol

@@ -255,6 +255,9 @@ enum status load_run(const struct system *system, void *settings, const struct p
     struct pace steady = {.events_per_s = (double)plan->rate};
     const struct pace *pace = plan->pace == NULL && plan->rate > 0 ? &steady : plan->pace;
     status = warm_up(&run, pace, error);
+    if (status == STATUS_OK && plan->prepare != NULL) {
+        status = plan->prepare(plan->context, error);
+    }
     if (status == STATUS_OK && !run.has_stalled) {
         status = measure(&run, pace, error);
     }

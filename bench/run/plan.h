@@ -30,6 +30,8 @@ struct plan {
     uint64_t patience_ms; /* What has not come after this long with no progress is lost. */
 
     const char *label; /* For the line of progress on a terminal. */
+    /* Called once between the warm-up and the measured part. May be NULL. */
+    enum status (*prepare)(void *context, struct error *error);
     /* Called at each tick of the measured part, on the thread of load_run. May be NULL. */
     enum status (*watch)(void *context, double elapsed_s, struct error *error);
     void *context;

@@ -51,18 +51,6 @@ def measure(programs, build, name, *words):
         process.stop()  # SIGKILL would leave its cluster running.
 
 
-def test_scaling_finds_the_same_matches_at_every_width(programs, build):
-    write("filters.txt", "".join(f"n >= {n} AND n < {n + 2}\n" for n in range(300)))
-    write("events.jsonl", "".join(f'{{"n": {n * 7 % 300}}}\n' for n in range(3000)))
-    [figures] = measure(programs, build, "scaling", ".", "--matchers", 3, "--events", 6000)
-    assert figures.items() >= {"filters": 300, "events": 3000, "matches": 5990}.items()
-    assert [width["matchers"] for width in figures["widths"]] == [1, 2, 3]
-    widest = figures["widths"][-1]
-    assert widest["cluster"]["most_filters_share"] < 0.6
-    assert widest["hpartition"]["most_filters_share"] < 0.6
-    assert widest["copy"]["most_filters_share"] == 1
-
-
 def test_failover_outlives_the_leader(programs, build):
     [figures] = measure(programs, build, "failover", "--only", "three nodes: SIGKILL leader", "--runs", 1,
                         "--filters", 300, "--subscribers", 2, "--rate", 50)

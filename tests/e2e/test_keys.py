@@ -176,3 +176,9 @@ def test_only_the_node_key_joins_a_cluster(programs):
         server.process.wait_for_message("every node needs the same --node-key")
     serving = [found for found in ask(Holder(nodes[0], "boss"), "status")["nodes"] if found["state"] == "serving"]
     assert {found["address"] for found in serving} == {server.address for server in nodes}
+
+
+def test_the_load_generator_takes_keys(programs, server):
+    command = [programs.bin / "seula-bench", "run", "--server", server.address, "--count", 100, "--warm-up", 0]
+    assert "Lost 0," in programs.start([*command, *Holder(server, "boss").flags]).finish().stdout.decode()
+    programs.start([*command, *Holder(server, "stranger").flags]).finish(1)

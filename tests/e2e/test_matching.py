@@ -4,12 +4,11 @@ import csv
 import json
 import random
 import re
-import sys
 
 import pytest
 
-from bench import workload
 from bench.demo import oracle
+from bench.demo.programs import WORKLOADS
 from support import ROOT, json_lines, numbered, publish, received, replay, wait_for_lines, write
 
 SHARED_DATA = ROOT.parent / "shared" / "data"
@@ -89,9 +88,9 @@ def test_real_events(server, name):
     assert check_against_sqlite(server, path, REAL_FILES[name], *flags) == set(range(len(REAL_FILES[name])))
 
 
-@pytest.mark.parametrize("name", workload.WORKLOADS)
+@pytest.mark.parametrize("name", WORKLOADS)
 def test_generated_workloads(programs, server, tmp_path, name):
-    programs.start([sys.executable, workload.__file__, name, ".", "--filters", 4000, "--events", 2000]).finish()
+    programs.write_workload(name, tmp_path, "--filters", 4000, "--events", 2000)
     check_against_sqlite(server, tmp_path / "events.jsonl", (tmp_path / "filters.txt").read_text().splitlines())
 
 

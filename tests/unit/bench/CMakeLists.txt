@@ -1,0 +1,1 @@
+seula_unit_tests(bench)
