@@ -24,6 +24,7 @@
     X(page, css) \
     X(panels, css) \
     X(parts, js) \
+    X(paths, js) \
     X(policy, js) \
     X(projection, js) \
     X(scales, js) \

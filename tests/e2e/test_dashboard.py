@@ -124,7 +124,7 @@ def test_cubes_are_drawn_where_their_events_are_and_overlap_is_owned_up_to(serve
     write("filters.txt", "".join(f'x BETWEEN {x:.1f} AND {x + 2:.1f} AND "{MARKUP}" BETWEEN {y:.1f} AND {y + 2:.1f}\n'
                                  for x, y in boxes))
     server.subscribe("map", "--filters", "filters.txt")
-    events = [{"x": rng.uniform(0, 100), MARKUP: rng.uniform(0, 100), "z": n} for n in range(300)]
+    events = [{"x": rng.uniform(0, 100), MARKUP: rng.uniform(0, 100), "z": [0, n]} for n in range(300)]
     publish(server, "map", events)
     cubes = spread(server, "map", 4)["cubes"]
     assert {side["path"] for cube in cubes for side in cube["sides"]} == {"x", MARKUP}
@@ -149,8 +149,9 @@ def test_cubes_are_drawn_where_their_events_are_and_overlap_is_owned_up_to(serve
     assert "seula-matcher-2" in page.text("#cubes") and "overlap" not in page.text("#cube-notes")
 
     page.choose("#axis-x", "x (cut)")
-    page.choose("#axis-y", "z")
+    page.choose("#axis-y", "z[1]")
     page.wait_for("#cube-notes", f"cubes overlap here, and differ in {MARKUP}")
+    assert "300" in page.texts("#cube-map text") and not page.texts(".placeless")
 
 
 def test_cuts_by_hash_and_shared_cubes_are_called_what_they_are(server, visit):
@@ -163,7 +164,7 @@ def test_cuts_by_hash_and_shared_cubes_are_called_what_they_are(server, visit):
 
     page = visit(server, "streams/towns")
     page.wait_for(".axis-title", "hash of town")
-    assert "events are not drawn" in page.text("#cube-notes")
+    page.wait_for("#cube-notes", "events are not drawn")
 
     page.click("#streams a[href='#streams/plain']")
     page.wait_for(".cell-label", "shared by 2")

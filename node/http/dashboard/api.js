@@ -18,10 +18,12 @@ export const setToken = (token) => sessionStorage.setItem(TOKEN_KEY, token);
 export const streamPath = (stream) => `v1/streams/${encodeURIComponent(stream)}`;
 
 // An integer that a double would round becomes a BigInt.
-export const parse = (text) => JSON.parse(text, (_, value, context) =>
-  typeof value === "number" && !Number.isSafeInteger(value) && /^-?\d+$/.test(context?.source)
-    ? BigInt(context.source)
-    : value);
+export const parse = (text) =>
+  JSON.parse(text, (_, value, context) =>
+    typeof value === "number" && !Number.isSafeInteger(value) && /^-?\d+$/.test(context?.source)
+      ? BigInt(context.source)
+      : value,
+  );
 
 async function refusalOf(response) {
   const isOurs = response.headers.get("Content-Type")?.startsWith("application/json");

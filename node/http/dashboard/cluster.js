@@ -44,7 +44,10 @@ function showCharts() {
     points: timeline.points.filter(isShown),
     marks: timeline.decisions.filter((decision) => decision.action === "scale" && isShown(decision)),
   };
-  show(byId("charts"), CHARTS.map((plan) => chart(frame, plan)));
+  show(
+    byId("charts"),
+    CHARTS.map((plan) => chart(frame, plan)),
+  );
 }
 
 function showDecisions() {
@@ -52,8 +55,14 @@ function showDecisions() {
   show(byId("decisions"), refusal ? problem(refusal) : list);
 }
 
-const tile = (title, value, remark, tone = "") => html("section", {class: "card tile"},
-  html("h2", {}, title), html("p", {class: `figure ${tone}`}, value), html("p", {class: "faint"}, remark));
+const tile = (title, value, remark, tone = "") =>
+  html(
+    "section",
+    {class: "card tile"},
+    html("h2", {}, title),
+    html("p", {class: `figure ${tone}`}, value),
+    html("p", {class: "faint"}, remark),
+  );
 
 function waitingTile() {
   if (!timeline.isMeasured) return tile("Waiting time", "–", "not measured");
@@ -66,14 +75,19 @@ function waitingTile() {
 
 function showTiles(status, nodes) {
   const filters = status.streams.reduce((sum, stream) => sum + (stream.subscriptions ?? 0), 0);
-  show(byId("tiles"),
-    tile("Events a second", figure(timeline.points.at(-1)?.arrival_rate),
-      `${counted(status.streams.length, "stream")}, ${counted(filters, "filter")}`),
+  show(
+    byId("tiles"),
+    tile(
+      "Events a second",
+      figure(timeline.points.at(-1)?.arrival_rate),
+      `${counted(status.streams.length, "stream")}, ${counted(filters, "filter")}`,
+    ),
     waitingTile(),
     tile("Brokers", ...roleSummary(nodes, "broker")),
     tile("Matchers", ...roleSummary(nodes, "matcher")),
     tile("Sequencers", ...roleSummary(nodes, "sequencer")),
-    scaling && tile("Policy", scaling.policy, `costs ${figure(scaling.hour_cost)} an hour`));
+    scaling && tile("Policy", scaling.policy, `costs ${figure(scaling.hour_cost)} an hour`),
+  );
 }
 
 function showAll() {
@@ -83,8 +97,12 @@ function showAll() {
   timeline.isMeasured = scaling !== undefined && (scaling.driver !== "none" || status.nodes.length > 1);
   const nodes = allNodes(status, scaling);
   show(byId("welcome"), status.streams.length === 0 && html("div", {class: "card"}, noStreams()));
-  show(byId("timeline-note"), !timeline.isMeasured && (scaling || refusal)
-    && "Scaling's measurements are not to be had, so these figures are counted by this page while it is open.");
+  show(
+    byId("timeline-note"),
+    !timeline.isMeasured &&
+      (scaling || refusal) &&
+      "Scaling's measurements are not to be had, so these figures are counted by this page while it is open.",
+  );
   showTiles(status, nodes);
   showCharts();
   showDecisions();
@@ -92,13 +110,18 @@ function showAll() {
 }
 
 function followScaling(signal) {
-  repeat(1000, signal, async () => {
-    [scaling] = await Promise.all([ask("v1/scaling", {signal}), timeline.refresh(signal)]);
-    refusal = undefined;
-    showAll();
-  }, (error) => {
-    if (error.code !== undefined) [scaling, refusal] = [undefined, error];
-  });
+  repeat(
+    1000,
+    signal,
+    async () => {
+      [scaling] = await Promise.all([ask("v1/scaling", {signal}), timeline.refresh(signal)]);
+      refusal = undefined;
+      showAll();
+    },
+    (error) => {
+      if (error.code !== undefined) [scaling, refusal] = [undefined, error];
+    },
+  );
 }
 
 export function openCluster(signal) {

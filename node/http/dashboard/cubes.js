@@ -5,12 +5,14 @@ import {byId, html, show, showOptions} from "./dom.js";
 import {percent, shorten} from "./format.js";
 import {repeat, restartable} from "./pace.js";
 import {bar, empty, faint, note, table} from "./parts.js";
+import {valuesOf, withItems} from "./paths.js";
 import {nameOfNode} from "./status.js";
 import {tap} from "./tap.js";
 
 const DOTS_MAX = 600;
 const LOAD_ROUNDS = 5;
-const NO_AXIS = {path: "", by: "hash"};
+const LIST_ITEMS = 3;
+const NO_AXIS = {path: "", by: "none"};
 
 const selects = [byId("axis-x"), byId("axis-y")];
 const hues = new Map();
@@ -21,25 +23,24 @@ function colourOf(address) {
   return `oklch(0.68 0.15 ${hues.get(address)})`;
 }
 
-// An event's values by the paths that filters use, but only those of `wanted`, so that a large event is not kept.
-function valuesOf(value, wanted, path = "", values = new Map()) {
-  if (value === null || typeof value !== "object") {
-    if (wanted.has(path)) values.set(path, typeof value === "string" ? shorten(value, 100) : value);
-    return values;
-  }
-  for (const [key, inner] of Object.entries(value)) {
-    valuesOf(inner, wanted, Array.isArray(value) ? `${path}[${key}]` : path ? `${path}.${key}` : key, values);
-  }
-  return values;
-}
-
 // The axes that most cubes are bounded on come first, and then numbers.
 function axesOf({cubes = [], attributes}) {
   const keyOf = ({path, by}) => JSON.stringify({path, by});
-  const cut = [...Map.groupBy(cubes.flatMap((cube) => cube.sides), keyOf)].sort((a, b) => b[1].length - a[1].length);
+  const cut = [
+    ...Map.groupBy(
+      cubes.flatMap((cube) => cube.sides),
+      keyOf,
+    ),
+  ].sort((a, b) => b[1].length - a[1].length);
   const having = (kinds, by) =>
-    attributes.filter((each) => each.kinds.some((kind) => kinds.includes(kind))).map(({path}) => keyOf({path, by}));
-  const keys = new Set([...cut.map(([key]) => key), ...having(["number"], "number"), ...having(["text", "boolean"], "hash")]);
+    withItems(attributes, LIST_ITEMS)
+      .filter((each) => each.kinds.some((kind) => kinds.includes(kind)))
+      .map(({path}) => keyOf({path, by}));
+  const keys = new Set([
+    ...cut.map(([key]) => key),
+    ...having(["number"], "number"),
+    ...having(["text", "boolean"], "hash"),
+  ]);
   return [...keys].map((key, place) => {
     const {path, by} = JSON.parse(key);
     const remarks = [by === "hash" && "text", place < cut.length && "cut"].filter(Boolean).join(", ");
@@ -51,7 +52,11 @@ function axesOf({cubes = [], attributes}) {
 function chooseAxes(info, chosen) {
   let choices = [...axesOf(info), [JSON.stringify(NO_AXIS), "nothing"]];
   return selects.map((select, way) => {
-    showOptions(select, choices, chosen[way] && choices.some(([key]) => key === chosen[way]) ? chosen[way] : choices[0][0]);
+    showOptions(
+      select,
+      choices,
+      chosen[way] && choices.some(([key]) => key === chosen[way]) ? chosen[way] : choices[0][0],
+    );
     if (choices.length > 1) choices = choices.filter(([key]) => key !== select.value);
     return JSON.parse(select.value);
   });
@@ -71,11 +76,28 @@ function weigh(cubes, earlier) {
 }
 
 const COLUMNS = [
-  {title: "Cube", cell: (cube) => html("code", {}, cube.bounds.split(/ (?=AND )/).map((clause) => html("div", {}, `${clause} `)))},
+  {
+    title: "Cube",
+    cell: (cube) =>
+      html(
+        "code",
+        {},
+        cube.bounds.split(/ (?=AND )/).map((clause) => html("div", {}, `${clause} `)),
+      ),
+  },
   {
     title: "Owner",
-    cell: (cube) => cube.holders.map(({name, colour, share}) => html("div", {},
-      html("span", {class: "swatch", style: {"--tone": colour}}), name, " ", share < 1 && faint(percent(share)))),
+    cell: (cube) =>
+      cube.holders.map(({name, colour, share}) =>
+        html(
+          "div",
+          {},
+          html("span", {class: "swatch", style: {"--tone": colour}}),
+          name,
+          " ",
+          share < 1 && faint(percent(share)),
+        ),
+      ),
   },
   {title: "Load", isNumber: true, cell: (cube) => [percent(cube.load), bar(cube.load)]},
 ];
@@ -90,13 +112,22 @@ function showCubes(info, cubes, axes, events) {
   const {picture, notes} = cubeMap(cubes, axes, events, byId("cube-map").clientWidth);
   show(byId("cube-map"), picture);
   show(byId("cube-notes"), note(notes.join(" ")));
-  show(byId("cubes"), table("Cubes", COLUMNS, cubes), cubes.length === 1 && cubes[0].holders.length === 1
-    && empty("One matcher has it all", "The space is cut when the load needs more matchers, or when you ask for them.",
-      `seula scale matchers 4\nseula scale matchers 4 --stream ${info.name}`));
+  show(
+    byId("cubes"),
+    table("Cubes", COLUMNS, cubes),
+    cubes.length === 1 &&
+      cubes[0].holders.length === 1 &&
+      empty(
+        "One matcher has it all",
+        "The space is cut when the load needs more matchers, or when you ask for them.",
+        `seula scale matchers 2\nseula scale matchers 2 --stream ${info.name}`,
+      ),
+  );
 }
 
-const isSameMap = (earlier, cubes) => earlier.length === cubes.length
-  && cubes.every((cube, i) => cube.bounds === earlier[i].bounds && cube.events >= earlier[i].events);
+const isSameMap = (earlier, cubes) =>
+  earlier.length === cubes.length &&
+  cubes.every((cube, i) => cube.bounds === earlier[i].bounds && cube.events >= earlier[i].events);
 
 const choicesByStream = new Map();
 
@@ -106,12 +137,14 @@ export function followCubes(stream, signal) {
   let info;
   let rounds = [];
   let events = [];
+  let denial; // Of the live events alone.
   const redraw = () => info && showCubes(info, weigh(rounds.at(-1), rounds[0]), chooseAxes(info, chosen), events);
   const fail = (error) => error.code && show(byId("cubes-problem"), error.message);
   for (const id of ["cube-map", "cube-notes", "cubes", "cubes-problem"]) show(byId(id));
 
   const followEvents = restartable(signal, (inner) => {
     events = [];
+    denial = undefined;
     redraw();
     if (!info || !byId("show-dots").checked) return;
     const take = (taken) => {
@@ -120,24 +153,39 @@ export function followCubes(stream, signal) {
       events = [...events, ...taken.map(({event}) => valuesOf(event, wanted))].slice(-DOTS_MAX);
       if (isFirst) redraw();
     };
-    tap({stream, share: DOTS_MAX / 2, signal: inner, take, fail: (error) => error.code === 403 && fail(error)});
+    tap({
+      stream,
+      share: DOTS_MAX / 2,
+      signal: inner,
+      take,
+      fail: (error) => (denial = error.code === 403 && error.message),
+    });
   });
 
-  repeat(1000, signal, async () => {
-    const isFirst = !info;
-    info = await ask(streamPath(stream), {signal});
-    const cubes = info.cubes ?? [];
-    rounds = [...(rounds.length > 0 && isSameMap(rounds.at(-1), cubes) ? rounds : []), cubes].slice(-LOAD_ROUNDS);
-    show(byId("cubes-problem"));
-    (isFirst ? followEvents : redraw)();
-  }, fail);
+  repeat(
+    1000,
+    signal,
+    async () => {
+      const isFirst = !info;
+      info = await ask(streamPath(stream), {signal});
+      const cubes = info.cubes ?? [];
+      rounds = [...(rounds.length > 0 && isSameMap(rounds.at(-1), cubes) ? rounds : []), cubes].slice(-LOAD_ROUNDS);
+      show(byId("cubes-problem"), denial);
+      (isFirst ? followEvents : redraw)();
+    },
+    fail,
+  );
 
   byId("show-dots").addEventListener("change", followEvents, {signal});
   addEventListener("resize", redraw, {signal});
   for (const select of selects) {
-    select.addEventListener("change", () => {
-      chosen.splice(0, 2, ...selects.map(({value}) => value));
-      redraw();
-    }, {signal});
+    select.addEventListener(
+      "change",
+      () => {
+        chosen.splice(0, 2, ...selects.map(({value}) => value));
+        redraw();
+      },
+      {signal},
+    );
   }
 }

@@ -13,25 +13,41 @@ function heading({action, layer, from, to, node}) {
 }
 
 function figures({arrival_rate, service_rate, backlog, waiting_seconds}) {
-  return `${figure(arrival_rate)}/s in · ${figure(service_rate)}/s a node · `
-    + `backlog\u00a0${count(backlog)} · wait\u00a0${duration(waiting_seconds)}`;
+  return (
+    `${figure(arrival_rate)}/s in · ${figure(service_rate)}/s a node · ` +
+    `backlog\u00a0${count(backlog)} · wait\u00a0${duration(waiting_seconds)}`
+  );
 }
 
 function entry(decision) {
-  return html("li", {},
-    html("header", {}, heading(decision),
-      html("time", {class: "faint", datetime: decision.time, title: decision.time}, timeOfDay(decision.unix_ms))),
+  return html(
+    "li",
+    {},
+    html(
+      "header",
+      {},
+      heading(decision),
+      html("time", {class: "faint", datetime: decision.time, title: decision.time}, timeOfDay(decision.unix_ms)),
+    ),
     html("p", {}, decision.reason),
-    decision.action === "scale" && html("p", {class: "faint"}, figures(decision.inputs)));
+    decision.action === "scale" && html("p", {class: "faint"}, figures(decision.inputs)),
+  );
 }
 
 export function decisionList(decisions, hasSteps, driver) {
   const shown = decisions.filter(({action}) => hasSteps || !STEPS.includes(action));
   if (shown.length > 0) return html("ol", {class: "entries"}, shown.reverse().map(entry));
   if (driver === "none") {
-    return empty("Nothing here starts nodes", "Give the server a driver, and it sizes itself.", "seulad --driver process");
+    return empty(
+      "Nothing here starts nodes",
+      "Give the server a driver, and it sizes itself.",
+      "seulad --driver process",
+    );
   }
-  return empty("No decision yet", "To watch one on a small machine, cap each node and publish faster than that.",
-    "seulad --driver process \\\n  --max-rate 1000 &\nseula sub load \"n % 9000 = 0\" &\n"
-    + "seq 90000 | sed 's/.*/{\"n\": &}/' |\n  seula pub load --rate 3000");
+  return empty(
+    "No decision yet",
+    "To watch one on a small machine, cap each node and publish faster than that.",
+    'seulad --driver process \\\n  --max-rate 1000 &\nseula sub load "n % 9000 = 0" &\n' +
+      "seq 90000 | sed 's/.*/{\"n\": &}/' |\n  seula pub load --rate 3000",
+  );
 }

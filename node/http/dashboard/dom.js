@@ -49,12 +49,18 @@ function morph(parent, children) {
 
 // Gives `parent` these children by changing only what differs, so that focus, scrolling and selected text last.
 export function show(parent, ...children) {
-  morph(parent, present(children).map((child) => (child instanceof Node ? child : new Text(child))));
+  morph(
+    parent,
+    present(children).map((child) => (child instanceof Node ? child : new Text(child))),
+  );
 }
 
 // `choices` are [value, text]. The user's choice stands while it is among them.
 export function showOptions(select, choices, preferred) {
   const chosen = [preferred, select.value].find((wanted) => choices.some(([value]) => value === wanted));
-  show(select, choices.map(([value, text]) => html("option", {value}, text)));
+  show(
+    select,
+    choices.map(([value, text]) => html("option", {value}, text)),
+  );
   if (chosen !== undefined && select.value !== chosen) select.value = chosen;
 }

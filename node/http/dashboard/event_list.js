@@ -9,7 +9,9 @@ const token = (kind, text) => ({kind, text});
 // JSON.stringify refuses a BigInt, and would write all of a large event.
 function* tokensOf(value) {
   if (value === null || typeof value !== "object") {
-    yield typeof value === "string" ? token("text", JSON.stringify(value.slice(0, CHARACTERS_MAX))) : token("plain", String(value));
+    yield typeof value === "string"
+      ? token("text", JSON.stringify(value.slice(0, CHARACTERS_MAX)))
+      : token("plain", String(value));
     return;
   }
   const isList = Array.isArray(value);
@@ -34,9 +36,13 @@ function json(event) {
   return html("code", {}, spans);
 }
 
-const row = ({position, event, why}) => html("li", {class: "event"},
-  html("span", {class: "faint", title: "Position"}, count(position)),
-  json(event),
-  why && html("p", {class: "why"}, why.replace(/^no match: /, "")));
+const row = ({position, event, why}) =>
+  html(
+    "li",
+    {class: "event"},
+    html("span", {class: "faint", title: "Position"}, count(position)),
+    json(event),
+    why && html("p", {class: "why"}, why.replace(/^no match: /, "")),
+  );
 
 export const eventList = (events) => html("ol", {class: "entries"}, events.toReversed().map(row));

@@ -52,11 +52,20 @@ export class Fields {
     const id = `${this.#container.id}-${name}`;
     const attributes = {id, disabled: isFixed, "aria-describedby": `${id}-help`};
     const control = choices
-      ? html("select", attributes, choices.split("|").map((choice) => html("option", {}, choice)))
+      ? html(
+          "select",
+          attributes,
+          choices.split("|").map((choice) => html("option", {}, choice)),
+        )
       : html("input", {...attributes, spellcheck: "false", autocapitalize: "off"});
     control.value = value;
     this.#fields.set(name, {control, served: value});
-    return html("div", {class: "field"},
-      html("label", {for: id}, name), control, html("p", {id: `${id}-help`, class: "faint"}, help));
+    return html(
+      "div",
+      {class: "field"},
+      html("label", {for: id}, name),
+      control,
+      html("p", {id: `${id}-help`, class: "faint"}, help),
+    );
   }
 }

@@ -6,6 +6,7 @@ import {eventList} from "./event_list.js";
 import {count, counted, shorten} from "./format.js";
 import {afterTyping, repeat, restartable} from "./pace.js";
 import {empty, noStreams, problem} from "./parts.js";
+import {spell, withItems} from "./paths.js";
 import {onStatus} from "./status.js";
 import {largestOf} from "./streams.js";
 import {tap} from "./tap.js";
@@ -35,7 +36,10 @@ function followMatches(stream, filter, signal) {
   let matches = [];
   let isSampled = false;
   const draw = throttled(() => {
-    show(byId("matches"), matches.length > 0 ? eventList(matches) : empty("No match yet", "New events show here as they come."));
+    show(
+      byId("matches"),
+      matches.length > 0 ? eventList(matches) : empty("No match yet", "New events show here as they come."),
+    );
     show(byId("matches-note"), isSampled ? "too many to show all, so these are samples" : "newest first");
   }, signal);
   const take = (events, hasSkipped) => {
@@ -44,7 +48,15 @@ function followMatches(stream, filter, signal) {
     draw();
   };
   const fail = (error) => error.code && show(byId("matches"), problem(error));
-  tap({stream, query: filter ? {filter} : {}, share: SAMPLE_EVENTS, reach: filter ? MATCH_REACH : SAMPLE_EVENTS, signal, take, fail});
+  tap({
+    stream,
+    query: filter ? {filter} : {},
+    share: SAMPLE_EVENTS,
+    reach: filter ? MATCH_REACH : SAMPLE_EVENTS,
+    signal,
+    take,
+    fail,
+  });
 }
 
 function followMisses(stream, filter, signal) {
@@ -74,11 +86,16 @@ function showVerdict(refusal, warning) {
 // Resolves once the server has taken the filter, or the signal has aborted.
 async function check(filter, signal) {
   const taken = new AbortController();
-  await repeat(2000, AbortSignal.any([signal, taken.signal]), async () => {
-    const {warning} = await ask("v1/explain", {method: "POST", body: {filter, events: []}, signal});
-    showVerdict(undefined, warning);
-    taken.abort();
-  }, (error) => showVerdict(error));
+  await repeat(
+    2000,
+    AbortSignal.any([signal, taken.signal]),
+    async () => {
+      const {warning} = await ask("v1/explain", {method: "POST", body: {filter, events: []}, signal});
+      showVerdict(undefined, warning);
+      taken.abort();
+    },
+    (error) => showVerdict(error),
+  );
 }
 
 async function run(signal) {
@@ -89,24 +106,36 @@ async function run(signal) {
   if (!stream || isPaused || signal.aborted) return;
   followMatches(stream, filter, signal);
   if (filter) followMisses(stream, filter, signal);
-  else show(byId("misses"), empty("An empty filter matches everything", "Write one above, and each event that it misses is explained here."));
+  else
+    show(
+      byId("misses"),
+      empty("An empty filter matches everything", "Write one above, and each event that it misses is explained here."),
+    );
 }
 
 function followAttributes(signal) {
   show(byId("attributes"));
   if (!select.value) return;
-  repeat(5000, signal, async () => {
-    const {attributes} = await ask(streamPath(select.value), {signal});
-    show(byId("attributes"), attributes.slice(0, CHIPS_MAX).map(({path, kinds}) =>
-      html("button", {type: "button", value: path, title: kinds.join(", ")}, shorten(path, 60))));
-  }, () => show(byId("attributes")));
+  repeat(
+    5000,
+    signal,
+    async () => {
+      const {attributes} = await ask(streamPath(select.value), {signal});
+      show(
+        byId("attributes"),
+        withItems(attributes, 1)
+          .slice(0, CHIPS_MAX)
+          .map(({path, kinds}) =>
+            html("button", {type: "button", value: path, title: kinds.join(", ")}, shorten(path, 60)),
+          ),
+      );
+    },
+    () => show(byId("attributes")),
+  );
 }
 
-const KEYWORD = /^(and|between|escape|false|in|is|like|not|null|or|true)$/i;
-
 function insertName(path) {
-  const isPlain = /^[\p{L}_$][\p{L}\d_$]*(\.[\p{L}_$][\p{L}\d_$]*|\[\d+\])*$/u.test(path) && !KEYWORD.test(path);
-  box.setRangeText(`${isPlain ? path : `"${path.replaceAll('"', '""')}"`} `, box.selectionStart, box.selectionEnd, "end");
+  box.setRangeText(`${spell(path)} `, box.selectionStart, box.selectionEnd, "end");
   box.focus();
 }
 
@@ -129,7 +158,11 @@ export function openFilter(signal, named) {
   show(byId("filter-pause"), isPaused ? "Resume" : "Pause");
   onStatus(signal, ({streams}) => {
     const before = select.value;
-    showOptions(select, streams.map(({name}) => [name, name]), named || before || largestOf(streams));
+    showOptions(
+      select,
+      streams.map(({name}) => [name, name]),
+      named || before || largestOf(streams),
+    );
     show(byId("filter-empty"), streams.length === 0 && html("div", {class: "card"}, noStreams()));
     if (select.value !== before) {
       rerun();

@@ -20,7 +20,12 @@ export const counted = (number, noun) => `${count(number)} ${noun}${number === 1
 
 export const duration = orDash((seconds) => {
   if (seconds === 0) return "0\u00a0s";
-  const units = [[86400, "d"], [3600, "h"], [60, "min"], [1, "s"]];
+  const units = [
+    [86400, "d"],
+    [3600, "h"],
+    [60, "min"],
+    [1, "s"],
+  ];
   const [size, unit] = units.find(([least]) => seconds >= (least > 1 ? 2 * least : 1)) ?? [0.001, "ms"];
   return `${precise.format(seconds / size)}\u00a0${unit}`;
 });
@@ -38,5 +43,7 @@ export function ticks(low, high, wanted) {
   const power = 10 ** Math.floor(Math.log10(rough));
   const step = power * ([1, 2, 5].find((factor) => factor * power >= rough) ?? 10);
   const first = Math.floor(low / step);
-  return Array.from({length: Math.ceil(high / step) - first + 1}, (_, i) => Number(((first + i) * step).toPrecision(15)));
+  return Array.from({length: Math.ceil(high / step) - first + 1}, (_, i) =>
+    Number(((first + i) * step).toPrecision(15)),
+  );
 }

@@ -6,7 +6,7 @@ import {roleOf} from "./timeline.js";
 
 const ROLE_TONES = {broker: "busy", matcher: "matchers", sequencer: "sequencers"};
 
-// The status has the nodes that are up. Scaling knows more of the driver's: those that start, and those that are surplus.
+// The status has the nodes that are up. Scaling also knows which of the driver's are starting, or surplus.
 export function allNodes(status, scaling) {
   const driven = new Map(scaling?.nodes.map((node) => [node.name, node]));
   const nodes = status.nodes.map((node) => {

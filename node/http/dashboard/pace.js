@@ -41,8 +41,12 @@ export function restartable(outer, start) {
 // Calls back once the user has stopped typing.
 export function afterTyping(input, signal, callback) {
   let timer;
-  input.addEventListener("input", () => {
-    clearTimeout(timer);
-    timer = setTimeout(callback, 300);
-  }, {signal});
+  input.addEventListener(
+    "input",
+    () => {
+      clearTimeout(timer);
+      timer = setTimeout(callback, 300);
+    },
+    {signal},
+  );
 }

@@ -32,17 +32,42 @@ export const empty = (title, advice, command) =>
 export function noStreams() {
   const url = new URL("v1/streams/quakes/events", location.href);
   const event = `'{"mag": 6.1, "place": "Honshu"}'`;
-  return empty("There is no stream yet", "Publish an event, with seula or with curl, and its stream is made.",
-    `echo ${event} | seula pub quakes\ncurl --json ${event} ${url}`);
+  return empty(
+    "There is no stream yet",
+    "Publish an event, with seula or with curl, and its stream is made.",
+    `echo ${event} | seula pub quakes\ncurl --json ${event} ${url}`,
+  );
 }
 
 // A column is {title, cell(row), isNumber}.
 export function table(label, columns, rows, isChosen = () => false) {
   const classOf = (column) => column.isNumber && "number";
-  return html("div", {class: "table", tabindex: 0, role: "group", "aria-label": label},
-    html("table", {},
-      html("thead", {}, html("tr", {}, columns.map((column) =>
-        html("th", {scope: "col", class: classOf(column)}, column.title)))),
-      html("tbody", {}, rows.map((row) => html("tr", {class: isChosen(row) && "chosen"}, columns.map((column) =>
-        html("td", {class: classOf(column)}, column.cell(row))))))));
+  return html(
+    "div",
+    {class: "table", tabindex: 0, role: "group", "aria-label": label},
+    html(
+      "table",
+      {},
+      html(
+        "thead",
+        {},
+        html(
+          "tr",
+          {},
+          columns.map((column) => html("th", {scope: "col", class: classOf(column)}, column.title)),
+        ),
+      ),
+      html(
+        "tbody",
+        {},
+        rows.map((row) =>
+          html(
+            "tr",
+            {class: isChosen(row) && "chosen"},
+            columns.map((column) => html("td", {class: classOf(column)}, column.cell(row))),
+          ),
+        ),
+      ),
+    ),
+  );
 }

@@ -15,28 +15,41 @@ let scaling;
 let picked; // A policy that the user has chosen, and not yet applied.
 let outcome = "";
 
-const generalSettings = () => scaling.settings
-  .filter(({name, of_policy}) => !of_policy && name !== "policy" && name !== "policy-settings")
-  .map((setting) => ({...setting, isFixed: setting.name === "node-prefix"}));
+const generalSettings = () =>
+  scaling.settings
+    .filter(({name, of_policy}) => !of_policy && name !== "policy" && name !== "policy-settings")
+    .map((setting) => ({...setting, isFixed: setting.name === "node-prefix"}));
 
-const pinSettings = () => scaling.layers.map(({layer, pinned, wanted}) => ({
-  name: layer,
-  value: pinned ? String(wanted) : "auto",
-  help: "A number of nodes, or auto to leave it to the policy",
-}));
+const pinSettings = () =>
+  scaling.layers.map(({layer, pinned, wanted}) => ({
+    name: layer,
+    value: pinned ? String(wanted) : "auto",
+    help: "A number of nodes, or auto to leave it to the policy",
+  }));
 
 function showPolicies(chosen) {
-  show(byId("policies"), scaling.policies.map(({name, help}) => html("label", {class: "choice"},
-    html("input", {type: "radio", name: "policy", value: name}),
-    html("b", {}, name),
-    faint(name === scaling.policy ? [html("b", {}, "In use. "), help] : help))));
+  show(
+    byId("policies"),
+    scaling.policies.map(({name, help}) =>
+      html(
+        "label",
+        {class: "choice"},
+        html("input", {type: "radio", name: "policy", value: name}),
+        html("b", {}, name),
+        faint(name === scaling.policy ? [html("b", {}, "In use. "), help] : help),
+      ),
+    ),
+  );
   form.elements.policy.value = chosen;
   show(byId("policy-name"), chosen);
 }
 
 function showState() {
   const edits = own.edits.length + general.edits.length + pins.edits.length + (picked ? 1 : 0);
-  const overruled = scaling.changes.length > 0 ? `Overruling the flags: ${scaling.changes.join(" ")}` : "Every setting is as the flags have it.";
+  const overruled =
+    scaling.changes.length > 0
+      ? `Overruling the flags: ${scaling.changes.join(" ")}`
+      : "Every setting is as the flags have it.";
   byId("apply").disabled = byId("discard").disabled = edits === 0;
   byId("reset-policy").disabled = scaling.changes.length === 0;
   show(byId("policy-state"), edits > 0 ? `${counted(edits, "change")} to apply.` : outcome + overruled);
@@ -46,8 +59,12 @@ function showAll() {
   if (picked === scaling.policy) picked = undefined;
   const chosen = picked ?? scaling.policy;
   showPolicies(chosen);
-  own.serve(picked ? scaling.policies.find(({name}) => name === picked).settings
-    : scaling.settings.filter(({of_policy}) => of_policy), chosen);
+  own.serve(
+    picked
+      ? scaling.policies.find(({name}) => name === picked).settings
+      : scaling.settings.filter(({of_policy}) => of_policy),
+    chosen,
+  );
   general.serve(generalSettings());
   pins.serve(pinSettings());
   showState();
@@ -80,11 +97,18 @@ async function reset() {
 }
 
 export function openPolicy(outer) {
-  const refresh = restartable(outer, (signal) => repeat(2000, signal, async () => {
-    scaling = await ask("v1/scaling", {signal});
-    show(byId("policy-problem"));
-    showAll();
-  }, (error) => error.code && show(byId("policy-problem"), error.message)));
+  const refresh = restartable(outer, (signal) =>
+    repeat(
+      2000,
+      signal,
+      async () => {
+        scaling = await ask("v1/scaling", {signal});
+        show(byId("policy-problem"));
+        showAll();
+      },
+      (error) => error.code && show(byId("policy-problem"), error.message),
+    ),
+  );
 
   const attempt = (action) => async (event) => {
     event.preventDefault();

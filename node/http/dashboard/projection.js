@@ -10,7 +10,8 @@ function spanOf(cube, axis) {
   return [side?.from ?? -Infinity, side?.below ?? Infinity];
 }
 
-export const cutsAlong = (cubes, axis) => [...new Set(cubes.flatMap((cube) => spanOf(cube, axis)))].filter(Number.isFinite);
+export const cutsAlong = (cubes, axis) =>
+  [...new Set(cubes.flatMap((cube) => spanOf(cube, axis)))].filter(Number.isFinite);
 
 // The edge within the area that goes through the fewest boxes.
 function bestEdge(area, boxes) {
@@ -31,13 +32,22 @@ function divide(area, boxes) {
   if (!edge) return boxes.length > 0 ? [{spans: area, cubes: boxes.map((box) => box.cube)}] : [];
   const {way, at} = edge;
   return [
-    ...divide(area.with(way, [area[way][0], at]), boxes.filter(({spans}) => spans[way][0] < at)),
-    ...divide(area.with(way, [at, area[way][1]]), boxes.filter(({spans}) => spans[way][1] > at)),
+    ...divide(
+      area.with(way, [area[way][0], at]),
+      boxes.filter(({spans}) => spans[way][0] < at),
+    ),
+    ...divide(
+      area.with(way, [at, area[way][1]]),
+      boxes.filter(({spans}) => spans[way][1] > at),
+    ),
   ];
 }
 
 // Gives [{spans: [[left, right], [bottom, top]], cubes}]. An end with no bound is infinite.
 export function project(cubes, axes) {
   const everything = [-Infinity, Infinity];
-  return divide([everything, everything], cubes.map((cube) => ({cube, spans: axes.map((axis) => spanOf(cube, axis))})));
+  return divide(
+    [everything, everything],
+    cubes.map((cube) => ({cube, spans: axes.map((axis) => spanOf(cube, axis))})),
+  );
 }

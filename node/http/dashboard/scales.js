@@ -20,8 +20,11 @@ function numberScale(cuts, values, labelCount) {
   const padding = (end) => (cuts.includes(end) || most - least <= least_room ? room : 0);
   const levels = ticks(least - padding(least), most + padding(most), labelCount);
   const [low, high] = [levels[0], levels.at(-1)];
-  const place = (value) => clamp(OPEN_END + (1 - 2 * OPEN_END) * (Number(value) - low) / (high - low), 0, 1);
-  const write = (level) => (String(level).length > 8 ? level.toExponential().replace("+", "") : String(level));
+  const place = (value) => clamp(OPEN_END + ((1 - 2 * OPEN_END) * (Number(value) - low)) / (high - low), 0, 1);
+  const isLong = levels.some(
+    (level) => String(level).length > 8 && level.toExponential().length < String(level).length,
+  );
+  const write = (level) => (isLong && level !== 0 ? level.toExponential().replace("+", "") : String(level));
   return {
     ofCut: place,
     ofValue: (value) => (isNumber(value) ? place(value) : undefined),
@@ -50,5 +53,6 @@ function nameScale(values, labelCount) {
 
 export function scaleOf(axis, cuts, values, labelCount) {
   if (axis.by === "number") return numberScale(cuts, values, labelCount);
+  if (axis.by === "none") return {ofCut: (at) => clamp(at, 0, 1), ofValue: () => 0.5, labels: []};
   return cuts.length > 0 ? hashScale() : nameScale(values, labelCount);
 }

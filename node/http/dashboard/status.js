@@ -53,8 +53,12 @@ function take(status) {
   if (recent.length > 0) addRates(status, recent[0]);
   recent = [...recent, status].slice(-RATE_ROUNDS);
   show(byId("version"), `Version ${status.version}`);
-  showConnection("Live", "good", status.etcd === "unreachable"
-    && "This node cannot reach etcd. Streams go on, but nothing can move or scale until it is back.");
+  showConnection(
+    "Live",
+    "good",
+    status.etcd === "unreachable" &&
+      "This node cannot reach etcd. Streams go on, but nothing can move or scale until it is back.",
+  );
   news.dispatchEvent(new Event("status"));
 }
 

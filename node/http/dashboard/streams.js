@@ -15,7 +15,10 @@ const stateOf = (stream) => (stream.state === "serving" && stream.moving ? "movi
 const COLUMNS = [
   {title: "Stream", cell: (stream) => link("streams", stream, stream.name)},
   {title: "State", cell: (stream) => [pill(stateOf(stream)), " ", faint(stream.problem)]},
-  {title: "Storage", cell: (stream) => [stream.storage, stream.replicas && `, ${stream.in_sync} of ${stream.replicas} in sync`]},
+  {
+    title: "Storage",
+    cell: (stream) => [stream.storage, stream.replicas && `, ${stream.in_sync} of ${stream.replicas} in sync`],
+  },
   {title: "Events/s", isNumber: true, cell: (stream) => figure(stream.rate)},
   {title: "Events held", isNumber: true, cell: (stream) => count(stream.events)},
   {title: "Size", isNumber: true, cell: (stream) => bytes(stream.bytes)},
@@ -38,7 +41,8 @@ function list(streams, chosen) {
   found.sort((one, other) => isWell(one) - isWell(other) || one.name.localeCompare(other.name, "en", {numeric: true}));
   return [
     table("Streams", COLUMNS, found.slice(0, ROWS_MAX), (stream) => stream.name === chosen),
-    found.length > ROWS_MAX && note(`${ROWS_MAX} of ${count(found.length)}, those in trouble first. Search for the others.`),
+    found.length > ROWS_MAX &&
+      note(`${ROWS_MAX} of ${count(found.length)}, those in trouble first. Search for the others.`),
   ];
 }
 

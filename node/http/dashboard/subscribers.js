@@ -30,15 +30,24 @@ const columns = (worst) => [
 ];
 
 function ranking(stream, part, {subscribers, named, unnamed}) {
-  const others = unnamed > 0
-    && note(`${counted(unnamed, "subscriber")} with no name, this page's own included. These report no cursor, so they show no lag.`);
+  const others =
+    unnamed > 0 &&
+    note(`${counted(unnamed, "subscriber")} with no name, and so no known lag. Live events on this page count as one.`);
   if (subscribers.length === 0 && part) return [empty("No subscriber has that in its name"), others];
   if (subscribers.length === 0) {
-    return [empty("No named subscriber", "The server keeps the cursor of one that has a name.", `seula sub ${stream} --name alerts`), others];
+    return [
+      empty(
+        "No named subscriber",
+        "The server keeps the cursor of one that has a name.",
+        `seula sub ${stream} --name alerts`,
+      ),
+      others,
+    ];
   }
   return [
     table("Subscribers", columns(Math.max(1, Number(subscribers[0].lag_events))), subscribers),
-    named > subscribers.length && note(`The ${subscribers.length} that lag most, of ${count(named)}. Search for the others.`),
+    named > subscribers.length &&
+      note(`The ${subscribers.length} that lag most, of ${count(named)}. Search for the others.`),
     others,
   ];
 }
@@ -47,8 +56,22 @@ export function followSubscribers(stream, outer) {
   const panel = byId("subscribers");
   const search = byId("subscriber-search");
   show(panel);
-  afterTyping(search, outer, restartable(outer, (signal) => repeat(2000, signal, async () => {
-    const part = search.value.trim();
-    show(panel, ranking(stream, part, await ask(`${streamPath(stream)}/lag`, {query: part && {name: part}, signal})));
-  }, (error) => error.code && show(panel, problem(error)))));
+  afterTyping(
+    search,
+    outer,
+    restartable(outer, (signal) =>
+      repeat(
+        2000,
+        signal,
+        async () => {
+          const part = search.value.trim();
+          show(
+            panel,
+            ranking(stream, part, await ask(`${streamPath(stream)}/lag`, {query: part && {name: part}, signal})),
+          );
+        },
+        (error) => error.code && show(panel, problem(error)),
+      ),
+    ),
+  );
 }

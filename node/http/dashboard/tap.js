@@ -61,15 +61,20 @@ async function readRound(stream, query, share, outer, take) {
 export function tap({stream, query = {}, share, reach = share, signal, take, fail}) {
   let next = 0;
   let incarnation;
-  repeat(PERIOD_MS, signal, async () => {
-    // To subscribe would make the stream again if it has been deleted. This fails instead.
-    const info = await ask(streamPath(stream), {signal});
-    if (info.incarnation !== incarnation) [next, incarnation] = [0, info.incarnation];
-    const from = Math.max(next, info.first, info.events_end - (next === 0 ? reach : share));
-    const hasSkipped = next > 0 && from > next;
-    await readRound(stream, {...query, from, meta: true}, share, signal, (events) => {
-      if (events.length > 0) next = events.at(-1).position + 1;
-      take(events, hasSkipped);
-    });
-  }, (error) => fail(error instanceof Refusal ? error : new Error("The server does not answer.")));
+  repeat(
+    PERIOD_MS,
+    signal,
+    async () => {
+      // To subscribe would make the stream again if it has been deleted. This fails instead.
+      const info = await ask(streamPath(stream), {signal});
+      if (info.incarnation !== incarnation) [next, incarnation] = [0, info.incarnation];
+      const from = Math.max(next, info.first, info.events_end - (next === 0 ? reach : share));
+      const hasSkipped = next > 0 && from > next;
+      await readRound(stream, {...query, from, meta: true}, share, signal, (events) => {
+        if (events.length > 0) next = events.at(-1).position + 1;
+        take(events, hasSkipped);
+      });
+    },
+    (error) => fail(error instanceof Refusal ? error : new Error("The server does not answer.")),
+  );
 }

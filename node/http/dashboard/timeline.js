@@ -24,10 +24,11 @@ export class Timeline {
   async refresh(signal) {
     const since_ms = this.#since_ms;
     const answer = await ask("v1/scaling/timeline", {query: {since: since_ms}, signal});
-    const merge = (old, fresh, most) => [
-      ...old.filter((item) => item.unix_ms < since_ms),
-      ...fresh.map((item) => ({...item, unix_ms: Date.parse(item.time)})),
-    ].slice(-most);
+    const merge = (old, fresh, most) =>
+      [
+        ...old.filter((item) => item.unix_ms < since_ms),
+        ...fresh.map((item) => ({...item, unix_ms: Date.parse(item.time)})),
+      ].slice(-most);
     this.#measured = merge(this.#measured, answer.points, POINTS_MAX);
     this.decisions = merge(this.decisions, answer.decisions, DECISIONS_MAX);
     this.#since_ms = answer.next_since < since_ms ? 0 : answer.next_since; // The clock was set back.
