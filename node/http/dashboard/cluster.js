@@ -119,7 +119,9 @@ function followScaling(signal) {
       showAll();
     },
     (error) => {
-      if (error.code !== undefined) [scaling, refusal] = [undefined, error];
+      // While there is no controller the request waits, and its last figures must not pass for the present ones.
+      const isLate = error.cause?.name === "TimeoutError";
+      if (isLate || error.code) [scaling, refusal] = [undefined, isLate ? new Error("No controller answers.") : error];
     },
   );
 }

@@ -52,3 +52,12 @@ TEST(it_is_bounded_and_can_be_followed)
     json_decref(answer);
     farm_free(farm);
 }
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_point_has_the_mean_rate_and_the_longest_wait_of_its_second),
+        cmocka_unit_test(it_is_bounded_and_can_be_followed),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -191,6 +191,7 @@ int main(void)
         cmocka_unit_test(a_filter_goes_only_where_it_can_be_true),
         cmocka_unit_test(owners_share_a_whole_cube_evenly_at_any_stride),
         cmocka_unit_test(a_region_depends_on_its_space_and_not_on_the_order_of_cuts),
+        cmocka_unit_test(a_cube_gives_its_sides_and_its_owners_shares),
         cmocka_unit_test(a_decoded_map_has_the_same_cubes),
         cmocka_unit_test(a_damaged_encoding_is_refused_or_is_still_a_sound_map),
     };

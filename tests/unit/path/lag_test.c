@@ -45,3 +45,11 @@ SCENE_TEST(only_those_that_lag_most_are_listed_and_the_rest_are_counted)
         assert_int_equal(count_in(row, "lag_events"), NAMED - turn);
     }
 }
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(only_those_that_lag_most_are_listed_and_the_rest_are_counted),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
