@@ -1,5 +1,5 @@
-# All of seula-bench but its main(), so that the program for the peers can share it.
-file(GLOB parts CONFIGURE_DEPENDS *.c elastic/*.c papers/*.c run/*.c)
+# All of seula-bench but its main().
+file(GLOB parts CONFIGURE_DEPENDS *.c elastic/*.c papers/*.c peers/*.c run/*.c)
 list(FILTER parts EXCLUDE REGEX "/main\\.c$")
 add_library(bench STATIC ${parts})
 target_link_libraries(bench PUBLIC seula_static controller index cubes formats PkgConfig::jansson

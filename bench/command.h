@@ -14,5 +14,5 @@ struct command {
 };
 
 extern const struct command match_command, flood_command, group_command, lockstep_command,
-    crowd_command, steady_command, cluster_command, elastic_command, run_command, papers_command,
-    workload_command;
+    crowd_command, steady_command, cluster_command, elastic_command, run_command, peers_command,
+    papers_command, workload_command;

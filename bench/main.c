@@ -10,9 +10,9 @@ enum {
 };
 
 static const struct command *const commands[] = {
-    &run_command,      &papers_command, &workload_command, &match_command,
-    &cluster_command,  &steady_command, &flood_command,    &group_command,
-    &lockstep_command, &crowd_command,  &elastic_command};
+    &run_command,   &peers_command,    &papers_command, &workload_command,
+    &match_command, &cluster_command,  &steady_command, &flood_command,
+    &group_command, &lockstep_command, &crowd_command,  &elastic_command};
 
 static void print_help_of(const struct command *command, FILE *out)
 {

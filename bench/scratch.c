@@ -136,13 +136,19 @@ enum status scratch_start(struct scratch *scratch, const char *const *command, c
     return await_readiness(scratch, slash == NULL ? command[0] : slash + 1, ready, error);
 }
 
-enum status scratch_start_seulad(struct scratch *scratch, const char *const *flags, bool shows_log,
-                                 struct error *error)
+char *scratch_program(const char *name)
 {
     char self[PATH_MAX];
     char *program;
     MUST(realpath("/proc/self/exe", self) != NULL &&
-         asprintf(&program, "%s/seulad", dirname(self)) >= 0);
+         asprintf(&program, "%s/%s", dirname(self), name) >= 0);
+    return program;
+}
+
+enum status scratch_start_seulad(struct scratch *scratch, const char *const *flags, bool shows_log,
+                                 struct error *error)
+{
+    char *program = scratch_program("seulad");
     ARRAY(const char *) command = {0};
     MUST(ARRAY_PUSH(&command, program) && ARRAY_PUSH(&command, "--listen=127.0.0.1:0") &&
          ARRAY_PUSH(&command, "--http=off"));

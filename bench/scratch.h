@@ -26,7 +26,10 @@ struct scratch {
 MUST_USE enum status scratch_start(struct scratch *scratch, const char *const *command,
                                    const char *ready, bool shows_log, struct error *error);
 
-/* The same of the seulad beside this program, on a free loopback port and with no HTTP. */
+/* The path of the program of that name beside this one, to be freed. */
+char *scratch_program(const char *name);
+
+/* As scratch_start, of the seulad beside this program, on a free loopback port and with no HTTP. */
 MUST_USE enum status scratch_start_seulad(struct scratch *scratch, const char *const *flags,
                                           bool shows_log, struct error *error);
 
