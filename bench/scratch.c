@@ -138,9 +138,9 @@ enum status scratch_start(struct scratch *scratch, const char *const *command, c
 
 char *scratch_program(const char *name)
 {
-    char self[PATH_MAX];
+    char self[PATH_MAX] = ""; /* The link names our folder even after a build has replaced us. */
     char *program;
-    MUST(realpath("/proc/self/exe", self) != NULL &&
+    MUST(readlink("/proc/self/exe", self, sizeof self - 1) > 0 &&
          asprintf(&program, "%s/%s", dirname(self), name) >= 0);
     return program;
 }

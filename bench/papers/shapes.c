@@ -63,7 +63,8 @@ static void add_curves(struct sheet *sheet, const struct plan *plan, const struc
     for (size_t i = 0; i < result->ticks.count; i++) {
         const struct tick *tick = &result->ticks.items[i];
         sheet_add_point(sheet, PANEL_RATE, "Published", tick->at_s, tick->published_per_s);
-        sheet_add_point(sheet, PANEL_RATE, "Delivered", tick->at_s, tick->delivered_per_s);
+        sheet_add_point(sheet, PANEL_RATE, "Matched and delivered", tick->at_s,
+                        tick->delivered_per_s);
         if (tick->latency.samples > 0) {
             sheet_add_point(sheet, PANEL_RESPONSE, "p50", tick->at_s, 1e-3 * tick->latency.p50_us);
             sheet_add_point(sheet, PANEL_RESPONSE, "p99", tick->at_s, 1e-3 * tick->latency.p99_us);
