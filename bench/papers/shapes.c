@@ -12,8 +12,6 @@
 #define NODE_RATE 2000
 #define LOW_RATE (0.75 * NODE_RATE)
 #define HIGH_RATE (4.5 * NODE_RATE)
-#define TEXT_OF(number) #number
-#define MAX_RATE_FLAG(number) "--max-rate=" TEXT_OF(number)
 
 enum {
     FILTERS = 2000, /* About one event in seven matches, which one sequencer can deliver. */
@@ -140,8 +138,10 @@ static enum status play(const struct setup *setup, const struct part *parts, con
 static enum status run_shape(const struct setup *setup, const struct part *parts,
                              struct sheet *sheet, struct error *error)
 {
-    const char *flags[] = {"--driver=process", MAX_RATE_FLAG(NODE_RATE),
-                           setup->policy == NULL ? NULL : "--policy", setup->policy, NULL};
+    char cap[32];
+    snprintf(cap, sizeof cap, "--max-rate=%d", NODE_RATE);
+    const char *flags[] = {"--driver=process", cap, setup->policy == NULL ? NULL : "--policy",
+                           setup->policy, NULL};
     struct scratch server;
     enum status status = scratch_start_seulad(&server, flags, setup->shows_log, error);
     if (status == STATUS_OK) {
