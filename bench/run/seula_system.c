@@ -1,6 +1,7 @@
 #include "bench/run/seula_system.h"
 
 #include <jansson.h>
+#include <poll.h>
 #include <stdio.h>
 
 #include "bench/run/deck.h"
@@ -9,6 +10,7 @@
 
 enum {
     WAIT_MS = 100,
+    COPIES_LOOKS_MAX = 100,
     EVENTS_IN_ONE_RECEIVE = 4096
 };
 
@@ -119,6 +121,35 @@ static enum status make_stream(struct session *session, struct error *error)
     return status;
 }
 
+/* A stream takes any number of replicas, and makes do with the brokers that there are. Figures from
+ * fewer copies than were asked for would mislead. */
+static enum status await_copies(struct session *session, struct error *error)
+{
+    const char *asked = session->settings->replicas;
+    json_int_t wanted = asked == NULL ? 0 : strtoll(asked, NULL, 10);
+    json_int_t copies = 1;
+    bool is_in_cluster = true;
+    for (int looks = 0; copies < wanted && is_in_cluster && looks < COPIES_LOOKS_MAX; looks++) {
+        poll(NULL, 0, looks == 0 ? 0 : WAIT_MS);
+        char *text = NULL;
+        enum status status =
+            request(session, "stream-info", session->settings->stream, &text, error);
+        if (status != STATUS_OK) {
+            return status;
+        }
+        json_t *json = json_loads(text, 0, NULL);
+        is_in_cluster = json_unpack(json, "{sI}", "in_sync", &copies) == 0;
+        json_decref(json);
+        free(text);
+    }
+    return copies >= wanted
+               ? STATUS_OK
+               : FAIL(error, STATUS_UNAVAILABLE,
+                      "only %lld of %s replicas came into sync; each needs a broker of "
+                      "a cluster",
+                      copies, asked);
+}
+
 static enum status open_session(void *settings, const struct plan *plan, void **made,
                                 struct error *error)
 {
@@ -131,7 +162,8 @@ static enum status open_session(void *settings, const struct plan *plan, void **
     enum status status;
     if ((status = set_options(session, error)) != STATUS_OK ||
         (status = connect_to(session, &session->client, error)) != STATUS_OK ||
-        (status = make_stream(session, error)) != STATUS_OK) {
+        (status = make_stream(session, error)) != STATUS_OK ||
+        (status = await_copies(session, error)) != STATUS_OK) {
         close_session(session);
         return status;
     }

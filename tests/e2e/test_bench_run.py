@@ -105,6 +105,11 @@ def test_a_stream_that_exists_is_left_alone(server):
     assert len(streams(server)) == 1
 
 
+def test_it_will_not_measure_fewer_replicas_than_were_asked_for(server):
+    assert "only 1 of 3 replicas" in run(server, "--replicas", 3).finish(1).messages
+    assert streams(server) == []
+
+
 @pytest.mark.parametrize("words, cause", [
     (["run", "tikker"], "the workload must be"),
     (["run", "--size", 15], "--size: use 16 to"),
