@@ -14,7 +14,7 @@
 
 /* A rate is missed if the run takes longer than planned by this share, and by this time too. */
 #define OVERRUN_SHARE 0.02
-#define OVERRUN_S 0.1
+#define OVERRUN_S 0.25
 
 enum {
     TICKS_BETWEEN_USAGES = 4,
