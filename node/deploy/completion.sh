@@ -12,7 +12,7 @@ _seula_offer() {
 
 _seula_offer_files() {
     compopt -o filenames 2>/dev/null
-    _seula_offer < <(compgen -f -- "$current")
+    mapfile -t COMPREPLY < <(compgen -f -- "$current")
 }
 
 _seula_offer_streams() {
@@ -81,6 +81,7 @@ _seula() {
     local program=${COMP_WORDS[0]/#\~/$HOME} current=${COMP_WORDS[COMP_CWORD]#=}
     local help commands='' command='' given=0 option='' word value meaning typed=() connection=()
     COMPREPLY=()
+    current=${current#[\"\']} current=${current//\\ / }
     help=$("$program" --help 2>/dev/null) || return
     case ${program##*/} in
     seula) commands=$help ;;

@@ -20,7 +20,8 @@ def check(programs, expected):
     """Each line is cut into words as bash would cut it, with the cursor at its end."""
     lines = [re.sub(r"([:=])(?=.)", r"|\1|", line).replace(" ", "|") for line in expected]
     bash = programs.start(["bash", "-c", DRIVER, "bash", DEPLOY / "completion.sh", *lines],
-                          variables={"PATH": f"{programs.bin}:/usr/bin:/bin"}).finish()
+                          variables={"PATH": f"{programs.bin}:/usr/bin:/bin", "ASAN_OPTIONS": "detect_leaks=0"})
+    bash.finish()
     assert bash.messages == ""
     assert dict(zip(expected, bash.stdout.decode().splitlines())) == expected
 
@@ -39,6 +40,7 @@ def test_commands_options_and_values(programs):
         "seula scale matchers ": "auto",
         "seula pub s qu": "quakes.csv",
         "seula pub s a.csv b.csv c.csv qu": "quakes.csv",
+        "seula pub s 'qu": "quakes.csv",
         "seula sub s qu": "",
         "seulad --che": "--check",
         "seulad --insecure --config qu": "quakes.csv",
