@@ -21,8 +21,8 @@ enum {
 static enum status start_one(struct site *site, size_t number, const uint16_t *route_ports,
                              struct error *error)
 {
-    /* No subscriber is cut off as slow. The cache holds 1,024 subjects, so with many more it only
-     * costs time, and with one it is never reached. */
+    /* No subscriber is cut off as slow. The cache holds 1,024 subjects, so among many more it only
+     * costs time. JetStream has few. */
     struct buffer text = {0};
     buffer_print(&text,
                  "listen: 127.0.0.1:%u\nserver_name: n%zu\nmax_pending: 1GB\n"
@@ -173,17 +173,20 @@ static enum status open_stream_publisher(struct client *client, struct error *er
 static enum status make_stream(struct client *client, struct error *error)
 {
     struct channel *channel = client->channel;
-    enum status status = STATUS_UNAVAILABLE;
-    for (int i = 0; status == STATUS_UNAVAILABLE && i < ELECTION_TRIES; i++) {
+    bool is_cluster = channel->site->replicas > 1;
+    for (int tries = 1;; tries++) {
         double next_s = steady_seconds() + ELECTION_PATIENCE_MS / 1000.0;
         json_t *request = json_pack("{ss ss si}", "name", channel->name.text, "storage", "file",
                                     "num_replicas", (int)channel->site->replicas);
-        status = call(client, "STREAM.CREATE", "", request,
-                      channel->site->replicas > 1 ? ELECTION_PATIENCE_MS : CLIENT_PATIENCE_MS,
-                      &channel->port, error);
-        sleep_until(status == STATUS_UNAVAILABLE ? next_s : 0);
+        enum status status =
+            call(client, "STREAM.CREATE", "", request,
+                 is_cluster ? ELECTION_PATIENCE_MS : CLIENT_PATIENCE_MS, &channel->port, error);
+        if (status != STATUS_UNAVAILABLE || !is_cluster || tries == ELECTION_TRIES ||
+            (status = load_check_signals(error)) != STATUS_OK) {
+            return status;
+        }
+        sleep_until(next_s);
     }
-    return status;
 }
 
 static enum status remove_stream(struct client *client, struct error *error)
