@@ -12,7 +12,7 @@
 
 static bool can_work(const struct lane *lane)
 {
-    return lane->sweep_due ||
+    return lane->sweep_due || lane->indexing_due || lane->is_indexing ||
            (lane->work.count > 0 &&
             (FIFO_FIRST(&lane->work).kind == WORK_FILTERS || fanout_has_credit(lane->fanout)));
 }
@@ -62,7 +62,7 @@ static void leave_pass(struct lane *lane)
 void lane_free(struct lane *lane)
 {
     lane->leader = NULL;
-    lane->sweep_due = false;
+    lane->sweep_due = lane->indexing_due = lane->is_indexing = false;
     while (lane->work.count > 0) {
         drop_first_work(lane);
     }
@@ -220,18 +220,30 @@ static void apply_filters(struct lane *lane)
     struct work *work = &FIFO_FIRST(&lane->work);
     struct record record;
     if (record_take(&work->bulk.bytes, &record)) {
-        subscriptions_apply(sieve_subscriptions(lane->sieve), &record);
+        struct subscriptions *table = sieve_subscriptions(lane->sieve);
+        subscriptions_apply(table, &record);
+        lane->indexing_due |= lane->is_loaded && sieve_is_loading(lane->sieve) &&
+                              !subscriptions_of(table, record.owner).has_open_change;
         lane->sweep_due = lane->is_loaded;
         if (record.kind == RECORD_SUBSCRIBER_CLOSE && lane->fanout != NULL) {
             fanout_forget(lane->fanout, record.owner);
         }
     }
-    if (work->bulk.bytes.size < RECORD_HEADER_BYTES) {
+    bool is_done = work->bulk.bytes.size < RECORD_HEADER_BYTES;
+    lane->is_indexing = is_done && work->is_awaited && sieve_is_loading(lane->sieve);
+    if (is_done && !lane->is_indexing) {
         if (work->is_awaited) {
             link_send(lane->leader, ENVELOPE(APPLIED, Applied, applied, .end = work->end));
         }
         drop_first_work(lane);
     }
+}
+
+static void index_filters(struct lane *lane)
+{
+    sieve_load(lane->sieve);
+    lane->is_indexing = sieve_is_loading(lane->sieve);
+    lane->indexing_due = false;
 }
 
 static void sift(struct lane *lane)
@@ -242,6 +254,10 @@ static void sift(struct lane *lane)
         run_reader_start(&sifting->picked, work->bulk.bytes);
     } else if (sifting_is_done(sifting)) {
         sifting->records = work->bulk.bytes;
+    }
+    if (sieve_is_loading(lane->sieve) && sifting_has_events(sifting, work->end)) {
+        index_filters(lane);
+        return;
     }
     struct matcher *matcher = lane->matcher;
     sifting->examined = 0;
@@ -273,12 +289,14 @@ void lane_work(struct lane *lane)
 {
     /* A subscriber's filters may come in several records, and are in order only after the last. */
     bool has_filters = lane->work.count > 0 && FIFO_FIRST(&lane->work).kind == WORK_FILTERS;
-    if (has_filters) {
+    if (has_filters && !lane->is_indexing) {
         apply_filters(lane);
-    } else if (lane->work.count > 0 && fanout_has_credit(lane->fanout)) {
+    } else if (!lane->is_indexing && lane->work.count > 0 && fanout_has_credit(lane->fanout)) {
         sift(lane);
+    } else if (lane->is_indexing || lane->indexing_due) {
+        index_filters(lane);
     }
-    if (lane->sweep_due && !has_filters) {
+    if (lane->sweep_due && !has_filters && !lane->is_indexing) {
         lane->sweep_due = subscriptions_sweep(sieve_subscriptions(lane->sieve), lane->floor);
     }
     line_up(lane);

@@ -39,6 +39,10 @@ struct lane {
     uint64_t known_end; /* It has, or has queued, every change below this. */
     uint64_t floor;
     bool sweep_due;
+    /* New filters wait for others, and go into the index together: when an event or the leader
+     * needs them, or else when a change is complete and there is nothing else to do. */
+    bool indexing_due;
+    bool is_indexing; /* It does nothing else meanwhile. */
 
     uint64_t pass;
     struct fanout *fanout; /* NULL unless it is in a pass. */

@@ -197,6 +197,9 @@ static void sift(struct unit *unit)
         catch_up->next_id = 0;
         catch_up->as_of = POSITION_NEVER;
         ask_for_filters(unit);
+    } else if (sieve_is_loading(catch_up->sieve)) {
+        sieve_load(catch_up->sieve);
+        catch_up_wake(unit);
     } else {
         sieve_sift(catch_up->sieve, sifting, MIN(unit->covered, fresh_end), &catch_up->run);
         bool is_stale = sifting->position >= fresh_end;

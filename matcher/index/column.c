@@ -17,17 +17,6 @@ enum {
 /* Sure planes double a leaf, and pay only if an event settles this share of its entries. */
 #define SETTLED_SHARE_MIN 0.012
 
-static inline unsigned row_of(const struct column *column, double key)
-{
-    return column_row(column, key_measure(key, column->scale));
-}
-
-/* From `first` up to `end`, which is below 64. */
-static uint64_t rows_between(unsigned first, unsigned end)
-{
-    return (((uint64_t)1 << end) - 1) >> first << first;
-}
-
 static struct verdicts judge(const struct column *column, const struct clip *clip,
                              struct interval interval)
 {
@@ -37,12 +26,12 @@ static struct verdicts judge(const struct column *column, const struct clip *cli
     unsigned end = column->absent_row;
     unsigned end_sure = end;
     if (interval.low > clip->bounds.low) {
-        first = row_of(column, interval.low);
-        first_sure = row_of(column, key_beside(interval.low, -1, whole)) + 1;
+        first = column_row_of_key(column, interval.low);
+        first_sure = column_row_of_key(column, key_beside(interval.low, -1, whole)) + 1;
     }
     if (interval.high < clip->bounds.high) {
-        end = row_of(column, interval.high) + 1;
-        end_sure = row_of(column, key_beside(interval.high, 1, whole));
+        end = column_row_of_key(column, interval.high) + 1;
+        end_sure = column_row_of_key(column, key_beside(interval.high, 1, whole));
     }
     return (struct verdicts){rows_between(first, end), rows_between(first_sure, end_sure)};
 }
@@ -90,11 +79,15 @@ static void collect_ends(struct ends *ends, const struct group *group, enum scal
         for (uint32_t j = 0; j < count; j++) {
             uint32_t place = count == clip->count ? j : (i + j * clip->count / count) % clip->count;
             struct interval interval = clip_interval(clip, place);
-            if (interval.low > clip->bounds.low) {
-                add_end(ends, interval.low, scale);
+            bool has_floor = interval.low > clip->bounds.low;
+            bool has_ceiling = interval.high < clip->bounds.high;
+            /* Of a test that leaves out some whole keys, those keys are what need rows. */
+            double outward = clip->test->is_whole && has_floor != has_ceiling;
+            if (has_floor) {
+                add_end(ends, interval.low - outward, scale);
             }
-            if (interval.high < clip->bounds.high) {
-                add_end(ends, interval.high, scale);
+            if (has_ceiling) {
+                add_end(ends, interval.high + outward, scale);
             }
         }
     }
@@ -226,8 +219,9 @@ static struct fit column_fit(const struct group *group)
 
 /* What the columns would do for the sampled records. */
 struct forecast {
-    double settled; /* The sum of the chances that an event is a sure match. */
-    size_t strays;  /* Records with a test that has no column. */
+    double settled;              /* The sum of the chances that an event is a sure match. */
+    double refused[COLUMNS_MAX]; /* The sum of the chances that the column refuses an event. */
+    size_t strays;               /* Records with a test that has no column. */
     size_t
         doubts[COLUMNS_MAX]; /* Records that would have a sure plane differ from the maybe one. */
 };
@@ -236,18 +230,34 @@ static void foresee(struct forecast *forecast, const struct layout *layout,
                     const struct clips *clips)
 {
     double settled = clips->is_complete;
+    bool is_stray = false;
     for (uint32_t i = 0; i < clips->count; i++) {
         const struct column *column =
             column_among(layout->columns, layout->column_count, clips->items[i].test->dimension);
         if (column == NULL) {
-            forecast->strays++;
-            return;
+            is_stray = true;
+            continue;
         }
         struct verdicts verdicts = column_verdicts(column, &clips->items[i]);
-        settled *= __builtin_popcountll(verdicts.sure) / (double)column->absent_row;
+        double row_share = 1.0 / column->absent_row;
+        settled *= __builtin_popcountll(verdicts.sure) * row_share;
         forecast->doubts[column - layout->columns] += verdicts.sure != verdicts.maybe;
+        forecast->refused[column - layout->columns] +=
+            1 - __builtin_popcountll(verdicts.maybe) * row_share;
     }
-    forecast->settled += settled;
+    forecast->strays += is_stray;
+    forecast->settled += is_stray ? 0 : settled;
+}
+
+static void lead_with_strictest(struct layout *layout, const struct forecast *forecast)
+{
+    size_t best = 0;
+    for (size_t i = 1; i < layout->column_count; i++) {
+        best = forecast->refused[i] > forecast->refused[best] ? i : best;
+    }
+    struct column first = layout->columns[0];
+    layout->columns[0] = layout->columns[best];
+    layout->columns[best] = first;
 }
 
 void layout_fit(struct layout *layout, const struct sample *sample, const struct region *region)
@@ -279,4 +289,5 @@ void layout_fit(struct layout *layout, const struct sample *sample, const struct
             stretch(column, fits[i].range, MIN(2 * (column->absent_row + 1U), COLUMN_ROWS_MAX));
         }
     }
+    lead_with_strictest(layout, &forecast);
 }

@@ -47,11 +47,22 @@ struct verdicts {
     uint64_t sure;  /* Every key in the row does. */
 };
 
+static inline unsigned column_row_of_key(const struct column *column, double key)
+{
+    return column_row(column, key_measure(key, column->scale));
+}
+
+/* From `first` up to `end`, which is below 64. */
+static inline uint64_t rows_between(unsigned first, unsigned end)
+{
+    return (((uint64_t)1 << end) - 1) >> first << first;
+}
+
 struct verdicts column_verdicts(const struct column *column, const struct clip *clip);
 
 /* The shape of a leaf. */
 struct layout {
-    struct column columns[COLUMNS_MAX];
+    struct column columns[COLUMNS_MAX]; /* The first refuses the most. */
     uint8_t column_count;
     bool settles;    /* The columns would be sure of enough matches to be worth the bits. */
     bool has_guards; /* Many records have a test that no column has. */

@@ -3,22 +3,18 @@
 #include <stdlib.h>
 
 #include "matcher/index/predicate.h"
-#include "proto/base/must.h"
 
 enum {
     /* Multiplying or separating makes no more conjunctions than this, or than it was given. */
     CONJUNCTIONS_MAX = 16,
     /* Many pairs of a product may prove empty, so it is tried with more. */
     PAIRS_MAX = 64,
+    /* So many lone predicates are merged in one go. */
+    MERGED_MAX = 16,
     /* A cover may weigh this many times its source, and a little more. */
     SWELLING_MAX = 8,
     WEIGHT_ALLOWED = 512,
 };
-
-void *workshop_allocate(struct workshop *workshop, size_t size)
-{
-    return must_have(arena_allocate(&workshop->arena, MAX(size, 1)));
-}
 
 bool workshop_spend(struct workshop *workshop, size_t effort)
 {
@@ -71,11 +67,14 @@ struct cover cover_of_predicate(struct workshop *workshop, struct predicate pred
         struct predicate predicate;
         struct interval intervals[];
     } *made = workshop_allocate(workshop, sizeof *made + predicate.count * sizeof(struct interval));
-    memcpy(made->intervals, predicate.intervals, predicate.count * sizeof(struct interval));
+    for (uint32_t i = 0; i < predicate.count; i++) {
+        made->intervals[i].low = predicate.intervals[i].low;
+        made->intervals[i].high = predicate.intervals[i].high;
+    }
     made->predicate = predicate;
     made->predicate.intervals = made->intervals;
     made->conjunction = (struct conjunction){&made->predicate, 1};
-    return (struct cover){&made->conjunction, 1, weight_of(&made->conjunction, 1), true};
+    return (struct cover){&made->conjunction, 1, 2 + predicate.count, true};
 }
 
 static int compare_dimensions(const void *left_predicate, const void *right_predicate)
@@ -85,17 +84,30 @@ static int compare_dimensions(const void *left_predicate, const void *right_pred
     return (left > right) - (left < right);
 }
 
+static bool is_sorted(const struct predicate *predicates, size_t count)
+{
+    bool rises = true;
+    for (size_t i = 1; i < count; i++) {
+        rises &= predicates[i - 1].dimension <= predicates[i].dimension;
+    }
+    return rises;
+}
+
 /* Makes one conjunction of the predicates on each dimension, and returns how many it made. */
 static size_t unite_by_dimension(struct workshop *workshop, struct predicate *predicates,
                                  size_t count, struct conjunction *conjunctions)
 {
-    qsort(predicates, count, sizeof *predicates, compare_dimensions);
+    if (!is_sorted(predicates, count)) {
+        qsort(predicates, count, sizeof *predicates, compare_dimensions);
+    }
     size_t made = 0;
     for (size_t first = 0, end = 0; first < count; first = end) {
         while (end < count && predicates[end].dimension == predicates[first].dimension) {
             end++;
         }
-        predicates[first] = predicate_unite(workshop, predicates + first, end - first);
+        if (end - first > 1) {
+            predicates[first] = predicate_unite(workshop, predicates + first, end - first);
+        }
         conjunctions[made++] = (struct conjunction){&predicates[first], 1};
     }
     return made;
@@ -198,6 +210,56 @@ static bool multiply(struct workshop *workshop, struct cover *left, const struct
     return true;
 }
 
+/* Adds the predicate to those in order of dimension. False if nothing is then in all of them. */
+static bool merge(struct workshop *workshop, struct predicate *predicates, size_t *count,
+                  const struct predicate *added)
+{
+    size_t at = *count;
+    while (at > 0 && predicates[at - 1].dimension > added->dimension) {
+        at--;
+    }
+    if (at > 0 && predicates[at - 1].dimension == added->dimension) {
+        predicates[at - 1] = predicate_intersect(workshop, &predicates[at - 1], added);
+        return !predicate_is_empty(&predicates[at - 1]);
+    }
+    for (size_t i = (*count)++; i > at; i--) {
+        predicates[i] = predicates[i - 1];
+    }
+    predicates[at] = *added;
+    return true;
+}
+
+/* The quick way for the usual filter, where each operand that is no union is a lone predicate.
+ * False if they are not so. */
+static bool merge_lone(struct workshop *workshop, const struct cover *operands, size_t count,
+                       struct cover *all)
+{
+    size_t effort = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (operands[i].count == 1 && operands[i].conjunctions[0].count == 1) {
+            effort += count * operands[i].conjunctions[0].predicates[0].count;
+        } else if (operands[i].count <= 1) {
+            return false;
+        }
+    }
+    if (count > MERGED_MAX || effort > WEIGHT_ALLOWED || !workshop_spend(workshop, effort / 2)) {
+        return false;
+    }
+    struct conjunction *merged = workshop_allocate(workshop, sizeof *merged);
+    struct predicate *predicates = workshop_allocate(workshop, count * sizeof *predicates);
+    *merged = (struct conjunction){predicates, 0};
+    *all = (struct cover){merged, 1, 0, true};
+    for (size_t i = 0; i < count && all->count > 0; i++) {
+        if (operands[i].count == 1) {
+            all->count =
+                merge(workshop, predicates, &merged->count, operands[i].conjunctions[0].predicates);
+            all->source_weight += operands[i].source_weight;
+            all->is_exact &= operands[i].is_exact;
+        }
+    }
+    return true;
+}
+
 /* Multiplies the operands that are no union. It goes by halves, so that each predicate is copied
  * only a logarithmic number of times. */
 static struct cover multiply_plain(struct workshop *workshop, struct cover *operands, size_t count)
@@ -218,7 +280,10 @@ static struct cover multiply_plain(struct workshop *workshop, struct cover *oper
 
 struct cover cover_all(struct workshop *workshop, struct cover *operands, size_t count)
 {
-    struct cover all = multiply_plain(workshop, operands, count);
+    struct cover all;
+    if (!merge_lone(workshop, operands, count, &all)) {
+        all = multiply_plain(workshop, operands, count);
+    }
     /* A refusal costs as much as the cover so far weighs, so there may be only a few. */
     for (size_t i = 0, refusals = 0; i < count; i++) {
         if (operands[i].count > 1 &&

@@ -6,6 +6,7 @@
 
 #include "matcher/index/key.h"
 #include "proto/base/arena.h"
+#include "proto/base/must.h"
 
 struct predicate {
     uint32_t dimension;
@@ -31,9 +32,26 @@ struct cover {
 struct workshop {
     struct arena arena;
     size_t effort_left; /* In predicates and intervals handled. */
+    size_t used_bytes;
+    _Alignas(uint64_t) char bytes[8 * KIB]; /* Used before the arena. Most filters need no more. */
 };
 
-__attribute__((returns_nonnull)) void *workshop_allocate(struct workshop *workshop, size_t size);
+static inline void workshop_init(struct workshop *workshop, size_t effort)
+{
+    workshop->arena = (struct arena){0};
+    workshop->effort_left = effort;
+    workshop->used_bytes = 0;
+}
+
+static inline void *workshop_allocate(struct workshop *workshop, size_t size)
+{
+    if (size >= sizeof workshop->bytes - workshop->used_bytes) {
+        return must_have(arena_allocate(&workshop->arena, MAX(size, 1)));
+    }
+    void *memory = workshop->bytes + workshop->used_bytes;
+    workshop->used_bytes += roundup(size, sizeof(uint64_t));
+    return memory;
+}
 
 /* False, with nothing spent, if so much is not left. */
 bool workshop_spend(struct workshop *workshop, size_t effort);

@@ -2,10 +2,9 @@
 
 enum {
     SPAN_MAX = 4, /* Cells that one interval may touch. */
-    /* The copies that a record may have in the whole tree, and how many of its bytes earn it one
-     * more, so that a long list of values can have a cell for each. */
-    COPIES_ALLOWED = 12,
-    BYTES_PER_COPY = 8,
+    /* The copies that a record may have in the whole tree. It earns one more for each key that it
+     * stores, so that a long list of values can have a cell for each. */
+    COPIES_ALLOWED = 8,
     /* Past this many intervals, each is counted as one copy without looking at it. */
     COUNTED_MAX = 8,
 };
@@ -73,6 +72,20 @@ static bool place_by_dimension(const struct region *region, const struct record 
     return false;
 }
 
+/* Whether the record stays within its budget if each copy of it becomes so many. */
+static bool may_copy(const struct region *region, const struct record *record, size_t copies)
+{
+    size_t copies_max = COPIES_ALLOWED + record->test_units;
+    return copies <= 1 || copies * cut_copies_above(region, record) <= copies_max;
+}
+
+static void place_between(struct placement *placement, struct interval interval)
+{
+    placement->cell = grid_cell(placement->cut->grid, interval.low);
+    placement->end = grid_cell(placement->cut->grid, interval.high) + 1;
+    placement->interval = placement->clip.count;
+}
+
 bool cut_place(const struct cut *cut, const struct region *region, const struct record *record,
                struct placement *placement)
 {
@@ -81,21 +94,22 @@ bool cut_place(const struct cut *cut, const struct region *region, const struct 
         return place_by_dimension(region, record, placement);
     }
     const struct clip *clip = &placement->clip;
-    if (!region_clip(region, record, cut->dimension, &placement->clip)) {
+    if (!region_clip(region, record, cut->dimension, &placement->clip) || !clip_needs_key(clip)) {
         return false;
     }
-    size_t copies = cut_copies(cut, clip);
-    if (copies == 1 && cut->kind != CUT_NARROW) {
+    if (cut->kind != CUT_NARROW) {
         struct interval hull = clip_hull(clip);
-        placement->cell = grid_cell(cut->grid, cut->kind == CUT_FLOORS ? hull.low : hull.high);
-        placement->end = placement->cell + 1;
-        placement->interval = clip->count;
+        double key = cut->kind == CUT_FLOORS ? hull.low : hull.high;
+        place_between(placement, (struct interval){key, key});
+        return cut_copies(cut, clip) == 1;
     }
-    if (copies <= 1) {
-        return copies == 1;
+    if (clip->count == 1) {
+        place_between(placement, clip_interval(clip, 0));
+        uint64_t span = (uint64_t)placement->end - (uint64_t)placement->cell;
+        return span <= SPAN_MAX && may_copy(region, record, span);
     }
-    size_t copies_max = COPIES_ALLOWED + (size_t)record->test_bytes / BYTES_PER_COPY;
-    return copies * cut_copies_above(region, record) <= copies_max &&
+    size_t copies = cut_copies(cut, clip);
+    return copies > 0 && may_copy(region, record, copies) &&
            (clip->count <= COUNTED_MAX || count_spans(cut->grid, clip) > 0);
 }
 

@@ -150,7 +150,7 @@ static struct heap_block *take_block(struct heap *heap, size_t units)
     return first_block(chunk_new(heap, units * heap->alignment));
 }
 
-void *heap_allocate(struct heap *heap, size_t size)
+void *heap_take(struct heap *heap, size_t size)
 {
     size_t units = howmany(MAX(TAG_BYTES + size, sizeof(struct heap_block)), heap->alignment);
     struct heap_block *block = take_block(heap, units);
@@ -166,7 +166,12 @@ void *heap_allocate(struct heap *heap, size_t size)
     char *memory = (char *)block + TAG_BYTES;
     ASAN_POISON_MEMORY_REGION(memory, block->units * heap->alignment - TAG_BYTES);
     ASAN_UNPOISON_MEMORY_REGION(memory, size);
-    return memset(memory, 0, size);
+    return memory;
+}
+
+void *heap_allocate(struct heap *heap, size_t size)
+{
+    return memset(heap_take(heap, size), 0, size);
 }
 
 /* Keeps an empty chunk as the spare while that is small beside what is in use. */
@@ -213,7 +218,7 @@ void heap_free(struct heap *heap, void *memory)
 
 void *heap_resize(struct heap *heap, void *memory, size_t kept_size, size_t size)
 {
-    void *moved = heap_allocate(heap, size);
+    void *moved = heap_take(heap, size);
     if (kept_size > 0) {
         memcpy(moved, memory, kept_size);
     }

@@ -31,9 +31,13 @@ void heap_release(struct heap *heap);
 /* Zeroed memory. */
 __attribute__((returns_nonnull, malloc)) void *heap_allocate(struct heap *heap, size_t size);
 
+/* The same, but not zeroed, so that pages are not touched until they are used. */
+__attribute__((returns_nonnull, malloc)) void *heap_take(struct heap *heap, size_t size);
+
 /* Takes NULL. */
 void heap_free(struct heap *heap, void *memory);
 
-/* Moves the first `kept_size` bytes of `memory` to a new block of `size`. */
+/* Moves the first `kept_size` bytes of `memory` to a new block of `size`. The rest is not zeroed.
+ */
 __attribute__((returns_nonnull)) void *heap_resize(struct heap *heap, void *memory,
                                                    size_t kept_size, size_t size);

@@ -5,15 +5,22 @@
 #include "matcher/index/scratch.h"
 
 enum {
-    VERIFY_AHEAD = 24
+    VERIFY_AHEAD = 12,
+    LOAD_EFFORT = 1 << 15 /* In records handled. */
 };
 
 struct index {
     struct space space;
     struct tree tree;
-    struct heap heap;     /* For the records and `filters`. */
-    struct shelf filters; /* Each id's first record. A filter that cannot match has none. */
+    struct heap heap; /* For the records. */
+    /* Each id's first record, among the tree's bodies. A filter that cannot match has none. */
+    struct shelf filters;
+    /* Ids. While one is here, its first record has this place where the id would be. */
+    ARRAY(uint32_t) staged;
+    record_list unstaged; /* For the tree's next load. */
     size_t count;
+    size_t record_count;
+    size_t record_bytes;
     size_t peak_count; /* Since the working arrays were last given back. */
     uint64_t event_serial;
 
@@ -52,6 +59,8 @@ void index_free(struct index *index)
         return;
     }
     release_scratch(index);
+    ARRAY_RELEASE(&index->staged);
+    ARRAY_RELEASE(&index->unstaged);
     space_release(&index->space);
     tree_release(&index->tree);
     heap_release(&index->heap);
@@ -61,57 +70,140 @@ void index_free(struct index *index)
 size_t index_bytes(const struct index *index)
 {
     return sizeof *index + space_bytes(&index->space) + tree_bytes(&index->tree) +
-           index->heap.held_bytes + extraction_bytes(&index->extraction) +
-           walk_bytes(&index->walk) + scan_bytes(&index->scan);
+           index->heap.held_bytes + SCRATCH_BYTES(&index->staged) +
+           extraction_bytes(&index->extraction) + walk_bytes(&index->walk) +
+           scan_bytes(&index->scan);
 }
 
-void index_insert(struct index *index, uint32_t id, const struct filter *filter)
+bool index_is_loading(const struct index *index)
+{
+    return index->staged.count > 0 || index->unstaged.count > 0 || index->tree.load != NULL;
+}
+
+/* The last takes its place. */
+static struct record *unstage(struct index *index, size_t place)
+{
+    uint32_t id = index->staged.items[place];
+    uint32_t last = index->staged.items[place] = index->staged.items[--index->staged.count];
+    ((struct record *)shelf_get(&index->filters, last))->id = (uint32_t)place;
+    if (index->staged.count == 0) {
+        ARRAY_RELEASE(&index->staged);
+    }
+    struct record *first = shelf_get(&index->filters, id);
+    first->id = id;
+    first->is_staged = false;
+    return first;
+}
+
+void index_load(struct index *index)
+{
+    if (index->tree.load == NULL && index_is_loading(index)) {
+        while (index->staged.count > 0) {
+            struct record *record = unstage(index, index->staged.count - 1);
+            for (; record != NULL; record = record_next(record)) {
+                MUST(ARRAY_PUSH(&index->unstaged, record));
+            }
+            if (index->staged.count > 0 && index->staged.count % LOAD_EFFORT == 0) {
+                return;
+            }
+        }
+        tree_begin_load(&index->tree, index->unstaged);
+        index->unstaged = (record_list){0};
+    }
+    tree_load(&index->tree, LOAD_EFFORT);
+}
+
+static void finish_load(struct index *index)
+{
+    while (index->unstaged.count > 0 || index->tree.load != NULL) {
+        index_load(index);
+    }
+}
+
+/* `sign` is 1 for a filter that comes, and -1 for one that goes. */
+static void count_filter(struct index *index, struct record *first, int sign)
+{
+    index->count += (size_t)sign;
+    index->peak_count = MAX(index->peak_count, index->count);
+    for (struct record *record = first; record != NULL; record = record_next(record)) {
+        index->record_count += (size_t)sign;
+        index->record_bytes += (size_t)(sign * ((char *)record_tests_end(record) - (char *)record));
+    }
+}
+
+/* Returns the filter's first record, or NULL if it cannot match. */
+static struct record *store(struct index *index, uint32_t id, const struct filter *filter)
 {
     MUST(shelf_get(&index->filters, id) == NULL);
     struct normal_form form;
     normalise(&form, &index->space, filter);
     struct record *first = form.cover.count == 0 ? NULL : records_new(&index->heap, &form, id);
     normal_form_release(&form);
-    if (first == NULL) {
-        return;
+    if (first != NULL) {
+        shelf_set(&index->filters, &index->tree.bodies, id, first);
+        count_filter(index, first, 1);
     }
-    shelf_set(&index->filters, &index->heap, id, first);
-    for (struct record *record = first; record != NULL; record = record_next(record)) {
+    return first;
+}
+
+void index_stage(struct index *index, uint32_t id, const struct filter *filter)
+{
+    struct record *first = store(index, id, filter);
+    if (first != NULL) {
+        first->is_staged = true;
+        first->id = (uint32_t)index->staged.count;
+        MUST(ARRAY_PUSH(&index->staged, id));
+    }
+}
+
+void index_insert(struct index *index, uint32_t id, const struct filter *filter)
+{
+    finish_load(index);
+    struct record *record = store(index, id, filter);
+    for (; record != NULL; record = record_next(record)) {
         tree_insert(&index->tree, record);
     }
-    index->count++;
-    index->peak_count = MAX(index->peak_count, index->count);
 }
 
 void index_remove(struct index *index, uint32_t id)
 {
+    finish_load(index);
     struct record *first = shelf_get(&index->filters, id);
     if (first == NULL) {
         return;
     }
-    for (struct record *record = first; record != NULL; record = record_next(record)) {
-        tree_remove(&index->tree, record);
+    if (first->is_staged) {
+        unstage(index, first->id);
+    } else {
+        for (struct record *record = first; record != NULL; record = record_next(record)) {
+            tree_remove(&index->tree, record);
+        }
     }
+    count_filter(index, first, -1);
     records_free(first, &index->heap, &index->space);
-    shelf_set(&index->filters, &index->heap, id, NULL);
-    if (--index->count <= index->peak_count / 2) {
+    shelf_set(&index->filters, &index->tree.bodies, id, NULL);
+    if (index->count <= index->peak_count / 2) {
         index->peak_count = index->count;
         release_scratch(index);
     }
 }
 
-PREFETCHER void prefetch_record(const struct scan *scan, size_t place)
+/* An entry is fetched, and later its record, taken to be of the usual size. */
+PREFETCHER void prefetch_record(const struct scan *scan, size_t place, size_t record_bytes)
 {
     if (place < scan->unsure.count) {
-        const char *record = (const char *)*scan->unsure.items[place];
+        prefetch(scan->unsure.items[place]);
+    }
+    if (place - VERIFY_AHEAD < scan->unsure.count) {
+        const char *record = (const char *)*scan->unsure.items[place - VERIFY_AHEAD];
         prefetch(record);
-        prefetch(record + CACHE_LINE_BYTES);
+        prefetch(record + record_bytes - 1);
     }
 }
 
 /* Writes the ids that one event matches, and returns the address after them. */
 static uint32_t *collect(struct index *index, const struct event *events, size_t event,
-                         uint32_t *ids)
+                         size_t record_bytes, uint32_t *ids)
 {
     const struct scan *scan = &index->scan;
     for (size_t i = scan->sure_starts[event]; i < scan->sure_starts[event + 1]; i++) {
@@ -120,7 +212,7 @@ static uint32_t *collect(struct index *index, const struct event *events, size_t
     struct point point = extraction_point(&index->extraction, event);
     uint64_t serial = ++index->event_serial;
     for (size_t i = scan->unsure_starts[event]; i < scan->unsure_starts[event + 1]; i++) {
-        prefetch_record(scan, i + VERIFY_AHEAD);
+        prefetch_record(scan, i + 2 * VERIFY_AHEAD, record_bytes);
         const struct record *record = *scan->unsure.items[i];
         bool matches = record_holds(record, point);
         if (record->has_residual && matches) {
@@ -135,28 +227,49 @@ static uint32_t *collect(struct index *index, const struct event *events, size_t
 static void collect_all(struct index *index, const struct event *events, size_t count,
                         struct index_matches *matches)
 {
-    for (size_t i = 0; i < VERIFY_AHEAD; i++) {
-        prefetch_record(&index->scan, i);
+    size_t record_bytes = MIN(index->record_bytes / index->record_count, CACHE_LINE_BYTES + 1);
+    for (size_t i = 0; i < 2 * VERIFY_AHEAD; i++) {
+        prefetch_record(&index->scan, i, record_bytes);
     }
     uint32_t *ids = SCRATCH_ROOM(&matches->ids, index->scan.sure.count + index->scan.unsure.count);
     for (size_t event = 0; event < count; event++) {
-        ids = collect(index, events, event, ids);
+        ids = collect(index, events, event, record_bytes, ids);
         matches->starts[event + 1] = (size_t)(ids - matches->ids.items);
     }
     matches->ids.count = matches->starts[count];
+}
+
+static void repeat_first(struct index_matches *matches, size_t count)
+{
+    size_t each = matches->ids.count;
+    uint32_t *ids = SCRATCH_ROOM(&matches->ids, each * (count - 1));
+    for (size_t i = 0; i < each * (count - 1); i++) {
+        ids[i] = matches->ids.items[i];
+    }
+    for (size_t event = 1; event <= count; event++) {
+        matches->starts[event] = matches->ids.count = event * each;
+    }
 }
 
 void index_match(struct index *index, const struct event *events, size_t count,
                  struct index_matches *matches)
 {
     MUST(count >= 1 && count <= INDEX_BATCH_MAX);
+    while (index_is_loading(index)) {
+        index_load(index);
+    }
     matches->ids.count = 0;
     memset(matches->starts, 0, (count + 1) * sizeof *matches->starts);
     if (index->tree.root == NULL) {
         return;
     }
-    extract(&index->extraction, &index->space, events, count);
+    /* While no filter looks at an attribute, all events are alike. */
+    size_t distinct = space_dimension_end(&index->space) == 0 ? 1 : count;
+    extract(&index->extraction, &index->space, events, distinct);
     walk_tree(&index->walk, index->tree.root, &index->extraction);
     scan_leaves(&index->scan, &index->walk, &index->extraction);
-    collect_all(index, events, count, matches);
+    collect_all(index, events, distinct, matches);
+    if (distinct < count) {
+        repeat_first(matches, count);
+    }
 }

@@ -27,8 +27,18 @@ void index_free(struct index *index);
  * `filter` is borrowed. */
 void index_insert(struct index *index, uint32_t id, const struct filter *filter);
 
-/* `id` must be in the index. It may be inserted again at once. */
+/* `id` must be in the index, or staged. It may be inserted again at once. */
 void index_remove(struct index *index, uint32_t id);
+
+/* The quick way to insert many: stage each, and call index_load until it is not loading. Staging
+ * takes what index_insert does. */
+void index_stage(struct index *index, uint32_t id, const struct filter *filter);
+bool index_is_loading(const struct index *index);
+
+/* Does a few milliseconds of the work of putting in what is staged. A caller that has begun should
+ * finish before it inserts, removes or matches, since those would do all the rest at once. So would
+ * matching with anything staged. */
+void index_load(struct index *index);
 
 enum {
     INDEX_BATCH_MAX = 64

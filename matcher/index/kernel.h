@@ -4,8 +4,9 @@
 #include "matcher/index/index.h"
 
 enum {
-    KERNEL_WORDS_MAX = 64,
-    KERNEL_WORDS_AT_ONCE = 4
+    KERNEL_WORDS_MAX = 8,
+    KERNEL_WORDS_AT_ONCE = 4,
+    KERNEL_BYTES_AT_ONCE = KERNEL_WORDS_AT_ONCE * sizeof(uint64_t)
 };
 
 /* ANDs `count` 64-bit words of one or more rows, starting at word `first`, into `words`. Bit i of

@@ -2,27 +2,24 @@
 
 #include <float.h>
 
-#include "matcher/index/prefetch.h"
 #include "proto/base/must.h"
 
 enum {
     /* A larger leaf finds an entry by a table, which it makes at its first removal. */
     SEARCHED_MAX = 8192,
-    PREFETCH_AHEAD = 8,
-    /* From this many entries on, a leaf's planes are whole words, and transposing pays. */
-    PAINTED_AT_ONCE_MIN = 32,
+    APART_BYTES = 4096,
+    GUESSES = 32,
     WORD_BITS = 64,
-    LINE_BITS = 8 * CACHE_LINE_BYTES,
 };
 
-/* Somewhat more, so that a plane is whole bytes, words or cache lines. */
-static size_t capacity_for(size_t count)
+/* So that a block's part of a plane is in one cache line, unless the entries are costly and few. */
+static size_t capacity_for(const struct layout *layout, size_t count)
 {
-    if (count < 64) {
-        return count <= 1 ? count : (size_t)2 << (63 - __builtin_clzll(count));
+    if (count <= 2 || count > BLOCK_ENTRIES) {
+        return count <= 2 ? count : roundup(count, (size_t)BLOCK_ENTRIES);
     }
-    size_t step = count < 256 ? 64 : count < 400 ? 128 : LINE_BITS;
-    return roundup(count + count / 5, step);
+    return layout->settles && count > 16 ? roundup(count, (size_t)16)
+                                         : (size_t)2 << (63 - __builtin_clzll(count - 1));
 }
 
 /* It follows the leaf's last array, in those that have it. */
@@ -32,8 +29,10 @@ static struct table *places_of(const struct leaf *leaf)
     return leaf->capacity > SEARCHED_MAX ? (struct table *)end : NULL;
 }
 
-static struct leaf *allocate(struct heap *heap, const struct layout *layout, size_t capacity)
+struct leaf *leaf_new(struct heap *heap, struct heap *bodies, const struct layout *layout,
+                      size_t count)
 {
+    size_t capacity = capacity_for(layout, count);
     MUST(capacity <= UINT32_MAX);
     struct leaf header = {.capacity = (uint32_t)capacity,
                           .plane_count = PLANE_SETTLED + layout->settles,
@@ -49,25 +48,32 @@ static struct leaf *allocate(struct heap *heap, const struct layout *layout, siz
     }
     size_t columns_bytes = header.column_count * sizeof *columns;
     size_t alignment = capacity < 128 ? sizeof(void *) : CACHE_LINE_BYTES;
-    header.planes_offset = (uint32_t)roundup(sizeof header + columns_bytes, alignment);
+    size_t header_bytes = roundup(leaf_header_bytes(&header), alignment);
     size_t planes_bytes = header.plane_count * leaf_plane_bytes(&header);
-    size_t entry_bytes =
-        sizeof(void *) + sizeof(uint32_t) + (header.has_guards ? sizeof(struct guard) : 0);
-    struct leaf *leaf = heap_allocate(
-        heap, header.planes_offset + roundup(planes_bytes, sizeof(void *)) +
-                  capacity * entry_bytes + (capacity > SEARCHED_MAX ? sizeof(struct table) : 0));
+    size_t entry_bytes = sizeof(void *) + (header.settles ? sizeof(uint32_t) : 0) +
+                         (header.has_guards ? sizeof(struct guard) : 0);
+    size_t body_bytes = roundup(planes_bytes, sizeof(void *)) + capacity * entry_bytes +
+                        (capacity > SEARCHED_MAX ? sizeof(struct table) : 0);
+    header.is_apart = body_bytes >= APART_BYTES;
+    struct leaf *leaf =
+        heap_take(heap, header.is_apart ? leaf_header_bytes(&header) : header_bytes + body_bytes);
     *leaf = header;
+    leaf->body = header.is_apart ? heap_take(bodies, body_bytes) : (uint8_t *)leaf + header_bytes;
     memcpy(leaf->columns, columns, columns_bytes);
-    /* An entry passes every row of a column until its test says otherwise. */
-    memset(leaf_plane(leaf, own_planes), 0xff, planes_bytes - own_planes * leaf_plane_bytes(leaf));
+    memset(leaf_summaries(leaf), 0, leaf_header_bytes(leaf) - sizeof header - columns_bytes);
+    memset(leaf_plane(leaf, 0), 0, own_planes * leaf_plane_bytes(leaf));
+    if (places_of(leaf) != NULL) {
+        *places_of(leaf) = (struct table){0};
+    }
     return leaf;
 }
 
-void leaf_free(struct leaf *leaf, struct heap *heap)
+void leaf_free(struct leaf *leaf, struct heap *heap, struct heap *bodies)
 {
-    if (leaf != NULL && places_of(leaf) != NULL) {
+    if (places_of(leaf) != NULL) {
         heap_free(heap, places_of(leaf)->slots);
     }
+    heap_free(bodies, leaf->is_apart ? leaf->body : NULL);
     heap_free(heap, leaf);
 }
 
@@ -104,42 +110,90 @@ static void note_place(struct leaf *leaf, struct heap *heap, uint32_t entry)
     table_set(places_of(leaf), heap, (uintptr_t)*place, place);
 }
 
-/* The rows of a column in which an entry's bits are to be cleared. A sure bit is read only where
- * the maybe bit is set. */
+/* The rows of a column in which an entry's bits are to be cleared, since a vacant one passes every
+ * row. A sure bit is read only where the maybe bit is set. */
 struct marks {
     uint64_t in_plane[2]; /* Maybe, and then sure. */
 };
 
+/* Finds a dimension's column, mostly at the first guess. */
+struct finder {
+    const struct column *guesses[GUESSES];
+};
+
+static void finder_init(struct finder *finder, const struct leaf *leaf)
+{
+    *finder = (struct finder){0};
+    for (size_t i = leaf->column_count; i-- > 0;) {
+        finder->guesses[leaf->columns[i].dimension % GUESSES] = &leaf->columns[i];
+    }
+}
+
+static inline const struct column *find_column(const struct finder *finder, const struct leaf *leaf,
+                                               uint32_t dimension)
+{
+    const struct column *guess = finder->guesses[dimension % GUESSES];
+    return guess == NULL || guess->dimension == dimension
+               ? guess
+               : column_among(leaf->columns, leaf->column_count, dimension);
+}
+
+static inline uint64_t all_rows(const struct column *column)
+{
+    return UINT64_MAX >> (COLUMN_ROWS_MAX - 1 - column->absent_row);
+}
+
+/* The commonest case, which needs no clip: no event comes to the rows outside the region. */
+static inline struct marks marks_of_interval(const struct column *column, const struct test *test)
+{
+    struct interval interval = test_interval(test, 0);
+    uint64_t maybe = rows_between(column_row_of_key(column, interval.low),
+                                  column_row_of_key(column, interval.high) + 1) |
+                     (uint64_t)test->admits_absent << column->absent_row;
+    return (struct marks){{all_rows(column) & ~maybe, 0}};
+}
+
+/* False if the column's bits cannot be sure of the clip. */
+static bool mark_clip(const struct column *column, const struct clip *clip, struct marks *marks)
+{
+    struct verdicts verdicts = column_verdicts(column, clip);
+    uint64_t doubts = verdicts.maybe & ~verdicts.sure;
+    *marks = (struct marks){{all_rows(column) & ~verdicts.maybe, column->has_sure ? doubts : 0}};
+    return column->has_sure || doubts == 0;
+}
+
 /* Adds the record to all but the columns' planes, and gives its marks for each column that it
  * tests. The others are left as they are. */
-static void enter(struct leaf *leaf, const struct region *region, struct record *record,
-                  struct marks marks[COLUMNS_MAX])
+static void enter(struct leaf *leaf, const struct finder *finder, const struct region *region,
+                  struct record *record, struct marks marks[COLUMNS_MAX])
 {
     uint32_t entry = leaf->count++;
-    struct clips clips;
-    region_clip_all(region, record, &clips);
-    bool is_settled = leaf->settles && clips.is_complete;
+    bool is_settled = leaf->settles && !record->has_residual;
     struct guard guard = {.dimension = GUARD_NONE};
-    for (uint32_t i = 0; i < clips.count; i++) {
-        const struct clip *clip = &clips.items[i];
-        const struct column *column =
-            column_among(leaf->columns, leaf->column_count, clip->test->dimension);
-        if (column == NULL) {
-            is_settled = false;
-            offer_guard(&guard, clip);
+    const struct test *end = record_tests_end(record);
+    for (const struct test *test = record_tests(record); test < end; test = test_next(test)) {
+        const struct column *column = find_column(finder, leaf, test->dimension);
+        struct clip clip;
+        if (column != NULL && !leaf->settles && !test->has_count) {
+            marks[column - leaf->columns] = marks_of_interval(column, test);
+        } else if (!region_clip_test(region, test, &clip)) {
             continue;
+        } else if (column != NULL) {
+            is_settled &= mark_clip(column, &clip, &marks[column - leaf->columns]);
+        } else {
+            is_settled = false;
+            offer_guard(&guard, &clip);
         }
-        struct verdicts verdicts = column_verdicts(column, clip);
-        uint64_t all = UINT64_MAX >> (COLUMN_ROWS_MAX - 1 - column->absent_row);
-        uint64_t doubts = verdicts.maybe & ~verdicts.sure;
-        marks[column - leaf->columns] =
-            (struct marks){{all & ~verdicts.maybe, column->has_sure ? doubts : 0}};
-        is_settled &= column->has_sure || doubts == 0;
     }
     flip_bits(leaf_plane(leaf, 0), leaf_plane_bytes(leaf),
               1U << PLANE_LIVE | (unsigned)is_settled << PLANE_SETTLED, entry);
+    if (leaf->column_count > 0) {
+        leaf_summaries(leaf)[entry / BLOCK_ENTRIES] |= ~marks[0].in_plane[0];
+    }
     leaf_records(leaf)[entry] = record;
-    leaf_ids(leaf)[entry] = record->id;
+    if (leaf->settles) {
+        leaf_ids(leaf)[entry] = record->id;
+    }
     if (leaf->has_guards) {
         leaf_guards(leaf)[entry] = guard;
     }
@@ -150,7 +204,9 @@ void leaf_add(struct leaf *leaf, struct heap *heap, const struct region *region,
 {
     uint32_t entry = leaf->count;
     struct marks marks[COLUMNS_MAX] = {0};
-    enter(leaf, region, record, marks);
+    struct finder finder;
+    finder_init(&finder, leaf);
+    enter(leaf, &finder, region, record, marks);
     for (size_t i = 0; i < leaf->column_count; i++) {
         const struct column *column = &leaf->columns[i];
         for (size_t plane = 0; plane <= column->has_sure; plane++) {
@@ -179,47 +235,95 @@ static void transpose(uint64_t words[WORD_BITS])
     }
 }
 
-/* Writes the columns' bits for the entries from `first`, a word of each plane at once. */
+/* Writes a word of a plane in each row, or as much of it as the plane has. */
+static void store_rows(uint8_t *at, size_t stride, size_t size, const uint64_t *words, size_t count)
+{
+    for (size_t row = 0; row < count; row++, at += stride) {
+        if (size >= sizeof *words) {
+            store_u64(at, words[row]);
+        }
+        for (size_t byte = 0; size < sizeof *words && byte < size; byte++) {
+            at[byte] = (uint8_t)(words[row] >> 8 * byte);
+        }
+    }
+}
+
+/* Writes the columns' bits for the 64 entries from `first`. */
 static void paint_word(struct leaf *leaf, size_t first, struct marks marks[WORD_BITS][COLUMNS_MAX])
 {
+    size_t plane_bytes = leaf_plane_bytes(leaf);
     for (size_t i = 0; i < leaf->column_count; i++) {
         const struct column *column = &leaf->columns[i];
         for (size_t plane = 0; plane <= column->has_sure; plane++) {
             uint64_t words[WORD_BITS];
             for (size_t entry = 0; entry < WORD_BITS; entry++) {
                 words[entry] = ~marks[entry][i].in_plane[plane];
+                marks[entry][i].in_plane[plane] = 0;
             }
-            transpose(words);
-            for (size_t row = 0; row <= column->absent_row; row++) {
-                size_t number = column->first_plane + (row << column->has_sure) + plane;
-                store_u64(leaf_plane(leaf, number) + first / 8, words[row]);
+            if (first < leaf->count) {
+                transpose(words);
             }
+            store_rows(leaf_plane(leaf, column->first_plane + plane) + first / 8,
+                       plane_bytes << column->has_sure, plane_bytes - first / 8, words,
+                       column->absent_row + 1U);
         }
     }
 }
 
-struct leaf *leaf_new(struct heap *heap, const struct layout *layout, const struct region *region,
-                      struct record *const *records, size_t count)
+/* Twice the row in the middle of the record's test. One with no such test goes last. */
+static uint8_t rank_on(const struct column *column, const struct record *record)
 {
-    struct leaf *leaf = allocate(heap, layout, capacity_for(count));
-    if (count < PAINTED_AT_ONCE_MIN) {
-        for (size_t i = 0; i < count; i++) {
-            leaf_add(leaf, heap, region, records[i]);
+    const struct test *end = record_tests_end(record);
+    for (const struct test *test = record_tests(record); test < end; test = test_next(test)) {
+        if (test->dimension == column->dimension && test_count(test) > 0) {
+            return (
+                uint8_t)(column_row_of_key(column, test_interval(test, 0).low) +
+                         column_row_of_key(column, test_interval(test, test_count(test) - 1).high));
         }
-        return leaf;
     }
-    for (size_t first = 0; first < count; first += WORD_BITS) {
-        struct marks marks[WORD_BITS][COLUMNS_MAX] = {0};
+    return 2 * COLUMN_ROWS_MAX - 1;
+}
+
+static void sort_on(const struct column *column, struct record **records, size_t count)
+{
+    struct record *unsorted[LEAF_FILLED_MAX];
+    uint8_t ranks[LEAF_FILLED_MAX];
+    uint32_t starts[2 * COLUMN_ROWS_MAX + 1] = {0};
+    for (size_t i = 0; i < count; i++) {
+        records_prefetch(records, i, count);
+        unsorted[i] = records[i];
+        ranks[i] = rank_on(column, records[i]);
+        starts[ranks[i] + 1]++;
+    }
+    for (size_t rank = 0; rank < 2 * COLUMN_ROWS_MAX; rank++) {
+        starts[rank + 1] += starts[rank];
+    }
+    for (size_t i = 0; i < count; i++) {
+        records[starts[ranks[i]]++] = unsorted[i];
+    }
+}
+
+size_t leaf_fill(struct leaf *leaf, const struct region *region, struct record **records,
+                 size_t count, size_t first)
+{
+    size_t end = MIN(first + LEAF_FILLED_MAX, leaf->capacity);
+    if (leaf->column_count > 0 && first + BLOCK_ENTRIES < count) {
+        sort_on(&leaf->columns[0], records + first, MIN(count, end) - first);
+    }
+    struct finder finder;
+    finder_init(&finder, leaf);
+    struct marks marks[WORD_BITS][COLUMNS_MAX];
+    for (size_t i = 0; i < (leaf->column_count > 0 ? WORD_BITS : MIN(count, WORD_BITS)); i++) {
+        memset(marks[i], 0, sizeof marks[i]);
+    }
+    for (; first < end; first += WORD_BITS) {
         for (size_t i = first; i < MIN(count, first + WORD_BITS); i++) {
-            if (i + PREFETCH_AHEAD < count) {
-                prefetch(records[i + PREFETCH_AHEAD]);
-                prefetch((char *)records[i + PREFETCH_AHEAD] + CACHE_LINE_BYTES);
-            }
-            enter(leaf, region, records[i], marks[i - first]);
+            records_prefetch(records, i, count);
+            enter(leaf, &finder, region, records[i], marks[i - first]);
         }
         paint_word(leaf, first, marks);
     }
-    return leaf;
+    return end;
 }
 
 static struct record **take_place(struct leaf *leaf, struct heap *heap, const struct record *record)

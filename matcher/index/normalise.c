@@ -104,6 +104,11 @@ static struct cover by_digits(struct normal_form *form, const struct dimension *
     return cover_any(&form->workshop, cases, 2);
 }
 
+static bool is_shared_by_integers(double key)
+{
+    return fabs(key) >= 0x1p53 && fabs(key) <= 0x1p63;
+}
+
 static struct cover compare_number(struct normal_form *form, struct attribute *attribute,
                                    unsigned orders, const struct value *number)
 {
@@ -112,8 +117,7 @@ static struct cover compare_number(struct normal_form *form, struct attribute *a
         return cover_nothing();
     }
     const struct dimension *dimension = dimension_of(form, attribute, FACET_NUMBER, 0);
-    bool is_shared_by_integers = fabs(key) >= 0x1p53 && fabs(key) <= 0x1p63;
-    if (!is_shared_by_integers) {
+    if (!is_shared_by_integers(key)) {
         return ordered(form, dimension, orders, key);
     }
     return by_digits(form, dimension, orders, key,
@@ -183,7 +187,7 @@ static struct cover compare(struct normal_form *form, const struct side *left, u
     return opaque(form, left->attribute != NULL ? left->attribute : right->attribute);
 }
 
-static bool is_constant(const struct expression *expression)
+static inline bool is_constant(const struct expression *expression)
 {
     bool constant = expression->kind != EXPRESSION_ATTRIBUTE;
     for (uint32_t i = 0; constant && i < expression->operand_count; i++) {
@@ -194,10 +198,13 @@ static bool is_constant(const struct expression *expression)
 
 static struct value constant_value(const struct expression *expression)
 {
-    return expression_value(expression, &(struct attribute_source){0});
+    return expression->kind == EXPRESSION_LITERAL
+               ? expression->literal
+               : expression_value(expression, &(struct attribute_source){0});
 }
 
-static struct side side_of(const struct normal_form *form, const struct expression *expression)
+static inline struct side side_of(const struct normal_form *form,
+                                  const struct expression *expression)
 {
     if (is_constant(expression)) {
         return (struct side){.is_constant = true, .constant = constant_value(expression)};
@@ -234,6 +241,31 @@ static struct cover compare_each(struct normal_form *form, const struct expressi
         covers[i] = compare(form, &subject, orders, &other, negated);
     }
     return join(form, covers, count, is_between != negated);
+}
+
+/* False unless the expression is a number that its key alone stands for. */
+static bool is_plain_number(const struct expression *expression, double *key)
+{
+    if (expression->kind != EXPRESSION_LITERAL || !value_is_number(&expression->literal)) {
+        return false;
+    }
+    *key = key_of_number(&expression->literal);
+    return !is_shared_by_integers(*key);
+}
+
+/* Most are one interval, which is quicker made than intersected. */
+static struct cover between(struct normal_form *form, const struct expression *expression,
+                            bool negated)
+{
+    const struct expression *const *operands = expression->operands;
+    struct interval range;
+    if (negated || operands[0]->kind != EXPRESSION_ATTRIBUTE ||
+        !is_plain_number(operands[1], &range.low) || !is_plain_number(operands[2], &range.high) ||
+        range.low > range.high) {
+        return compare_each(form, expression, negated);
+    }
+    struct attribute *attribute = form->attributes[operands[0]->attribute];
+    return within(form, dimension_of(form, attribute, FACET_NUMBER, 0), &range, 1);
 }
 
 static struct cover has_affix(struct normal_form *form, struct attribute *attribute,
@@ -348,8 +380,9 @@ static struct cover cover_of(struct normal_form *form, const struct expression *
     case EXPRESSION_ATTRIBUTE:
         return compare_constant(form, form->attributes[expression->attribute], ORDER_EQUAL,
                                 &wanted);
-    case EXPRESSION_COMPARE:
     case EXPRESSION_BETWEEN:
+        return between(form, expression, negated);
+    case EXPRESSION_COMPARE:
     case EXPRESSION_IN:
         return compare_each(form, expression, negated);
     case EXPRESSION_IN_LIST:
@@ -364,9 +397,13 @@ static struct cover cover_of(struct normal_form *form, const struct expression *
 
 void normalise(struct normal_form *form, struct space *space, const struct filter *filter)
 {
-    *form = (struct normal_form){.space = space, .attribute_count = filter->path_count};
+    /* Field by field, to leave the workshop's bytes unwritten. */
+    form->space = space;
+    form->attribute_count = filter->path_count;
+    form->holds = NULL;
+    form->leftover_count = 0;
     struct workshop *workshop = &form->workshop;
-    workshop->effort_left = MIN(EFFORT_MIN + EFFORT_PER_BYTE * filter->text.size, EFFORT_MAX);
+    workshop_init(workshop, MIN(EFFORT_MIN + EFFORT_PER_BYTE * filter->text.size, EFFORT_MAX));
     form->attributes = workshop_allocate(workshop, filter->path_count * sizeof(struct attribute *));
     for (uint32_t i = 0; i < filter->path_count; i++) {
         form->attributes[i] = space_hold_attribute(space, filter->paths[i]);

@@ -6,6 +6,7 @@ enum {
     PROBES_MAX = 32,      /* Stand-ins for events. */
     INTERVALS_TRIED = 16, /* Of one clip. */
     COPIES_TRIED = 16,
+    TAKEN_MIN = 3, /* Of the sample. */
     RECORDS_PER_CELL = 16,
     CELLS_MAX = 32,
     /* An event visits about half of these, so they are few, and are made only of large leaves. */
@@ -39,8 +40,15 @@ struct plan {
     size_t count;
     double copies; /* That a record here has, on average. */
     struct cut cut;
-    bool pays;   /* If the best cut does not yet, the leaf waits rather than take a worse one. */
-    double gain; /* The share of the records that the best cut so far keeps from an event. */
+    bool pays;    /* If the best cut does not yet, the leaf waits rather than take a worse one. */
+    double merit; /* Of the best cut so far. */
+    bool is_thorough; /* It also weighs cuts that cannot pay. Most plans end without that. */
+};
+
+struct candidate {
+    struct cut cut;
+    size_t taken; /* Of the sample. */
+    double extra; /* The copies added for each that is taken. */
 };
 
 /* One dimension's clips, each stood for by one of its intervals. */
@@ -94,47 +102,94 @@ static double visited_share(const struct cut *cut, const struct clip *clip, cons
     return MIN((double)visits / (double)cell_count, 1);
 }
 
-/* `gain` is a share of all the records, and `extra` the copies added for each that is taken. */
-static void propose(struct plan *plan, struct cut cut, double gain, size_t taken, double extra)
+static double merit_of(const struct candidate *candidate, double gain)
 {
-    double merit = gain * (1 - COPY_PENALTY * extra);
-    if (merit > plan->gain) {
-        double cost = DOUBLING_ENTRIES * extra * plan->copies * plan->copies +
-                      (taken < plan->sample->count ? VISIT_ENTRIES : LEVEL_ENTRIES);
-        plan->gain = merit;
-        plan->cut = cut;
-        plan->pays = gain * (double)plan->count > cost;
+    return gain * (1 - COPY_PENALTY * candidate->extra);
+}
+
+/* `gain` is the share of all the records that the cut keeps from an event. */
+static bool pays(const struct plan *plan, const struct candidate *candidate, double gain)
+{
+    double cost = DOUBLING_ENTRIES * candidate->extra * plan->copies * plan->copies +
+                  (candidate->taken < plan->sample->count ? VISIT_ENTRIES : LEVEL_ENTRIES);
+    return gain * (double)plan->count > cost;
+}
+
+static void propose(struct plan *plan, const struct candidate *candidate, double gain)
+{
+    if (merit_of(candidate, gain) > plan->merit) {
+        plan->merit = merit_of(candidate, gain);
+        plan->cut = candidate->cut;
+        plan->pays = pays(plan, candidate, gain);
     }
+}
+
+/* The gain for each sampled record that the cut keeps from every event. */
+static double gain_each(const struct plan *plan, const struct cut *cut)
+{
+    return (cut->kind == CUT_NARROW ? 1 : THRESHOLD_WEIGHT) / (double)plan->sample->count;
+}
+
+static double gain_of(const struct plan *plan, const struct survey *survey, const struct cut *cut,
+                      const bool *takes)
+{
+    int64_t cells[PROBES_MAX];
+    for (size_t i = 0; i < survey->probe_count; i++) {
+        cells[i] = grid_cell(cut->grid, survey->probes[i]);
+    }
+    double strangers = grid_is_exact(cut->grid) ? STRANGER_SHARE : 0;
+    double gain = 0;
+    for (uint32_t i = 0; i < survey->group->count; i++) {
+        if (takes[i]) {
+            gain += 1 - (1 - strangers) * visited_share(cut, &survey->group->clips[i], cells,
+                                                        survey->probe_count);
+        }
+    }
+    return gain * gain_each(plan, cut);
 }
 
 static void consider(struct plan *plan, const struct survey *survey, struct cut cut)
 {
-    int64_t cells[PROBES_MAX];
-    for (size_t i = 0; i < survey->probe_count; i++) {
-        cells[i] = grid_cell(cut.grid, survey->probes[i]);
-    }
-    double strangers = grid_is_exact(cut.grid) ? STRANGER_SHARE : 0;
-    double gain = 0;
-    size_t taken = 0;
+    struct candidate candidate = {cut, 0, 0};
+    bool takes[SAMPLE_RECORDS_MAX];
     size_t extra_copies = 0;
     for (uint32_t i = 0; i < survey->group->count; i++) {
         const struct clip *clip = &survey->group->clips[i];
         size_t copies = cut_copies(&cut, clip);
-        if (copies > 0) {
-            gain += 1 - (1 - strangers) * visited_share(&cut, clip, cells, survey->probe_count);
-            extra_copies += copies - MIN(copies, clip->count);
-            taken++;
-        }
+        extra_copies += copies - MIN(copies, clip->count);
+        candidate.taken += takes[i] = copies > 0;
     }
-    gain *= (cut.kind == CUT_NARROW ? 1 : THRESHOLD_WEIGHT) / (double)plan->sample->count;
-    propose(plan, cut, gain, taken, (double)extra_copies / (double)MAX(taken, 1));
+    candidate.extra = (double)extra_copies / (double)MAX(candidate.taken, 1);
+    double gain_max = (double)candidate.taken * gain_each(plan, &cut);
+    if (merit_of(&candidate, gain_max) > plan->merit &&
+        (plan->is_thorough || pays(plan, &candidate, gain_max))) {
+        propose(plan, &candidate, gain_of(plan, survey, &cut, takes));
+    }
 }
 
-static int compare_doubles(const void *left_double, const void *right_double)
+/* The item that would be at `place` if they were sorted. It overwrites them. */
+static double select_nth(double *items, size_t count, size_t place)
 {
-    double left = *(const double *)left_double;
-    double right = *(const double *)right_double;
-    return (left > right) - (left < right);
+    for (;;) {
+        double pivot = items[count / 2];
+        size_t below = 0;
+        size_t equal = 0;
+        for (size_t i = 0; i < count; i++) {
+            below += items[i] < pivot;
+            equal += items[i] == pivot;
+        }
+        if (place >= below && place < below + equal) {
+            return pivot;
+        }
+        bool is_lower = place < below;
+        size_t kept = 0;
+        for (size_t i = 0; i < count; i++) {
+            items[kept] = items[i];
+            kept += is_lower ? items[i] < pivot : items[i] > pivot;
+        }
+        place -= is_lower ? 0 : below + equal;
+        count = kept;
+    }
 }
 
 /* How far apart the probes lie, less a few at either end. */
@@ -146,8 +201,11 @@ static double spread_of(const struct survey *survey, enum scale scale)
         probes[count] = key_measure(survey->probes[i], scale);
         count += isfinite(survey->probes[i]) != 0;
     }
-    qsort(probes, count, sizeof *probes, compare_doubles);
-    return count == 0 ? 0 : probes[count - 1 - count / 16] - probes[count / 16];
+    double copies[PROBES_MAX];
+    memcpy(copies, probes, count * sizeof *probes);
+    return count == 0 ? 0
+                      : select_nth(copies, count, count - 1 - count / 16) -
+                            select_nth(probes, count, count / 16);
 }
 
 /* Of the bounded intervals that are not points, or 0. */
@@ -160,8 +218,7 @@ static double median_width(const struct survey *survey, enum scale scale)
         widths[count] = key_measure(interval.high, scale) - key_measure(interval.low, scale);
         count += isfinite(interval.high - interval.low) && interval.low < interval.high;
     }
-    qsort(widths, count, sizeof *widths, compare_doubles);
-    return count == 0 ? 0 : widths[count / 2];
+    return count == 0 ? 0 : select_nth(widths, count, count / 2);
 }
 
 static void consider_scale(struct plan *plan, const struct survey *survey, enum scale scale)
@@ -201,8 +258,42 @@ static void consider_dimensions(struct plan *plan, const struct region *region)
     double apart = taken < 2 ? 0 : 2 * (double)pairs_apart / (double)(taken * (taken - 1));
     double gain = DIMENSIONS_WEIGHT * apart * (double)taken / (double)sample->count;
     if (apart > 0.9) {
-        propose(plan, cut, gain, taken, 0);
+        propose(plan, &(struct candidate){cut, taken, 0}, gain);
     }
+}
+
+static void consider_all(struct plan *plan, const struct region *region)
+{
+    for (size_t i = 0; i < plan->sample->groups.count; i++) {
+        const struct group *group = &plan->sample->groups.items[i];
+        double share = group->count / (double)plan->sample->count;
+        if (share <= plan->merit ||
+            !(plan->is_thorough || pays(plan, &(struct candidate){.taken = group->count}, share))) {
+            break;
+        }
+        struct survey survey;
+        survey_group(&survey, group);
+        if (survey.count > 0) {
+            consider(plan, &survey, (struct cut){CUT_NARROW, group->dimension, GRID_EXACT});
+            consider_scale(plan, &survey, SCALE_LINEAR);
+            consider_scale(plan, &survey, SCALE_LOG);
+        }
+    }
+    if (plan->count >= DIMENSIONS_RECORDS && !plan->is_thorough) {
+        consider_dimensions(plan, region);
+    }
+}
+
+/* It may take too few, when the records have used up their copies. */
+static bool takes_enough(const struct sample *sample, const struct region *region,
+                         const struct cut *cut)
+{
+    size_t taken = 0;
+    for (size_t i = 0; i < sample->count && taken < TAKEN_MIN; i++) {
+        struct placement placement;
+        taken += cut_place(cut, region, sample->records[i], &placement);
+    }
+    return taken == TAKEN_MIN;
 }
 
 bool plan_cut(const struct sample *sample, const struct region *region, size_t count,
@@ -215,28 +306,16 @@ bool plan_cut(const struct sample *sample, const struct region *region, size_t c
     if (count < RECORDS_MIN || depth == DEPTH_MAX) {
         return false;
     }
-    struct plan plan = {sample, count, .gain = GAIN_MIN};
+    struct plan plan = {sample, count, .merit = GAIN_MIN};
     for (size_t i = 0; i < COPIES_TRIED; i++) {
         const struct record *record = sample->records[i * sample->count / COPIES_TRIED];
         plan.copies += (double)MIN(cut_copies_above(region, record), COPIES_TRIED) / COPIES_TRIED;
     }
-    for (size_t i = 0; i < sample->groups.count; i++) {
-        const struct group *group = &sample->groups.items[i];
-        double share = group->count / (double)sample->count;
-        if (share <= plan.gain) {
-            break;
-        }
-        struct survey survey;
-        survey_group(&survey, group);
-        if (survey.count > 0) {
-            consider(&plan, &survey, (struct cut){CUT_NARROW, group->dimension, GRID_EXACT});
-            consider_scale(&plan, &survey, SCALE_LINEAR);
-            consider_scale(&plan, &survey, SCALE_LOG);
-        }
-    }
-    if (count >= DIMENSIONS_RECORDS) {
-        consider_dimensions(&plan, region);
+    consider_all(&plan, region);
+    if (plan.pays) {
+        plan.is_thorough = true;
+        consider_all(&plan, region);
     }
     *cut = plan.cut;
-    return plan.pays;
+    return plan.pays && takes_enough(sample, region, cut);
 }

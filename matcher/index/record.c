@@ -5,7 +5,7 @@
 #include "proto/base/must.h"
 
 enum {
-    FIELD_MAX = (1 << 29) - 1,
+    FIELD_MAX = (1 << 27) - 1,
     /* The rest of a long conjunction stays in its order, so that sorting it stays linear. */
     SORTED_MAX = 32,
     POINT_ADVANTAGE = 16,
@@ -16,22 +16,33 @@ static bool fits_float(double key)
     return isinf(key) || (fabs(key) <= FLT_MAX && (float)key == key);
 }
 
-static bool is_wide(const struct predicate *predicate)
+static struct test header_of(const struct predicate *predicate)
 {
     bool fits = true;
-    for (uint32_t i = 0; fits && i < predicate->count; i++) {
-        fits = fits_float(predicate->intervals[i].low) && fits_float(predicate->intervals[i].high);
+    bool has_ranges = false;
+    for (uint32_t i = 0; i < predicate->count; i++) {
+        struct interval interval = predicate->intervals[i];
+        fits &= fits_float(interval.low) & fits_float(interval.high);
+        has_ranges |= interval.low < interval.high;
     }
-    return !fits;
+    MUST(predicate->dimension <= FIELD_MAX);
+    return (struct test){.dimension = predicate->dimension & FIELD_MAX,
+                         .is_whole = predicate->is_whole,
+                         .admits_absent = predicate->admits_absent,
+                         .is_wide = !fits,
+                         .has_ranges = has_ranges,
+                         .has_count = predicate->count != 1};
 }
 
 static size_t test_bytes(struct conjunction conjunction)
 {
     size_t units = conjunction.count;
     for (size_t i = 0; i < conjunction.count; i++) {
-        units += (size_t)conjunction.predicates[i].count << is_wide(&conjunction.predicates[i]);
+        struct test header = header_of(&conjunction.predicates[i]);
+        units += header.has_count +
+                 ((size_t)conjunction.predicates[i].count << (header.is_wide + header.has_ranges));
     }
-    MUST(units * sizeof(struct test) <= FIELD_MAX);
+    MUST(units <= FIELD_MAX);
     return units * sizeof(struct test);
 }
 
@@ -50,7 +61,7 @@ static void change_hold(struct space *space, struct dimension *dimension, size_t
 static void change_holds(struct space *space, const struct test *test, bool holds)
 {
     struct dimension *dimension = space_dimension(space, test->dimension);
-    for (uint32_t i = 0; facet_numbers_text(dimension->facet) && i < test->count; i++) {
+    for (uint32_t i = 0; facet_numbers_text(dimension->facet) && i < test_count(test); i++) {
         struct interval named = test_interval(test, i);
         if (isinf(test_interval(test, 0).low)) {
             if (i == 0) {
@@ -69,19 +80,27 @@ static void change_holds(struct space *space, const struct test *test, bool hold
     }
 }
 
-static struct test *write_test(struct test *test, const struct predicate *predicate)
+static struct test *write_key(struct test *at, double key, bool is_wide)
 {
-    *test = (struct test){predicate->dimension, predicate->count & FIELD_MAX, is_wide(predicate),
-                          predicate->is_whole, predicate->admits_absent};
-    for (size_t i = 0; i < predicate->count; i++) {
-        if (test->is_wide) {
-            ((struct interval *)(test + 1))[i] = predicate->intervals[i];
-        } else {
-            ((float *)(test + 1))[2 * i] = (float)predicate->intervals[i].low;
-            ((float *)(test + 1))[2 * i + 1] = (float)predicate->intervals[i].high;
-        }
+    if (is_wide) {
+        memcpy(at, &key, sizeof key);
+    } else {
+        *(float *)at = (float)key;
     }
-    return (struct test *)test_next(test);
+    return at + 1 + is_wide;
+}
+
+static struct test *write_test(struct test *at, const struct predicate *predicate)
+{
+    struct test header = *at++ = header_of(predicate);
+    if (header.has_count) {
+        memcpy(at++, &predicate->count, sizeof predicate->count);
+    }
+    for (size_t i = 0; i < predicate->count; i++) {
+        at = write_key(at, predicate->intervals[i].low, header.is_wide);
+        at = header.has_ranges ? write_key(at, predicate->intervals[i].high, header.is_wide) : at;
+    }
+    return at;
 }
 
 /* Lower for a test that fewer events are likely to pass. */
@@ -98,20 +117,24 @@ static uint64_t popularity(const struct space *space, const struct predicate *pr
 static void write_tests(struct record *record, struct conjunction conjunction,
                         const struct space *space)
 {
-    const struct predicate *sorted[SORTED_MAX];
+    struct {
+        uint64_t popularity;
+        const struct predicate *predicate;
+    } sorted[SORTED_MAX];
     for (size_t i = 0; i < MIN(conjunction.count, SORTED_MAX); i++) {
-        const struct predicate *predicate = &conjunction.predicates[i];
+        uint64_t own = popularity(space, &conjunction.predicates[i]);
         size_t at = i;
-        for (; at > 0 && popularity(space, predicate) < popularity(space, sorted[at - 1]); at--) {
+        for (; at > 0 && own < sorted[at - 1].popularity; at--) {
             sorted[at] = sorted[at - 1];
         }
-        sorted[at] = predicate;
+        sorted[at].popularity = own;
+        sorted[at].predicate = &conjunction.predicates[i];
     }
     struct test *test = (struct test *)(record + 1);
     for (size_t i = 0; i < conjunction.count; i++) {
-        test = write_test(test, i < SORTED_MAX ? sorted[i] : &conjunction.predicates[i]);
+        test = write_test(test, i < SORTED_MAX ? sorted[i].predicate : &conjunction.predicates[i]);
     }
-    record->test_bytes = (size_t)((char *)test - (char *)(record + 1)) & FIELD_MAX;
+    record->test_units = (size_t)(test - record_tests(record)) & FIELD_MAX;
 }
 
 struct record *record_next(struct record *record)

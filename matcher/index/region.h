@@ -33,7 +33,38 @@ struct clips {
 };
 
 /* The innermost region with bounds on the dimension, or NULL. */
-const struct region *region_on(const struct region *region, uint32_t dimension);
+static inline const struct region *region_on(const struct region *region, uint32_t dimension)
+{
+    while (region != NULL && region->dimension != dimension) {
+        region = region->outer;
+    }
+    return region;
+}
+
+/* False if every event in the region passes the test, which must touch the region. */
+static inline bool region_clip_test(const struct region *region, const struct test *test,
+                                    struct clip *clip)
+{
+    region = region_on(region, test->dimension);
+    if (region == NULL) {
+        *clip = (struct clip){test, 0, test_count(test), INTERVAL_ALL, false};
+        return true;
+    }
+    struct interval bounds = region->bounds;
+    uint32_t first = 0;
+    uint32_t end = 1;
+    if (test->has_count) {
+        first = test_seek(test, bounds.low);
+        end = test_seek(test, bounds.high);
+        end += end < test_count(test) && test_interval(test, end).low <= bounds.high;
+    }
+    *clip = (struct clip){test, first, end - first, bounds, true};
+    if (clip->count != 1) {
+        return true;
+    }
+    struct interval only = test_interval(test, first);
+    return (only.low > bounds.low) | (only.high < bounds.high);
+}
 
 void region_clip_all(const struct region *region, const struct record *record, struct clips *clips);
 

@@ -1,6 +1,5 @@
 #include "matcher/index/sample.h"
 
-#include "matcher/index/prefetch.h"
 #include "matcher/index/scratch.h"
 
 void sample_release(struct sample *sample)

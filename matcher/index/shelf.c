@@ -12,10 +12,10 @@ void shelf_set(struct shelf *shelf, struct heap *heap, size_t number, void *item
     if (number >= shelf->capacity) {
         resize(shelf, heap, number + 1);
     }
-    shelf->items[number] = item;
-    if (number >= shelf->end) {
-        shelf->end = number + 1;
+    while (shelf->end <= number) {
+        shelf->items[shelf->end++] = NULL;
     }
+    shelf->items[number] = item;
     while (shelf->end > 0 && shelf->items[shelf->end - 1] == NULL) {
         shelf->end--;
     }

@@ -25,11 +25,18 @@ static struct bytes name_of(struct space *space, const struct attribute *owner, 
                             struct bytes detail)
 {
     buffer_clear(&space->name);
-    buffer_append_varint(&space->name, owner == NULL ? 0 : (uint64_t)owner->word->number + 1);
+    buffer_append_varint(&space->name, owner->word->number);
     buffer_append_u8(&space->name, kind);
     buffer_append(&space->name, detail);
     MUST(!space->name.failed);
     return buffer_bytes(&space->name);
+}
+
+/* One of the event's own keys is its own name, since no other lacks both marks. */
+static struct bytes name_of_child(struct space *space, const struct attribute *parent, uint8_t mark,
+                                  struct bytes part)
+{
+    return parent == NULL ? part : name_of(space, parent, mark, part);
 }
 
 /* The parts of a path. Each starts with a dot or a bracket, which the first one is given. */
@@ -55,7 +62,7 @@ static struct attribute *hold_child(struct space *space, struct attribute *paren
                                     struct bytes part)
 {
     struct word *word =
-        dictionary_hold(&space->attributes, &space->heap, name_of(space, parent, mark, part));
+        dictionary_hold(&space->attributes, &space->heap, name_of_child(space, parent, mark, part));
     if (word->meaning != NULL) {
         space_drop_attribute(space, parent);
         return word->meaning;
@@ -114,7 +121,8 @@ struct attribute *space_find_key(struct space *space, struct attribute *object, 
     struct parts parts = {key, '.'};
     do {
         uint8_t mark = parts.mark;
-        object = meaning_of(&space->attributes, name_of(space, object, mark, take_part(&parts)));
+        object =
+            meaning_of(&space->attributes, name_of_child(space, object, mark, take_part(&parts)));
     } while (object != NULL && parts.mark != 0);
     return object;
 }
@@ -154,6 +162,14 @@ static struct dimension *hold_named(struct space *space, struct bytes name, stru
 struct dimension *space_hold_dimension(struct space *space, struct attribute *attribute,
                                        enum facet facet, uint32_t parameter)
 {
+    /* Most attributes have one or two, which are quicker seen than looked up. */
+    struct dimension *known = attribute->dimensions;
+    for (int left = 4; left > 0 && known != NULL; left--, known = known->next) {
+        if (known->facet == facet && known->parameter == parameter) {
+            known->word->holds++;
+            return known;
+        }
+    }
     struct bytes name =
         name_of(space, attribute, (uint8_t)facet, bytes_of(&parameter, sizeof parameter));
     return hold_named(

@@ -1,9 +1,5 @@
 #include "matcher/index/table.h"
 
-enum {
-    SLOT_COUNT_MIN = 2
-};
-
 static void resize(struct table *table, struct heap *heap, uint32_t slot_count)
 {
     struct table old = *table;
@@ -32,15 +28,20 @@ static void close_gap(struct table *table, const struct table_slot *emptied)
     }
 }
 
+void table_reserve(struct table *table, struct heap *heap, size_t count)
+{
+    if (2 * count > table->slot_count) {
+        resize(table, heap, (uint32_t)2 << (63 - __builtin_clzll(2 * count - 1)));
+    }
+}
+
 void table_set(struct table *table, struct heap *heap, uint64_t key, void *value)
 {
     if (table_get(table, key) == NULL) {
         if (value == NULL) {
             return;
         }
-        if (2 * ++table->count > table->slot_count) {
-            resize(table, heap, table->slot_count == 0 ? SLOT_COUNT_MIN : 2 * table->slot_count);
-        }
+        table_reserve(table, heap, ++table->count);
     }
     struct table_slot *slot = table_probe(table, table_home(table, key), key);
     *slot = (struct table_slot){value == NULL ? 0 : key, value};

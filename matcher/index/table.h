@@ -40,5 +40,8 @@ static inline void *table_get(const struct table *table, uint64_t key)
     return table->count == 0 ? NULL : table_probe(table, table_home(table, key), key)->value;
 }
 
+/* Makes room for `count` keys in all, which must then be added before any is removed. */
+void table_reserve(struct table *table, struct heap *heap, size_t count);
+
 /* Adds or replaces the value of `key`. NULL removes it. An empty table holds no memory. */
 void table_set(struct table *table, struct heap *heap, uint64_t key, void *value);

@@ -8,25 +8,16 @@
  */
 #pragma once
 
-#include "matcher/index/cut.h"
+#include "matcher/index/directory.h"
 #include "matcher/index/leaf.h"
 
-struct directory {
-    struct cut cut;
-    struct table cells; /* Of struct leaf, which stands for its node. Never empty. */
-    uint32_t record_count;
-    uint32_t first_record_count; /* When it was made. */
-    uint32_t first_cell_count;
-};
-
-struct branches {
-    size_t count;
-    struct directory directories[];
-};
+typedef ARRAY(struct record *) record_list;
 
 struct tree {
-    struct leaf *root; /* NULL when it is empty. */
+    struct leaf *root;  /* NULL when it is empty. */
+    struct build *load; /* While there is one, the tree may only be loaded further, or released. */
     struct heap heap;
+    struct heap bodies; /* Of large leaves. */
     struct sample sample;
 };
 
@@ -37,3 +28,9 @@ size_t tree_bytes(const struct tree *tree);
 /* The record is borrowed until it is removed. */
 void tree_insert(struct tree *tree, struct record *record);
 void tree_remove(struct tree *tree, struct record *record);
+
+/* Begins to insert the records, and takes over the list. */
+void tree_begin_load(struct tree *tree, record_list records);
+
+/* Handles about `effort` records, of which a load handles each several times. */
+void tree_load(struct tree *tree, size_t effort);

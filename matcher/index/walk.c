@@ -8,7 +8,7 @@ struct probe {
     const struct table *cells;
     struct table_slot *home;
     uint64_t cell;
-    size_t event;
+    uint32_t event;
 };
 
 void walk_release(struct walk *walk)
@@ -25,7 +25,7 @@ size_t walk_bytes(const struct walk *walk)
 }
 
 static inline void start_probe(struct walk *walk, const struct table *cells, int64_t cell,
-                               size_t event)
+                               uint32_t event)
 {
     struct table_slot *home = table_home(cells, (uint64_t)cell);
     prefetch(home);
@@ -33,7 +33,7 @@ static inline void start_probe(struct walk *walk, const struct table *cells, int
 }
 
 static void probe_thresholds(struct walk *walk, const struct directory *directory, int64_t own,
-                             size_t event)
+                             uint32_t event)
 {
     for (uint32_t at = 0; at < directory->cells.slot_count; at++) {
         struct table_slot *slot = &directory->cells.slots[at];
@@ -47,7 +47,7 @@ static void probe_thresholds(struct walk *walk, const struct directory *director
 }
 
 static void probe_directory(struct walk *walk, const struct directory *directory,
-                            const struct extraction *extraction, size_t event)
+                            const struct extraction *extraction, uint32_t event)
 {
     const struct cut *cut = &directory->cut;
     if (cut->kind == CUT_DIMENSIONS) {
@@ -75,7 +75,7 @@ static void finish_probes(struct walk *walk)
         const struct probe *probe = &walk->probes.items[i];
         const struct leaf *leaf = table_probe(probe->cells, probe->home, probe->cell)->value;
         prefetch(leaf);
-        *next = (struct visit){leaf, probe->event};
+        *next = (struct visit){.leaf = leaf, .event = probe->event};
         next += leaf != NULL;
     }
     walk->nodes.count = (size_t)(next - walk->nodes.items);
@@ -96,7 +96,8 @@ static void sort_by_event(struct walk *walk, size_t event_count)
     walk->visits.count = starts[event_count];
     for (size_t i = 0; i < walk->nodes.count; i++) {
         if (nodes[i].leaf->count > 0) {
-            visits[starts[nodes[i].event]++] = nodes[i];
+            visits[starts[nodes[i].event]++] = (struct visit){
+                nodes[i].leaf, nodes[i].event, (uint32_t)leaf_header_bytes(nodes[i].leaf)};
         }
     }
 }
@@ -104,8 +105,8 @@ static void sort_by_event(struct walk *walk, size_t event_count)
 void walk_tree(struct walk *walk, const struct leaf *root, const struct extraction *extraction)
 {
     walk->visits.count = walk->nodes.count = 0;
-    for (size_t event = 0; event < extraction->event_count; event++) {
-        MUST(ARRAY_PUSH(&walk->nodes, (struct visit){root, event}));
+    for (uint32_t event = 0; event < extraction->event_count; event++) {
+        MUST(ARRAY_PUSH(&walk->nodes, (struct visit){.leaf = root, .event = event}));
     }
     for (size_t next = 0; next < walk->nodes.count; finish_probes(walk)) {
         for (size_t i = next; i < walk->nodes.count; i++) {

@@ -7,7 +7,8 @@
 
 struct visit {
     const struct leaf *leaf;
-    size_t event;
+    uint32_t event;
+    uint32_t header_bytes; /* The leaf's. Only in the result. */
 };
 
 /* A zeroed struct is ready. */

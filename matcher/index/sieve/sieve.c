@@ -47,7 +47,7 @@ static bool insert_filter(void *owner, uint32_t slot, struct bytes text)
     MUST(filter_parse(text, &LIMITS_CEILING, &filter, NULL) == STATUS_OK);
     bool is_needed = sieve->cubes == NULL || cubes_need(sieve->cubes, sieve->owner, filter);
     if (is_needed) {
-        index_insert(sieve->index, slot, filter);
+        index_stage(sieve->index, slot, filter);
     }
     filter_free(filter);
     return is_needed;
@@ -87,6 +87,16 @@ void sieve_free(struct sieve *sieve)
 struct subscriptions *sieve_subscriptions(struct sieve *sieve)
 {
     return sieve->subscriptions;
+}
+
+bool sieve_is_loading(const struct sieve *sieve)
+{
+    return index_is_loading(sieve->index);
+}
+
+void sieve_load(struct sieve *sieve)
+{
+    index_load(sieve->index);
 }
 
 static int compare_hits(const void *left_hit, const void *right_hit)

@@ -27,6 +27,11 @@ void sieve_free(struct sieve *sieve);
 /* What is added here is matched. Its filters must be valid. */
 struct subscriptions *sieve_subscriptions(struct sieve *sieve);
 
+/* Added filters wait, so that many can go into the index at once, a short piece of work at a time.
+ * Load them before sifting events. Once that has begun, finish it before any other change. */
+bool sieve_is_loading(const struct sieve *sieve);
+void sieve_load(struct sieve *sieve);
+
 static inline bool sifting_is_done(const struct sifting *sifting)
 {
     return sifting->records.size == 0 && sifting->events.size == 0 &&

@@ -115,6 +115,63 @@ TEST(removing_one_of_two_identical_filters_leaves_the_other)
     trial_free(trial);
 }
 
+TEST(filters_that_name_no_attribute_match_each_event_of_a_batch)
+{
+    struct trial *trial = trial_new(1);
+    trial_insert_text(trial, "");
+    trial_insert_text(trial, "1 = 2");
+    trial_insert_text(trial, "1 < 2");
+    for (int i = 0; i < 5; i++) {
+        buffer_print(&trial->text, "{\"x\": %d}", i);
+        trial_add_json(trial);
+    }
+    assert_int_equal(trial_check(trial), 10);
+    trial_free(trial);
+}
+
+TEST(a_staged_filter_can_be_removed_and_its_id_used_again)
+{
+    struct trial *trial = trial_new(1);
+    trial->stages = true;
+    uint32_t first = trial_insert_text(trial, "x = 1 OR y = 1");
+    uint32_t second = trial_insert_text(trial, "x = 2");
+    trial_insert_text(trial, "x < 3 OR y = 1");
+    trial_remove(trial, first);
+    trial_remove(trial, second);
+    assert_int_equal(trial_insert_text(trial, "x = 1"), second);
+    assert_true(index_is_loading(trial->indexes[0]));
+    assert_int_equal(trial_check_json(trial, "{\"x\": 1}"), 2);
+    assert_int_equal(trial_check_json(trial, "{\"x\": 2}"), 1);
+    assert_false(index_is_loading(trial->indexes[0]));
+    trial_free(trial);
+}
+
+/* Stages `count` copies of one filter, and returns how many steps it takes, up to `steps_max`. */
+static size_t steps_to_load(const char *text, uint32_t count, size_t steps_max)
+{
+    struct index *index = index_new(INDEX_KERNEL_BEST, 1);
+    struct filter *filter;
+    assert_ok(filter_parse(bytes_from_text(text), &LIMITS_DEFAULT, &filter, NULL));
+    for (uint32_t id = 0; id < count; id++) {
+        index_stage(index, id, filter);
+    }
+    size_t steps = 0;
+    for (; steps < steps_max && index_is_loading(index); steps++) {
+        index_load(index);
+    }
+    filter_free(filter);
+    index_free(index);
+    return steps;
+}
+
+TEST(a_load_goes_in_steps_even_into_one_leaf_and_may_be_given_up)
+{
+    assert_int_equal(steps_to_load("", 100, SIZE_MAX), 1);
+    assert_in_range(steps_to_load("", 140000, SIZE_MAX), 8, 16);
+    assert_int_equal(steps_to_load("x IN (1, 2, 3, 4)", 20000, 2), 2);
+    assert_int_equal(steps_to_load("x IN (1, 2, 3, 4)", 20000, 4), 4);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -122,6 +179,9 @@ int main(void)
         cmocka_unit_test(reported_faults_are_absent),
         cmocka_unit_test(an_event_finds_its_one_user_among_ten_thousand),
         cmocka_unit_test(removing_one_of_two_identical_filters_leaves_the_other),
+        cmocka_unit_test(filters_that_name_no_attribute_match_each_event_of_a_batch),
+        cmocka_unit_test(a_staged_filter_can_be_removed_and_its_id_used_again),
+        cmocka_unit_test(a_load_goes_in_steps_even_into_one_leaf_and_may_be_given_up),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

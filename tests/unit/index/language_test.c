@@ -253,6 +253,7 @@ TEST(small_indexes_equal_plain_evaluation)
     for (uint64_t seed = 1; seed <= 40; seed++) {
         struct trial *trial = trial_new(seed);
         for (int round = 0; round < 4; round++) {
+            trial->stages = one_in(trial, 2);
             insert_filters(trial, 1 + random_below(&trial->random, 40), (int)(seed % 5));
             matches += check_events(trial, 1 + random_below(&trial->random, 100));
             trial_remove_any(trial, trial->live_count / 2);
@@ -266,6 +267,7 @@ TEST(a_large_index_equals_plain_evaluation_as_it_grows_and_shrinks)
 {
     struct trial *trial = trial_new(100);
     for (int round = 0; round < 4; round++) {
+        trial->stages = round != 2;
         insert_filters(trial, 7000, 1 + round % 2);
         assert_true(check_events(trial, 40) > 0);
         trial_remove_any(trial, trial->live_count / 4);

@@ -25,12 +25,14 @@ static size_t check(struct trial *trial, const struct shape *shape, int serial)
     return trial_check(trial);
 }
 
-static void try_shape(struct shape shape)
+/* Bit i of `bulk_stages` has stage i load its filters in bulk. */
+static void try_loading(struct shape shape, unsigned bulk_stages)
 {
-    struct trial *trial = trial_new((uint64_t)shape.count);
+    struct trial *trial = trial_new((uint64_t)shape.count + bulk_stages);
     int serial = 0;
     size_t matches = 0;
     for (int stage = 0; stage < 6; stage++) {
+        trial->stages = bulk_stages >> stage & 1;
         for (int i = 0; i < shape.count / 3; i++) {
             if (stage >= 3) {
                 trial_remove_any(trial, 1);
@@ -46,6 +48,12 @@ static void try_shape(struct shape shape)
     }
     assert_true(matches > 50);
     trial_free(trial);
+}
+
+static void try_shape(struct shape shape)
+{
+    try_loading(shape, 0x10);
+    try_loading(shape, 0x2f);
 }
 
 static void write_rising_range(struct trial *trial, int serial)

@@ -5,7 +5,8 @@
 #include "proto/formats/json.h"
 
 enum {
-    TEXT_SHOWN_MAX = 2000
+    TEXT_SHOWN_MAX = 2000,
+    STAGED_PER_STEP = 3000
 };
 
 struct trial *trial_new(uint64_t seed)
@@ -62,7 +63,10 @@ uint32_t trial_insert(struct trial *trial)
     }
     struct filter *borrowed = parse(&trial->text);
     for (size_t i = 0; i < trial->index_count; i++) {
-        index_insert(trial->indexes[i], id, borrowed);
+        (trial->stages ? index_stage : index_insert)(trial->indexes[i], id, borrowed);
+        if (trial->stages && random_below(&trial->random, STAGED_PER_STEP) == 0) {
+            index_load(trial->indexes[i]);
+        }
     }
     filter_free(borrowed);
     trial->filters.items[id] = parse(&trial->text);

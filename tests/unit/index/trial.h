@@ -17,6 +17,7 @@ struct trial {
     ARRAY(struct filter *) filters; /* By id. NULL where it has been removed. */
     ARRAY(uint32_t) free_ids;
     size_t live_count;
+    bool stages; /* New filters are loaded in bulk, a step of which is taken now and then. */
     struct event_builder *builder;
     struct buffer text; /* For the test to write a filter or an event in. */
     struct batch_writer batch;
