@@ -48,9 +48,11 @@ enum status widths_add(struct widths *widths, struct drive *drive, uint32_t widt
     *column = (struct column){.width = width,
                               .leader_events_per_s = rate_of(workload, cost.leader_s),
                               .sequencer_events_per_s = rate_of(workload, cost.sequencer_s)};
+    struct spread spread;
     for (int row = 0; row < ROW_COUNT; row++) {
-        struct spread spread = row == ROW_MATCHING ? cost.matching : cost.processes;
-        if (row >= ROW_SCHEMES) {
+        if (row < ROW_SCHEMES) {
+            spread = row == ROW_MATCHING ? cost.matching : cost.processes;
+        } else if (row == ROW_SCHEMES || width > 1) { /* On one matcher the schemes are alike. */
             spread = spread_in_process(workload, (enum scheme)(row - ROW_SCHEMES), width);
         }
         if (spread.matches != widths->matches) {

@@ -21,7 +21,7 @@ static const struct flag flags[] = {
     {"json", NULL, FLAG_SWITCH, AT(wants_json), "Write a line of JSON in place of each table", 0, 0},
     {"matchers", "N", FLAG_COUNT, AT(matchers), "The most (16); `failures` has up to 8", 2, OWNERS_MAX},
     {"filters", "N", FLAG_COUNT, AT(filters), "(100000); `failures` has up to 20000", 1, 100000000},
-    {"events", "N", FLAG_COUNT, AT(events), "In a round of `matchers` or `skew` (100000)", 1, 10000000},
+    {"events", "N", FLAG_COUNT, AT(events), "In a round of `matchers` or `skew` (50000)", 1, 10000000},
     {"workload", "NAME|DIR", FLAG_TEXTS, AT(workloads), "For `matchers`; may be repeated (ranges, skewed, ticker)", 0, 0},
     {"step", "TIME", FLAG_DURATION, AT(step_ms), "Sets the length of the other three (10s)", 100, 3600000},
     {"policy", "NAME", FLAG_TEXT, AT(policy), "For `linear` and `sudden` (model); the paper's is waiting", 0, 0},
@@ -122,7 +122,7 @@ static enum status run(int count, char **arguments, struct error *error)
 {
     struct setup setup = {.matchers = 16,
                           .filters = 100000,
-                          .events = 100000,
+                          .events = 50000,
                           .step_ms = 10000,
                           .folder = "bench-papers"};
     texts names = {0};
