@@ -87,7 +87,7 @@ enum panel {
 #define PANELS_AGAINST(x_label)                                                                    \
     (const struct axes[])                                                                          \
     {                                                                                              \
-        {"rate", x_label, "Matching rate, in millions of events a second", PLOT_JOINED_DOTS},      \
+        {"rate", x_label, "Millions of events a second, by CPU time", PLOT_JOINED_DOTS},           \
             {"gain", x_label, "Gain over one matcher", PLOT_JOINED_DOTS},                          \
             {"balance", x_label, "The busiest matcher's time, over the mean", PLOT_JOINED_DOTS},   \
             {"filters", x_label, "The most filters on one matcher, in %", PLOT_JOINED_DOTS},       \
