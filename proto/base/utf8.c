@@ -29,18 +29,41 @@ size_t utf8_decode(struct bytes text, uint32_t *code_point)
     return size;
 }
 
+#define HIGH_BITS 0x8080808080808080U
+
+/* Has no branch on the bytes, and takes the last few by loads that overlap. */
+static bool is_ascii(struct bytes text)
+{
+    uint64_t bits = 0;
+    if (text.size >= 8) {
+        for (size_t at = 0; at < text.size - 8; at += 8) {
+            bits |= load_u64(text.data + at);
+        }
+        bits |= load_u64(text.data + text.size - 8);
+    } else if (text.size >= 4) {
+        bits = load_u32(text.data) | load_u32(text.data + text.size - 4);
+    } else if (text.size > 0) {
+        bits = text.data[0] | text.data[text.size / 2] | text.data[text.size - 1];
+    }
+    return (bits & HIGH_BITS) == 0;
+}
+
 bool utf8_is_valid(struct bytes text)
 {
+    if (is_ascii(text)) {
+        return true;
+    }
     while (text.size > 0) {
         size_t size = 1;
-        if (text.size >= 8 && (load_u64(text.data) & 0x8080808080808080U) == 0) {
-            size = 8;
-        } else if (text.data[0] >= 0x80) {
+        if (text.data[0] >= 0x80) {
             uint32_t code_point;
             size = utf8_decode(text, &code_point);
             if (size == 0) {
                 return false;
             }
+        } else if (text.size >= 8) {
+            uint64_t high = load_u64(text.data) & HIGH_BITS;
+            size = high == 0 ? 8 : (size_t)__builtin_ctzll(high) / 8;
         }
         text = bytes_after(text, size);
     }

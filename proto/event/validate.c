@@ -39,9 +39,9 @@ static enum status malformed(struct error *error)
     return FAIL(error, STATUS_INVALID, "the event's encoding is malformed");
 }
 
-static bool take_any_of(struct bytes *text, const char *set)
+static bool take_byte(struct bytes *text, char wanted)
 {
-    bool taken = text->size > 0 && text->data[0] != '\0' && strchr(set, text->data[0]) != NULL;
+    bool taken = text->size > 0 && text->data[0] == (uint8_t)wanted;
     *text = bytes_after(*text, taken);
     return taken;
 }
@@ -49,7 +49,8 @@ static bool take_any_of(struct bytes *text, const char *set)
 static bool take_digits(struct bytes *text)
 {
     size_t before = text->size;
-    while (take_any_of(text, "0123456789")) {
+    while (text->size > 0 && text->data[0] >= '0' && text->data[0] <= '9') {
+        *text = bytes_after(*text, 1);
     }
     return text->size < before;
 }
@@ -57,15 +58,17 @@ static bool take_digits(struct bytes *text)
 /* A wide number's text is written into JSON as it stands. */
 static bool is_json_number(struct bytes text)
 {
-    take_any_of(&text, "-");
-    if (!take_any_of(&text, "0") && !take_digits(&text)) {
+    take_byte(&text, '-');
+    if (!take_byte(&text, '0') && !take_digits(&text)) {
         return false;
     }
-    if (take_any_of(&text, ".") && !take_digits(&text)) {
+    if (take_byte(&text, '.') && !take_digits(&text)) {
         return false;
     }
-    if (take_any_of(&text, "eE")) {
-        take_any_of(&text, "+-");
+    if (take_byte(&text, 'e') || take_byte(&text, 'E')) {
+        if (!take_byte(&text, '+')) {
+            take_byte(&text, '-');
+        }
         return take_digits(&text) && text.size == 0;
     }
     return text.size == 0;

@@ -10,6 +10,16 @@
 #include "proto/base/utf8.h"
 #include "tests/unit/testing.h"
 
+static void assert_parses_as_strtod(const char *text)
+{
+    double parsed;
+    double expected = strtod(text, NULL);
+    assert_true(number_parse_double(bytes_from_text(text), &parsed));
+    if (parsed != expected || signbit(parsed) != signbit(expected)) {
+        fail_msg("%s is %a, not %a", text, expected, parsed);
+    }
+}
+
 TEST(decimals_parse_as_strtod_parses_them)
 {
     struct random random = {3};
@@ -19,11 +29,50 @@ TEST(decimals_parse_as_strtod_parses_them)
                  random_next(&random) >> random_below(&random, 64),
                  random_next(&random) >> random_below(&random, 64),
                  (int)random_below(&random, i % 2 == 0 ? 40 : 700) - (i % 2 == 0 ? 20 : 350));
-        double parsed;
-        double expected = strtod(text, NULL);
-        assert_true(number_parse_double(bytes_from_text(text), &parsed));
-        assert_memory_equal(&parsed, &expected, sizeof parsed);
+        assert_parses_as_strtod(text);
     }
+}
+
+/* The hardest to round are at, or a last digit away from, the middle between two doubles. */
+TEST(long_decimals_beside_a_tie_parse_as_strtod_parses_them)
+{
+    struct random random = {5};
+    for (int i = 0; i < 50000; i++) {
+        char text[80];
+        uint64_t odd = random_next(&random) >> 10 | 1ULL << 53 | 1;
+        long double middle = ldexpl((long double)odd, 12 - (int)random_below(&random, 80));
+        int digits = 16 + (int)random_below(&random, 5);
+        int size = snprintf(text, sizeof text, "%.*Lg", digits, i % 2 == 0 ? middle : -middle);
+        assert_parses_as_strtod(text);
+        text[size - 1] = (char)('0' + random_below(&random, 10));
+        assert_parses_as_strtod(text);
+    }
+    assert_parses_as_strtod("-0.0000000000000000000");
+    assert_parses_as_strtod("1844674407.3709551617"); /* Its digits are 1 in 64 bits. */
+    assert_parses_as_strtod("0000009999999999999999999");
+}
+
+TEST(a_double_is_written_with_the_fewest_digits_of_printf_that_read_back)
+{
+    struct random random = {6};
+    struct buffer text = {0};
+    for (int i = 0; i < 50000; i++) {
+        /* Few bits make ties and powers of two. */
+        uint64_t mantissa =
+            (random_next(&random) >> 11 | 1ULL << 52) & ~0ULL << random_below(&random, 53);
+        double value =
+            ldexp((double)mantissa, 2 - (int)random_below(&random, 68)) * (i % 2 == 0 ? 1 : -1);
+        char expected[40];
+        int precision = 15;
+        do {
+            snprintf(expected, sizeof expected, "%.*g", precision++, value);
+        } while (strtod(expected, NULL) != value);
+        buffer_clear(&text);
+        number_write_double(&text, value);
+        text.size -= strpbrk(expected, ".e") == NULL ? strlen(".0") : 0;
+        assert_string_equal(buffer_text(&text), expected);
+    }
+    buffer_release(&text);
 }
 
 TEST(a_written_double_reads_back_as_itself)
@@ -53,7 +102,25 @@ TEST(integers_stop_at_the_ends_of_int64)
     assert_true(number_parse_integer(bytes_from_text("-9223372036854775808"), &value));
     assert_true(value == INT64_MIN);
     assert_false(number_parse_integer(bytes_from_text("9223372036854775808"), &value));
+    assert_false(number_parse_integer(bytes_from_text("-9223372036854775809"), &value));
+    assert_false(number_parse_integer(bytes_from_text("18446744073709551617"), &value));
     assert_false(number_parse_integer(bytes_from_text("-"), &value));
+    assert_true(number_parse_integer(bytes_from_text("+00009223372036854775807"), &value));
+    assert_true(value == INT64_MAX);
+}
+
+TEST(utf8_sees_every_byte_of_text_of_any_size)
+{
+    for (size_t size = 1; size <= 26; size++) {
+        for (size_t at = 0; at < size; at++) {
+            char text[] = "abcdefghijklmnopqrstuvwxyz";
+            text[at] = '\xc3';
+            assert_false(utf8_is_valid(bytes_of(text, size)));
+            assert_true(utf8_is_valid(bytes_of(text, at)));
+            text[at + 1] = '\xa4';
+            assert_int_equal(utf8_is_valid(bytes_of(text, size)), at + 1 < size);
+        }
+    }
 }
 
 TEST(utf8_refuses_overlong_forms_surrogates_and_what_is_past_unicode)
@@ -98,8 +165,11 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(decimals_parse_as_strtod_parses_them),
+        cmocka_unit_test(long_decimals_beside_a_tie_parse_as_strtod_parses_them),
+        cmocka_unit_test(a_double_is_written_with_the_fewest_digits_of_printf_that_read_back),
         cmocka_unit_test(a_written_double_reads_back_as_itself),
         cmocka_unit_test(integers_stop_at_the_ends_of_int64),
+        cmocka_unit_test(utf8_sees_every_byte_of_text_of_any_size),
         cmocka_unit_test(utf8_refuses_overlong_forms_surrogates_and_what_is_past_unicode),
         cmocka_unit_test(sizes_and_durations_read_as_people_write_them),
         cmocka_unit_test(a_streams_name_cannot_leave_its_folder),
