@@ -68,10 +68,12 @@ static bool needs_quotes(struct bytes text)
 
 static void write_within_quotes(struct buffer *out, struct bytes text)
 {
+    static const bool stops[256] = {
+        ['"'] = true, [';'] = true, ['\t'] = true, ['\r'] = true, ['\n'] = true};
     size_t written = 0;
     for (size_t end = 1; end <= text.size; end++) {
         uint8_t byte = text.data[end - 1];
-        if (byte == '"' || (is_cut(byte) && starts_formula(bytes_after(text, end), true))) {
+        if (stops[byte] && (byte == '"' || starts_formula(bytes_after(text, end), true))) {
             buffer_append(out, bytes_of(text.data + written, end - written));
             buffer_append_u8(out, byte == '"' ? '"' : '\'');
             written = end;
@@ -83,8 +85,12 @@ static void write_within_quotes(struct buffer *out, struct bytes text)
 void csv_cell_write(struct buffer *out, struct bytes text)
 {
     bool is_quoted = needs_quotes(text);
-    buffer_append_text(out, is_quoted ? "\"" : "");
-    buffer_append_text(out, needs_apostrophe(text) ? "'" : "");
+    if (is_quoted) {
+        buffer_append_u8(out, '"');
+    }
+    if (needs_apostrophe(text)) {
+        buffer_append_u8(out, '\'');
+    }
     if (is_quoted) {
         write_within_quotes(out, text);
         buffer_append_u8(out, '"');

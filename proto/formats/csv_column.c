@@ -115,6 +115,22 @@ static bool spell_with_new_mark(struct csv_column *column, struct cell_context *
     return cell_number_spell(cell, mark, &context->spelling);
 }
 
+/* Most numbers are written as JSON would, in a column that leaves no doubt of its mark. Of those,
+ * spell_number would only make a copy. */
+static bool is_plain_number(const struct csv_column *column, const struct cell_context *context,
+                            struct bytes cell)
+{
+    char given = context->intake->options.decimal;
+    bool fits = cell.size <= CELL_NUMBER_BYTES_MAX;
+    text_take(&cell, "-");
+    struct bytes whole = text_take_digits(&cell);
+    if (!fits || whole.size == 0 || (whole.size > 1 && whole.data[0] == '0')) {
+        return false;
+    }
+    return cell.size == 0 || ((given != 0 ? given : column->mark) == '.' && text_take(&cell, ".") &&
+                              text_take_digits(&cell).size > 0 && cell.size == 0);
+}
+
 /* Leaves the number in the context's spelling. */
 static bool spell_number(struct csv_column *column, struct cell_context *context, struct bytes cell)
 {
@@ -211,16 +227,17 @@ bool csv_column_read(struct csv_column *column, struct cell_context *context, st
         *value = value_null();
         return true;
     }
-    *value = value_string(cell);
+    *value = (struct value){.type = VALUE_STRING, .bytes = cell}; /* In place, as a copy stalls. */
     if (column->is_text) {
         return true;
     }
-    if (!text_is_letter(bare.data[0]) && spell_number(column, context, bare)) {
+    bool is_plain = is_plain_number(column, context, bare);
+    if (is_plain || (!text_is_letter(bare.data[0]) && spell_number(column, context, bare))) {
         column->has_numbers = true;
         if (column->text_cells > 0 && !column->warned_of_text) {
             warn_of_mixing(column, context);
         }
-        return numeral_value(spelt(context), value);
+        return numeral_value(is_plain ? bare : spelt(context), value);
     }
     if (text_equals_any_case(bare, "true") || text_equals_any_case(bare, "false")) {
         *value = value_boolean(text_equals_any_case(bare, "true"));

@@ -17,20 +17,25 @@ enum {
     WARNINGS_MAX = 20
 };
 
+struct held_cell {
+    uint32_t column; /* Or ROW_END, whose text is the row's meta cells. */
+    size_t end;      /* Of its text, which follows that of the one before. */
+};
+#define ROW_END INTERNER_NONE
+
 struct csv_writer {
     struct csv_writer_options options;
-    struct interner paths; /* The columns, then the paths that have been warned of. */
-    uint32_t column_count; /* Once the header is written. */
+    struct interner paths;  /* The columns, then the paths that have been warned of. */
+    uint32_t column_count;  /* Once the header is written. */
+    uint32_t likely_column; /* Like events have their paths in the same order. */
     bool has_header;
     bool names_elements; /* A column that was asked for may be inside a list. */
     unsigned warnings;
-    /* Rows wait here as: the meta cells, then (path's number + 1, cell)*, then 0. Sizes and numbers
-     * are varints. */
-    struct buffer held;
+    ARRAY(struct held_cell) held; /* The rows that wait. */
+    struct buffer held_text;
     size_t held_rows;
     ARRAY(struct bytes) cells; /* Of the row being written. */
     struct buffer path;
-    struct buffer cell;
     struct buffer json;
     bool failed;
 };
@@ -59,19 +64,18 @@ void csv_writer_free(struct csv_writer *writer)
         return;
     }
     interner_release(&writer->paths);
-    buffer_release(&writer->held);
+    ARRAY_RELEASE(&writer->held);
+    buffer_release(&writer->held_text);
     ARRAY_RELEASE(&writer->cells);
     buffer_release(&writer->path);
-    buffer_release(&writer->cell);
     buffer_release(&writer->json);
     free(writer);
 }
 
-static void hold_cell(struct csv_writer *writer)
+static inline void hold_cell(struct csv_writer *writer, uint32_t column)
 {
-    writer->failed |= writer->cell.failed || writer->json.failed || writer->path.failed;
-    buffer_append_sized(&writer->held, buffer_bytes(&writer->cell));
-    buffer_clear(&writer->cell);
+    struct held_cell cell = {column, writer->held_text.size};
+    writer->failed |= !ARRAY_PUSH(&writer->held, cell) || writer->json.failed;
 }
 
 static void write_cell(struct csv_writer *writer, const struct names *names,
@@ -81,13 +85,13 @@ static void write_cell(struct csv_writer *writer, const struct names *names,
         value->type == VALUE_NULL ||
         (value->type == VALUE_DOUBLE && !isfinite(value->real) && value->bytes.size == 0);
     if (value->type == VALUE_STRING) {
-        csv_cell_write(&writer->cell, value->bytes);
+        csv_cell_write(&writer->held_text, value->bytes);
     } else if (value->type == VALUE_LIST || value->type == VALUE_OBJECT) {
         buffer_clear(&writer->json);
         json_write_value(&writer->json, names, value);
-        csv_cell_write(&writer->cell, buffer_bytes(&writer->json));
+        csv_cell_write(&writer->held_text, buffer_bytes(&writer->json));
     } else if (!is_nothing) {
-        json_write_value(&writer->cell, names, value);
+        json_write_value(&writer->held_text, names, value);
     }
 }
 
@@ -111,10 +115,21 @@ static bool has_room_for(const struct csv_writer *writer, struct bytes path)
            writer->paths.text.size + path.size <= PATHS_BYTES_MAX;
 }
 
+static uint32_t find_path(struct csv_writer *writer, struct bytes path)
+{
+    uint32_t number = writer->likely_column;
+    if (number >= interner_count(&writer->paths) ||
+        !bytes_equal(interner_get(&writer->paths, number), path)) {
+        number = interner_find(&writer->paths, path);
+    }
+    writer->likely_column = number == INTERNER_NONE ? writer->likely_column : number + 1;
+    return number;
+}
+
 /* The path's column, or INTERNER_NONE. */
 static uint32_t column_for(struct csv_writer *writer, struct bytes path, bool has_value)
 {
-    uint32_t number = interner_find(&writer->paths, path);
+    uint32_t number = find_path(writer, path);
     if (number == INTERNER_NONE && writer->options.column_count == 0 &&
         (has_value || !writer->has_header)) {
         bool has_room = has_room_for(writer, path);
@@ -129,6 +144,16 @@ static uint32_t column_for(struct csv_writer *writer, struct bytes path, bool ha
     return writer->has_header && number >= writer->column_count ? INTERNER_NONE : number;
 }
 
+static void hold_value(struct csv_writer *writer, const struct names *names, struct bytes path,
+                       const struct value *value)
+{
+    uint32_t column = column_for(writer, path, value->type != VALUE_NULL);
+    if (column != INTERNER_NONE) {
+        write_cell(writer, names, value);
+        hold_cell(writer, column);
+    }
+}
+
 static void hold_member(struct csv_writer *writer, const struct names *names,
                         const struct value *value);
 
@@ -139,9 +164,13 @@ static void hold_members(struct csv_writer *writer, const struct names *names, s
     uint32_t key;
     struct value value;
     while (event_next_member(&members, &key, &value)) {
-        buffer_append(&writer->path, names_get(names, key));
-        hold_member(writer, names, &value);
-        writer->path.size = prefix_size;
+        if (prefix_size == 0 && value.type != VALUE_LIST && value.type != VALUE_OBJECT) {
+            hold_value(writer, names, names_get(names, key), &value); /* Its key is its path. */
+        } else {
+            buffer_append(&writer->path, names_get(names, key));
+            hold_member(writer, names, &value);
+            writer->path.size = prefix_size;
+        }
     }
 }
 
@@ -164,12 +193,7 @@ static void hold_member(struct csv_writer *writer, const struct names *names,
     bool has_members = value->type == VALUE_OBJECT && value->bytes.size > 0;
     /* An object is written whole only if its own path has a column. */
     if (!has_members || interner_find(&writer->paths, path) != INTERNER_NONE) {
-        uint32_t column = column_for(writer, path, value->type != VALUE_NULL);
-        if (column != INTERNER_NONE) {
-            buffer_append_varint(&writer->held, column + 1);
-            write_cell(writer, names, value);
-            hold_cell(writer);
-        }
+        hold_value(writer, names, path, value);
     }
     if (has_members) {
         buffer_append_u8(&writer->path, '.');
@@ -195,7 +219,7 @@ static void add_names_as_columns(struct csv_writer *writer, const struct event *
     }
 }
 
-static void hold_meta(struct csv_writer *writer, const struct csv_meta *meta)
+static void end_row(struct csv_writer *writer, const struct csv_meta *meta)
 {
     if (writer->options.with_meta) {
         buffer_clear(&writer->json);
@@ -203,11 +227,13 @@ static void hold_meta(struct csv_writer *writer, const struct csv_meta *meta)
             buffer_append_text(&writer->json, i > 0 ? " " : "");
             number_write_integer(&writer->json, (int64_t)meta->matched[i]);
         }
-        number_write_integer(&writer->cell, (int64_t)meta->position);
-        buffer_append_u8(&writer->cell, ',');
-        buffer_append(&writer->cell, buffer_bytes(&writer->json));
+        number_write_integer(&writer->held_text, (int64_t)meta->position);
+        buffer_append_u8(&writer->held_text, ',');
+        buffer_append(&writer->held_text, buffer_bytes(&writer->json));
     }
-    hold_cell(writer);
+    hold_cell(writer, ROW_END);
+    writer->failed |= writer->held_text.failed || writer->path.failed;
+    writer->likely_column = 0;
 }
 
 static void write_header(struct csv_writer *writer, struct buffer *out)
@@ -215,10 +241,10 @@ static void write_header(struct csv_writer *writer, struct buffer *out)
     bool with_meta = writer->options.with_meta;
     writer->has_header = true;
     writer->column_count = interner_count(&writer->paths);
-    writer->failed |= !ARRAY_RESERVE(&writer->cells, writer->column_count);
     buffer_append_text(out, with_meta ? "position,matched" : "");
     for (uint32_t i = 0; i < writer->column_count; i++) {
         struct bytes path = interner_get(&writer->paths, i);
+        writer->failed |= !ARRAY_PUSH(&writer->cells, (struct bytes){0});
         bool is_taken = with_meta && (bytes_equal(path, bytes_from_text("position")) ||
                                       bytes_equal(path, bytes_from_text("matched")));
         buffer_append_text(out, i > 0 || with_meta ? "," : "");
@@ -228,38 +254,42 @@ static void write_header(struct csv_writer *writer, struct buffer *out)
     buffer_append_u8(out, '\n');
 }
 
-static void write_row(struct csv_writer *writer, struct buffer *out, struct cursor *held)
+/* Writes `cells`, and empties them. */
+static void write_row(struct csv_writer *writer, struct buffer *out, struct bytes meta)
 {
     size_t start = out->size;
-    buffer_append(out, cursor_sized(held));
-    for (uint32_t i = 0; i < writer->column_count; i++) {
-        writer->cells.items[i] = (struct bytes){0};
-    }
-    for (uint64_t number; (number = cursor_varint(held)) != 0;) {
-        writer->cells.items[number - 1] = cursor_sized(held);
-    }
+    buffer_append(out, meta);
     for (uint32_t i = 0; i < writer->column_count; i++) {
         if (i > 0 || writer->options.with_meta) {
             buffer_append_u8(out, ',');
         }
         buffer_append(out, writer->cells.items[i]);
+        writer->cells.items[i].size = 0;
     }
-    /* A blank line would not count as a row. */
-    buffer_append_text(out, out->size == start ? "\"\"\n" : "\n");
+    if (out->size == start) { /* A blank line would not count as a row. */
+        buffer_append_text(out, "\"\"");
+    }
+    buffer_append_u8(out, '\n');
 }
 
 enum status csv_writer_flush(struct csv_writer *writer, struct buffer *out, struct error *error)
 {
-    if (!writer->has_header && (writer->held.size > 0 || writer->options.column_count > 0)) {
+    if (!writer->has_header && (writer->held.count > 0 || writer->options.column_count > 0)) {
         write_header(writer, out);
     }
-    writer->failed |= writer->held.failed;
-    for (struct cursor held = cursor_over(buffer_bytes(&writer->held));
-         held.rest.size > 0 && !writer->failed;) {
-        write_row(writer, out, &held);
+    size_t start = 0;
+    for (size_t i = 0; i < writer->held.count && !writer->failed; i++) {
+        struct held_cell cell = writer->held.items[i];
+        struct bytes text = bytes_after(bytes_of(writer->held_text.data, cell.end), start);
+        start = cell.end;
+        if (cell.column == ROW_END) {
+            write_row(writer, out, text);
+        } else {
+            writer->cells.items[cell.column] = text;
+        }
     }
-    buffer_clear(&writer->held);
-    writer->held_rows = 0;
+    buffer_clear(&writer->held_text);
+    writer->held.count = writer->held_rows = 0;
     return writer->failed || out->failed ? FAIL_NO_MEMORY(error) : STATUS_OK;
 }
 
@@ -269,11 +299,12 @@ enum status csv_writer_add(struct csv_writer *writer, struct buffer *out, const 
     if (interner_count(&writer->paths) == 0) {
         add_names_as_columns(writer, event);
     }
-    hold_meta(writer, meta);
     hold_members(writer, event->names, event->members);
-    buffer_append_u8(&writer->held, 0);
+    end_row(writer, meta);
+    size_t held_bytes =
+        writer->held_text.size + 2 * writer->held.count; /* Empty cells count too. */
     bool is_due = writer->has_header || writer->options.column_count > 0 ||
-                  ++writer->held_rows >= HELD_ROWS_MAX || writer->held.size >= HELD_BYTES_MAX ||
-                  writer->held.failed || writer->failed;
+                  ++writer->held_rows >= HELD_ROWS_MAX || held_bytes >= HELD_BYTES_MAX ||
+                  writer->failed;
     return is_due ? csv_writer_flush(writer, out, error) : STATUS_OK;
 }

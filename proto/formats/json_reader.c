@@ -216,7 +216,7 @@ static void take_line_end(struct json_reader *reader)
     reader->line_is_blank = true;
 }
 
-static enum status end_string(struct json_reader *reader)
+static inline enum status end_string(struct json_reader *reader)
 {
     struct record *record = &reader->record;
     if (may_be_collection(reader)) {
@@ -232,23 +232,25 @@ static enum status end_string(struct json_reader *reader)
 
 static inline enum status scan_string(struct json_reader *reader, size_t end)
 {
-    static const bool stops[256] = {['"'] = true, ['\\'] = true, ['\n'] = true, ['\r'] = true};
     const uint8_t *text = reader->text.data;
-    size_t at = reader->at;
-    while (at < end && !stops[text[at]]) {
-        at++;
-    }
+    size_t at = reader->at + text_count_unescaped(bytes_of(text + reader->at, end - reader->at));
     reader->at = at;
     if (at == end) {
         return STATUS_OK;
     }
-    reader->state = text[at] == '\\' ? AFTER_BACKSLASH : IN_RECORD;
+    if (text[at] == '"') {
+        reader->at++;
+        reader->state = IN_RECORD;
+        return end_string(reader);
+    }
     if (text_is_line_end(text[at])) { /* No string holds one. */
+        reader->state = IN_RECORD;
         reader->record.last = '"';
         return abandon_record(reader);
     }
     reader->at++;
-    return text[at] == '"' ? end_string(reader) : STATUS_OK;
+    reader->state = text[at] == '\\' ? AFTER_BACKSLASH : IN_STRING;
+    return STATUS_OK;
 }
 
 static enum status open_bracket(struct json_reader *reader, uint8_t bracket)
@@ -268,11 +270,27 @@ static enum status open_bracket(struct json_reader *reader, uint8_t bracket)
                : STATUS_OK;
 }
 
+/* Passes over numbers, words and punctuation. False if they go on to `end`. */
+static bool find_structure(struct json_reader *reader, size_t end)
+{
+    static const bool stops[256] = {['"'] = true, ['{'] = true,  ['}'] = true, ['['] = true,
+                                    [']'] = true, ['\n'] = true, ['\r'] = true};
+    const uint8_t *text = reader->text.data;
+    uint8_t last = reader->record.last;
+    size_t at = reader->at;
+    for (; at < end && !stops[text[at]]; at++) {
+        last = text[at] > ' ' ? text[at] : last;
+    }
+    reader->record.last = last;
+    reader->at = at;
+    return at < end;
+}
+
 /* Goes as far as the next bracket or line end. */
 static enum status scan_record(struct json_reader *reader, size_t end)
 {
     struct record *record = &reader->record;
-    while (reader->at < end && reader->state == IN_RECORD) {
+    while (reader->state == IN_RECORD && find_structure(reader, end)) {
         uint8_t byte = reader->text.data[reader->at];
         if (text_is_line_end(byte)) {
             /* A { alone on its line is pretty-printing. */
@@ -290,11 +308,11 @@ static enum status scan_record(struct json_reader *reader, size_t end)
             }
             continue;
         }
-        record->last = byte > ' ' ? byte : record->last;
+        record->last = byte;
         if (byte == '{' || byte == '[') {
             return open_bracket(reader, byte);
         }
-        if ((byte == '}' || byte == ']') && record->depth > 0) {
+        if (record->depth > 0) {
             record->objects >>= 1;
             return --record->depth == 0 ? end_record(reader) : STATUS_OK;
         }
@@ -314,7 +332,7 @@ static bool is_next_record(const struct json_reader *reader)
 }
 
 /* Takes the byte at `at` if it is white space. */
-static bool take_space(struct json_reader *reader)
+static inline bool take_space(struct json_reader *reader)
 {
     uint8_t byte = reader->text.data[reader->at];
     if (text_is_line_end(byte)) {
@@ -329,10 +347,12 @@ static bool take_space(struct json_reader *reader)
     return true;
 }
 
-static enum status scan_indent(struct json_reader *reader)
+static enum status scan_indent(struct json_reader *reader, size_t end)
 {
-    if (take_space(reader)) {
-        return STATUS_OK;
+    while (take_space(reader)) {
+        if (reader->at == end) {
+            return STATUS_OK;
+        }
     }
     bool is_cut = reader->record.depth == 0 ||
                   (reader->text.data[reader->at] == '{' && is_next_record(reader));
@@ -454,7 +474,7 @@ static enum status step(struct json_reader *reader)
         reader->state = IN_STRING;
         return STATUS_OK;
     case IN_INDENT:
-        return scan_indent(reader);
+        return scan_indent(reader, end);
     default:
         return scan_record(reader, end);
     }

@@ -2,6 +2,7 @@
 
 #include "proto/base/number.h"
 #include "proto/formats/json.h"
+#include "proto/formats/text.h"
 
 static void write_escape(struct buffer *out, uint8_t byte)
 {
@@ -15,30 +16,53 @@ static void write_escape(struct buffer *out, uint8_t byte)
     }
 }
 
-static void write_string(struct buffer *out, struct bytes text)
+/* Copies `text` unless some of it needs an escape. Most keys and values are a few bytes, so the
+ * last are taken by loads that overlap rather than one by one. */
+static inline bool copy_unescaped(uint8_t *to, struct bytes text)
+{
+    uint64_t escapes = 0;
+    if (text.size >= 8) {
+        for (size_t at = 0; at < text.size && escapes == 0; at += 8) {
+            size_t start = MIN(at, text.size - 8);
+            uint64_t word = load_u64(text.data + start);
+            store_u64(to + start, word);
+            escapes = text_find_escapes(word);
+        }
+    } else if (text.size >= 4) {
+        uint32_t first = load_u32(text.data);
+        uint32_t last = load_u32(text.data + text.size - 4);
+        store_u32(to, first);
+        store_u32(to + text.size - 4, last);
+        escapes = text_find_escapes((uint64_t)last << 32 | first);
+    } else {
+        for (size_t at = 0; at < text.size; at++) {
+            to[at] = text.data[at];
+            escapes |= text_is_escaped(text.data[at]);
+        }
+    }
+    return escapes == 0;
+}
+
+static void write_escaped(struct buffer *out, struct bytes text)
 {
     buffer_append_u8(out, '"');
-    for (;;) {
-        uint8_t *to = buffer_reserve(out, text.size + 1);
-        if (to == NULL) {
-            return;
-        }
-        size_t size = 0;
-        for (; size < text.size; size++) {
-            uint8_t byte = text.data[size];
-            if (byte < ' ' || byte == '"' || byte == '\\') {
-                break;
-            }
-            to[size] = byte;
-        }
-        if (size == text.size) {
-            to[size] = '"';
-            out->size += size + 1;
-            return;
-        }
-        out->size += size;
+    for (size_t size; (size = text_count_unescaped(text)) < text.size;) {
+        buffer_append(out, bytes_of(text.data, size));
         write_escape(out, text.data[size]);
         text = bytes_after(text, size + 1);
+    }
+    buffer_append(out, text);
+    buffer_append_u8(out, '"');
+}
+
+static inline void write_string(struct buffer *out, struct bytes text)
+{
+    uint8_t *to = buffer_reserve(out, text.size + 2);
+    if (to != NULL && copy_unescaped(to + 1, text)) {
+        to[0] = to[text.size + 1] = '"';
+        out->size += text.size + 2;
+    } else {
+        write_escaped(out, text);
     }
 }
 

@@ -5,18 +5,23 @@
 
 #include "proto/base/number.h"
 
-static size_t count_significant_digits(struct bytes text)
+static bool has_more_digits(struct bytes text, size_t most)
 {
-    size_t count = 0;
-    for (size_t i = 0; i < text.size && (text.data[i] | 0x20) != 'e'; i++) {
-        count += text.data[i] >= (count == 0 ? '1' : '0');
+    size_t at = 0;
+    while (at < text.size && text.data[at] < '1') { /* A sign, a point, or zeros. */
+        at++;
     }
-    return count;
+    size_t count = 0;
+    for (; at < text.size && text.data[at] <= '9' && count <= most; at++) {
+        count += text.data[at] != '.';
+    }
+    return count > most;
 }
 
 bool numeral_value(struct bytes text, struct value *value)
 {
-    *value = value_integer(0);
+    *value =
+        (struct value){.type = VALUE_INTEGER}; /* In place: a copy of a struct just made stalls. */
     if (number_parse_integer(text, &value->integer)) {
         return true;
     }
@@ -25,7 +30,7 @@ bool numeral_value(struct bytes text, struct value *value)
         return false;
     }
     size_t digits_held = isnormal(value->real) ? DBL_DIG : 0;
-    if (text.size > digits_held && count_significant_digits(text) > digits_held) {
+    if (text.size > digits_held && has_more_digits(text, digits_held)) {
         value->bytes = text;
     }
     return true;

@@ -1,16 +1,5 @@
 #include "proto/formats/text.h"
 
-bool text_equals_any_case(struct bytes text, const char *word)
-{
-    for (size_t i = 0; i < text.size; i++) {
-        int lower = text_is_letter(text.data[i]) ? text.data[i] | 0x20 : text.data[i];
-        if (word[i] == '\0' || lower != word[i]) {
-            return false;
-        }
-    }
-    return word[text.size] == '\0';
-}
-
 uint64_t text_count_line_ends(struct bytes text)
 {
     uint64_t count = 0;

@@ -16,6 +16,11 @@ static inline bool text_is_letter(uint8_t byte)
     return (byte | 0x20) >= 'a' && (byte | 0x20) <= 'z';
 }
 
+static inline bool text_is_visible(uint8_t byte)
+{
+    return byte > ' ' && byte < 0x7f;
+}
+
 static inline bool text_is_line_end(uint8_t byte)
 {
     return byte == '\n' || byte == '\r';
@@ -76,6 +81,10 @@ static inline bool text_has(struct bytes text, char wanted)
 /* Without the spaces, no-break spaces and tabs at its ends. */
 static inline struct bytes text_trim(struct bytes text)
 {
+    if (text.size > 0 && text_is_visible(text.data[0]) &&
+        text_is_visible(text.data[text.size - 1])) {
+        return text;
+    }
     while (text_take(&text, " ") || text_take(&text, "\t") ||
            text_take(&text, TEXT_NO_BREAK_SPACE)) {
     }
@@ -86,7 +95,46 @@ static inline struct bytes text_trim(struct bytes text)
 }
 
 /* Whether `text` is `word`, which is in lower case, in any case. */
-bool text_equals_any_case(struct bytes text, const char *word);
+static inline bool text_equals_any_case(struct bytes text, const char *word)
+{
+    bool is_equal = text.size == strlen(word);
+    for (size_t i = 0; is_equal && i < text.size; i++) {
+        is_equal = (text_is_letter(text.data[i]) ? text.data[i] | 0x20 : text.data[i]) == word[i];
+    }
+    return is_equal;
+}
+
+/* Whether a JSON string cannot hold it as it is. */
+static inline bool text_is_escaped(uint8_t byte)
+{
+    return byte < ' ' || byte == '"' || byte == '\\';
+}
+
+/* The same for eight bytes at once: 0 for none, or else the lowest bit set is in the first such.
+ * Subtracting N sets the top bit of a byte below N, and only such a byte borrows from the next. */
+static inline uint64_t text_find_escapes(uint64_t word)
+{
+    const uint64_t ones = 0x0101010101010101U;
+    uint64_t below =
+        (word - ones * ' ') | ((word ^ ones * '"') - ones) | ((word ^ ones * '\\') - ones);
+    return below & ~word & ones * 0x80;
+}
+
+/* How many bytes come before the first that is escaped. */
+static inline size_t text_count_unescaped(struct bytes text)
+{
+    size_t at = 0;
+    for (; at + 8 <= text.size; at += 8) {
+        uint64_t escapes = text_find_escapes(load_u64(text.data + at));
+        if (escapes != 0) {
+            return at + (size_t)__builtin_ctzll(escapes) / 8;
+        }
+    }
+    while (at < text.size && !text_is_escaped(text.data[at])) {
+        at++;
+    }
+    return at;
+}
 
 /* LF, CRLF and CR each end one line. */
 uint64_t text_count_line_ends(struct bytes text);

@@ -192,6 +192,22 @@ TEST(random_events_come_back_equal_by_jansson)
     buffer_release(&text);
 }
 
+TEST(each_character_comes_back_from_any_place_in_a_string)
+{
+    json_t *events = json_array();
+    for (size_t size = 1; size <= 18; size++) {
+        for (size_t at = 0; at < size; at++) {
+            for (const char *odd = "\x01\x1f\n !\"#[\\]\x7f"; *odd != '\0'; odd++) {
+                char text[] = "abcdefghijklmnopqr";
+                text[at] = *odd;
+                json_array_append_new(events, json_pack("{s%s%}", text, size, text, size));
+            }
+        }
+    }
+    check_against_jansson(events, JSON_COMPACT);
+    json_decref(events);
+}
+
 TEST(a_real_collection_comes_back_equal_by_jansson)
 {
     static const char path[] = "../shared/data/usgs_all_week_2018-02.geojson";
@@ -215,6 +231,7 @@ int main(void)
         cmocka_unit_test(nan_and_infinity_are_written_as_null),
         cmocka_unit_test(yajl_running_out_of_memory_is_a_status),
         cmocka_unit_test(random_events_come_back_equal_by_jansson),
+        cmocka_unit_test(each_character_comes_back_from_any_place_in_a_string),
         cmocka_unit_test(a_real_collection_comes_back_equal_by_jansson),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
