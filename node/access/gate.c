@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <sys/random.h>
 
+#include "node/stamp.h"
 #include "proto/base/array.h"
 #include "proto/base/map.h"
 #include "proto/base/must.h"
@@ -16,11 +17,6 @@ struct visitor {
     char key[KEY_CHARACTERS + 1];
     const struct holder *holder; /* NULL for the node key. */
     bool is_heard;               /* Since the last sweep. */
-};
-
-/* It differs once a file has been written or replaced. All zeros for one that is not there. */
-struct stamp {
-    uint64_t parts[4];
 };
 
 struct gate {
@@ -153,15 +149,6 @@ static const struct error *judge_rights(const struct gate *gate, struct visitor 
     return NULL;
 }
 
-static struct stamp stamp_of(const char *path)
-{
-    struct stat facts;
-    return stat(path, &facts) != 0
-               ? (struct stamp){0}
-               : (struct stamp){{facts.st_ino, (uint64_t)facts.st_size,
-                                 (uint64_t)facts.st_ctim.tv_sec, (uint64_t)facts.st_ctim.tv_nsec}};
-}
-
 static enum status read_rules(struct gate *gate, struct error *error)
 {
     gate->read_stamp = gate->seen_stamp = stamp_of(gate->config.access_path);
@@ -196,9 +183,9 @@ static void on_look(struct ev_loop *loop, ev_timer *watcher, int events)
     (void)events;
     struct gate *gate = watcher->data;
     struct stamp stamp = stamp_of(gate->config.access_path);
-    bool is_still = memcmp(&stamp, &gate->seen_stamp, sizeof stamp) == 0;
+    bool is_still = stamp_equals(stamp, gate->seen_stamp);
     gate->seen_stamp = stamp;
-    if (is_still && memcmp(&stamp, &gate->read_stamp, sizeof stamp) != 0) {
+    if (is_still && !stamp_equals(stamp, gate->read_stamp)) {
         read_again(gate);
     }
     ev_timer_again(loop, watcher);

@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 target_sources(seulad PRIVATE ${sources})
-target_link_libraries(seulad PRIVATE seula_static formats PkgConfig::microhttpd)
+target_link_libraries(seulad PRIVATE seula_static formats PkgConfig::gnutls PkgConfig::microhttpd)
 
 # For EMBED: a source that includes embed.h is made again when any of these files changes.
 file(GLOB_RECURSE assets CONFIGURE_DEPENDS *.json *.html *.css *.js *.svg)

@@ -6,7 +6,6 @@
 
 #include "node/http/call.h"
 #include "node/loopback.h"
-#include "node/pem.h"
 #include "proto/base/must.h"
 
 enum {
@@ -53,6 +52,7 @@ static void note_connection(void *owner, struct MHD_Connection *connection, void
     if (code == MHD_CONNECTION_NOTIFY_CLOSED) {
         listener->caller_count -= !caller->is_surplus;
         caller_stop_clock(caller);
+        certificate_drop(caller->certificate);
         free(caller);
         return;
     }
@@ -60,6 +60,11 @@ static void note_connection(void *owner, struct MHD_Connection *connection, void
     caller->frontend = listener->frontend;
     caller->descriptor =
         MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+    if (listener->certificates.latest != NULL) {
+        caller->tls =
+            MHD_get_connection_info(connection, MHD_CONNECTION_INFO_GNUTLS_SESSION)->tls_session;
+        caller->certificate = certificate_present(&listener->certificates, settings, caller->tls);
+    }
     caller->is_surplus = listener->caller_count >= settings->broker.connections_max;
     listener->caller_count += !caller->is_surplus;
     ev_timer_init(&caller->patience, lose_patience, 0, (double)settings->http_timeout_ms / 1000);
@@ -150,12 +155,14 @@ static size_t find_connection_bytes(const struct settings *settings)
 static struct MHD_Daemon *start_daemon(struct listener *listener, int descriptor)
 {
     const struct settings *settings = listener->frontend->settings;
-    bool has_tls = listener->key.size > 0;
-    struct MHD_OptionItem tls[] = {
-        {has_tls ? MHD_OPTION_HTTPS_MEM_CERT : MHD_OPTION_END, 0, listener->certificate.data},
-        {MHD_OPTION_HTTPS_MEM_KEY, 0, listener->key.data},
-        {MHD_OPTION_HTTPS_PRIORITIES, 0, TLS_PRIORITIES},
-        {MHD_OPTION_END, 0, NULL}};
+    /* It will not start without a pair of its own, which each connection then overrules. */
+    const struct certificate *first = listener->certificates.latest;
+    bool has_tls = first != NULL;
+    struct MHD_OptionItem tls[] = {{has_tls ? MHD_OPTION_HTTPS_MEM_CERT : MHD_OPTION_END, 0,
+                                    has_tls ? first->chain.data : NULL},
+                                   {MHD_OPTION_HTTPS_MEM_KEY, 0, has_tls ? first->key.data : NULL},
+                                   {MHD_OPTION_HTTPS_PRIORITIES, 0, TLS_PRIORITIES},
+                                   {MHD_OPTION_END, 0, NULL}};
     struct MHD_OptionItem options[] = {
         {MHD_OPTION_CONNECTION_LIMIT, (intptr_t)settings->broker.connections_max + SURPLUS_MAX,
          NULL},
@@ -177,23 +184,14 @@ static enum status set_up(struct listener *listener, struct frontend *frontend, 
 {
     const struct settings *settings = frontend->settings;
     *listener = (struct listener){.frontend = frontend, .address = settings->http};
-    enum status status = STATUS_OK;
-    if (settings->http_cert[0] != '\0' &&
-        (status = pem_read("--http-cert", settings->http_cert, &listener->certificate, error)) ==
-            STATUS_OK) {
-        status = pem_read("--http-key", settings->http_key, &listener->key, error);
-    }
+    enum status status = settings->http_cert[0] == '\0'
+                             ? STATUS_OK
+                             : certificate_read(&listener->certificates, settings, error);
     int descriptor = -1;
     if (status == STATUS_OK &&
         (status = open_socket(listener, binds ? &descriptor : NULL, error)) == STATUS_OK &&
         (listener->daemon = start_daemon(listener, descriptor)) == NULL) {
-        status = listener->key.size > 0
-                     ? FAIL(error, STATUS_INVALID,
-                            "--http-cert and --http-key: '%s' and '%s' are not a certificate and "
-                            "its private key, with no "
-                            "passphrase",
-                            settings->http_cert, settings->http_key)
-                     : FAIL(error, STATUS_SYSTEM, "cannot start HTTP: %s", strerror(errno));
+        status = FAIL(error, STATUS_SYSTEM, "cannot start HTTP: %s", strerror(errno));
     }
     if (status != STATUS_OK) {
         listener_close(listener);
@@ -220,8 +218,7 @@ void listener_close(struct listener *listener)
     if (listener->daemon != NULL) {
         MHD_stop_daemon(listener->daemon);
     }
-    buffer_release(&listener->certificate);
-    buffer_release(&listener->key);
+    certificate_drop(listener->certificates.latest);
 }
 
 int listener_descriptor(const struct listener *listener)

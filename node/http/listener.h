@@ -4,7 +4,7 @@
 #include <ev.h>
 #include <microhttpd.h>
 
-#include "proto/base/buffer.h"
+#include "node/http/certificate.h"
 #include "proto/link/address.h"
 
 struct frontend;
@@ -14,14 +14,15 @@ struct listener {
     struct MHD_Daemon *daemon;
     struct address address; /* With the port that was picked. */
     size_t caller_count;
-    struct buffer certificate;
-    struct buffer key;
+    struct certificate_files certificates;
 };
 
 /* One connection. */
 struct caller {
     struct frontend *frontend;
     int descriptor;
+    gnutls_session_t tls; /* These two are NULL without TLS. */
+    struct certificate *certificate;
     bool is_surplus; /* It came when there were max-connections already. */
     bool has_nul;    /* In its latest URL, which libmicrohttpd would cut there. */
     ev_timer patience;
