@@ -6,7 +6,7 @@ import os
 import time
 from collections.abc import Iterable, Iterator
 from ctypes import Array, byref, c_char_p, c_void_p
-from datetime import datetime, timedelta
+from datetime import date, timedelta
 from typing import Any
 
 from . import errors
@@ -14,7 +14,8 @@ from ._library import call, quick
 
 Filters = str | Iterable[str]
 Duration = float | timedelta | str
-Start = str | int | datetime | timedelta
+Start = str | int | date | timedelta
+Setting = str | float | timedelta
 File = str | os.PathLike[str]
 Options = dict[bytes, bytes]
 
@@ -63,11 +64,30 @@ def option_text(name: str, value: object) -> bytes:
         value = os.fspath(value)
     elif isinstance(value, timedelta):
         value = f"{math.ceil(value / timedelta(milliseconds=1))}ms"
-    elif isinstance(value, datetime):
+    elif isinstance(value, date):
         value = value.isoformat()
     elif isinstance(value, int):
         value = str(value).lower()
     return c_text(value, name)
+
+
+def start_of(start: Start) -> Start:
+    if not isinstance(start, (str, int, date, timedelta)):
+        raise TypeError(f"start must be a str, a position, a datetime or a timedelta, not {type(start).__name__}")
+    return start
+
+
+def tuning_of(settings: dict[str, Setting]) -> str:
+    """As `seula scaling set` takes them."""
+    pairs = []
+    for name, value in settings.items():
+        if isinstance(value, bool):
+            value = "on" if value else "off"
+        text = option_text(name, value).decode() if isinstance(value, timedelta) else str(value)
+        if " " in name + text:
+            raise errors.InvalidError(f"write {name} and its value with no spaces")
+        pairs.append(f"{name.replace('_', '-')}={text}")
+    return " ".join(pairs)
 
 
 def options_of(**given: object) -> Options:

@@ -2,6 +2,7 @@
 
 from typing import Generic, TypeVar
 
+from ._arguments import Setting, tuning_of
 from ._connection import Connection
 from ._event import Event
 from ._publishing import Publishing
@@ -115,10 +116,9 @@ class BaseClient(Owner[Connection], Generic[Answer]):
         """Pins one of the two layers at a size, or frees it with "auto"."""
         return self.request("scaling-set", matchers=matchers, sequencers=sequencers)
 
-    def set_scaling(self, **settings: str | float) -> Answer:
+    def set_scaling(self, **settings: Setting) -> Answer:
         """Such as `policy="hpa", max_nodes=8`."""
-        pairs = (f"{name.replace('_', '-')}={value}" for name, value in settings.items())
-        return self.request("scaling-set", tuning=" ".join(pairs))
+        return self.request("scaling-set", tuning=tuning_of(settings))
 
     def reset_scaling(self) -> Answer:
         return self.request("scaling-reset")

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from ctypes import byref, c_char_p, c_size_t, c_void_p
 from typing import Any
 
-from ._arguments import Duration, File, Filters, Start, c_filters, c_options, c_text, duration, options_of
+from ._arguments import Duration, File, Filters, Start, c_filters, c_options, c_text, duration, options_of, start_of
 from ._handle import Handle, start
 from ._job import Job
 from ._library import call, free, waiting
@@ -40,8 +40,9 @@ class Connection(Handle):
     def subscriber(self, stream: str, filters: Filters | None, start: Start, until_end: bool, name: str | None,
                    keep_filters: bool, group: bool, key: str | None, lockstep: str | None) -> Job[Subscribing]:
         stream_name, texts = c_text(stream, "the stream's name"), c_filters("" if filters is None else filters)
-        options = options_of(**{"from": start}, until="end" if until_end else None, name=name, group=bool(group),
-                             if_exists="keep" if keep_filters or filters is None else None, key=key, lockstep=lockstep)
+        options = options_of(**{"from": start_of(start)}, until="end" if until_end else None, name=name, key=key,
+                             group=bool(group), lockstep=lockstep,
+                             if_exists="keep" if keep_filters or filters is None else None)
 
         def open_subscriber() -> Subscribing:
             pointer = c_void_p()

@@ -5,6 +5,7 @@ Each object belongs to one event loop."""
 import asyncio
 import time
 from collections.abc import AsyncIterable, Callable, Coroutine, Generator, Iterable
+from functools import partial
 from typing import Any, Generic, TypeVar
 
 from . import errors
@@ -14,7 +15,8 @@ from ._connection import Servers, open_connection
 from ._event import Attributes, Event, Payload, encode, payload_of
 from ._handle import Handle
 from ._job import SLICE_S, Job
-from ._publishing import Publishing, name_place, no_room
+from ._line import Line
+from ._publishing import Publishing, name_place
 from ._subscribing import Subscribing, no_event
 
 __all__ = ["Client", "Opening", "Publisher", "Subscriber", "connect"]
@@ -24,7 +26,6 @@ C = TypeVar("C", bound="Closable")
 
 CALLS_A_TURN = 100
 """After so many calls that had no need to wait, the other tasks get a turn."""
-FIRST_PAUSE_S = 0.001
 
 
 async def _finish(job: Job[T]) -> T:
@@ -81,41 +82,14 @@ class Publisher(BasePublisher, Closable):
     def __init__(self, handle: Publishing, client: "Client") -> None:
         super().__init__(handle, client)
         self._calls = 0
-        self._in_line = 0
-        self._line = asyncio.Lock()
+        self._line = Line()
 
     async def publish(self, event: Attributes, payload: Payload | None = None, *, timeout: float | None = None) -> None:
         """Queues a copy. After a timeout or a cancellation the event is left out."""
         text, payload = encode(event), payload_of(event, payload)
         self._calls += 1
-        if not self._in_line and self._calls % CALLS_A_TURN and self._handle.offer(text, payload):
-            return
-        deadline = deadline_after(timeout)
-        self._in_line += 1
-        try:
-            await self._join_line(timeout)
-            try:
-                await self._wait_for_room(text, payload, deadline)
-            finally:
-                self._line.release()
-        finally:
-            self._in_line -= 1
-
-    async def _join_line(self, timeout: float | None) -> None:
-        try:
-            await asyncio.wait_for(self._line.acquire(), timeout if self._in_line > 1 else None)
-        except asyncio.TimeoutError:
-            raise no_room() from None
-
-    async def _wait_for_room(self, text: bytes, payload: bytes, deadline: float) -> None:
-        """It asks again and again. A thread could wait instead, but might queue the event after a cancellation."""
-        await asyncio.sleep(0)
-        pause_s = FIRST_PAUSE_S
-        while not self._handle.offer(text, payload):
-            if (left_s := deadline - time.monotonic()) <= 0:
-                raise no_room()
-            await asyncio.sleep(min(pause_s, left_s))
-            pause_s = min(2 * pause_s, SLICE_S)
+        if self._line.turns or not self._calls % CALLS_A_TURN or not self._handle.offer(text, payload):
+            await self._line.wait(partial(self._handle.offer, text, payload), deadline_after(timeout))
 
     async def publish_many(self, events: Iterable[Attributes] | AsyncIterable[Attributes], *,
                            timeout: float | None = None) -> int:

@@ -74,6 +74,21 @@ async def test_concurrent_publishes_keep_their_order_and_busy_loops_take_turns(s
 
 
 @in_loop
+async def test_only_a_lack_of_room_times_a_publish_out(server):
+    async with seula.aio.connect(server.address) as client, client.publisher("s") as publisher:
+        await asyncio.gather(*(publisher.publish(event, timeout=0) for event in numbered(0, 1000)))
+        await publisher.flush()
+        suspend(server.process)
+        large = [publisher.publish({"n": n, "text": "x" * 500_000}) for n in range(1000, 1040)]
+        patient = asyncio.gather(*large)
+        hasty = asyncio.gather(*(publisher.publish({}, timeout=wait) for wait in (0, 0.01)), return_exceptions=True)
+        assert [type(failure) for failure in await hasty] == [seula.TimeoutError] * 2
+        wake(server.process)
+        await patient
+    assert publisher.acknowledged == 1040 and replay(server, "s", "n < 1000") == numbered(0, 1000)
+
+
+@in_loop
 async def test_the_loop_runs_while_the_server_is_away_and_a_cancelled_publish_is_left_out(server):
     async with seula.aio.connect(server.address) as client, client.publisher("s") as publisher:
         subscriber = await client.subscribe("s", [])

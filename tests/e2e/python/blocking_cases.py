@@ -100,12 +100,15 @@ def test_bad_arguments_are_refused(client):
         (lambda: client.subscribe("s", "a == 1"), r"\^"),
         (lambda: client.subscribe("s", start="soon"), "'soon' is not now"),
         (lambda: client.create_stream("t", retian="1d"), "no option 'retian'"),
+        (lambda: client.set_scaling(policy="hpa max-nodes=3"), "no spaces"),
         (lambda: subscriber.remove(2**64), "not a filter's id"),
         (lambda: subscriber.ack(-1), "not a position"),
         (lambda: subscriber.next(math.nan), "NaN"),
     ]:
         with pytest.raises(seula.InvalidError, match=message):
             attempt()
+    with pytest.raises(TypeError, match="start must be .* not float"):
+        client.subscribe("s", start=1.7e9)
     with pytest.raises(TypeError, match="cannot be copied"):
         copy.copy(subscriber)
 
@@ -144,6 +147,7 @@ def test_where_to_start(client):
     assert subscriber.position == first.position + 1
     hour = datetime.timedelta(hours=1)
     for start, begin in [(subscriber.bookmark, 1), (subscriber.position, 1), (hour, 0), ("now", 3),
+                         (datetime.date(2020, 1, 1), 0),
                          (datetime.datetime.now(datetime.timezone(-5 * hour)) - hour, 0)]:
         assert stored(client, "s", start=start) == numbered(begin, 3)
     assert stored(client, "s", []) == []
@@ -208,7 +212,9 @@ def test_admin_calls(client, server):
     with pytest.raises(seula.ConflictError):
         client.create_stream("s", storage="disk")
     assert client.status()["nodes"][0]["state"] == "serving"
-    client.set_scaling(policy="hpa", max_nodes=3)
+    client.set_scaling(policy="hpa", max_nodes=3, quarantine=False, startup=datetime.timedelta(seconds=30))
+    settings = {row["name"]: row["value"] for row in client.scaling()["settings"]}
+    assert (settings["quarantine"], settings["startup"]) == ("off", "30s")
     client.scale(matchers=1)
     assert "hpa" in str(client.scaling()) and "hpa" in str(client.scaling_history())
     client.reset_scaling()
