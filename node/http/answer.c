@@ -45,6 +45,10 @@ void call_respond(struct call *call, unsigned code, const char *type, struct MHD
 
 void call_answer(struct call *call, unsigned code, const char *type, struct bytes body)
 {
+    if (call->response == NULL && !call->has_body_ended && code >= MHD_HTTP_BAD_REQUEST) {
+        buffer_append(&call->failure, body);
+        call_stir(call);
+    }
     call_respond(
         call, code, type,
         MHD_create_response_from_buffer(body.size, (void *)body.data, MHD_RESPMEM_MUST_COPY));

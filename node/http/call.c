@@ -3,6 +3,7 @@
 #include "node/http/answer.h"
 #include "node/http/ask.h"
 #include "node/http/endpoints.h"
+#include "node/http/interruption.h"
 #include "node/http/screen.h"
 #include "proto/base/must.h"
 #include "proto/base/units.h"
@@ -44,10 +45,14 @@ bool call_may(const struct call *call, unsigned rights, const char *stream)
     return may;
 }
 
-static void stir(void *owner)
+void call_stir(struct call *call)
 {
-    struct call *call = owner;
     roster_join(&call->frontend->stirred, &call->stirred_place, call);
+}
+
+static void stir(void *call)
+{
+    call_stir(call);
 }
 
 struct watcher call_watcher(struct call *call)
@@ -57,6 +62,9 @@ struct watcher call_watcher(struct call *call)
 
 void call_advance(struct call *call)
 {
+    if (interruption_is_due(call)) {
+        interruption_send(call);
+    }
     if (call->is_suspended && call->response == NULL) {
         ev_timer_again(call->frontend->loop, &call->patience);
     }
@@ -135,13 +143,13 @@ static struct call *begin(struct frontend *frontend, struct MHD_Connection *conn
     return call;
 }
 
-/* The rest of a body that has been refused is read and dropped: libmicrohttpd cannot answer in the
- * middle of one. */
+/* The rest of a body that has been refused is read and dropped. */
 static bool take(struct call *call, struct bytes piece)
 {
     const struct limits *limits = &call->frontend->settings->broker.limits;
     uint64_t most = 4 * MAX(MAX(limits->event_bytes, limits->filter_bytes), MIB);
     if (call->response != NULL) {
+        call_stir(call);
         return true;
     }
     if (call->endpoint->streams_body) {
@@ -180,6 +188,7 @@ enum MHD_Result call_handle(void *frontend, struct MHD_Connection *connection, c
         return is_early ? MHD_queue_response(connection, call->code, call->response) : MHD_YES;
     }
     if (*piece_size > 0) {
+        call->has_body_begun = true;
         if (!call->is_suspended && take(call, bytes_of(piece, *piece_size))) {
             *piece_size = 0;
         } else {
@@ -189,6 +198,9 @@ enum MHD_Result call_handle(void *frontend, struct MHD_Connection *connection, c
     }
     if (!call->has_body_ended) {
         end_body(call);
+    }
+    if (call->is_interrupted) {
+        return MHD_NO;
     }
     if (call->response != NULL) {
         return MHD_queue_response(connection, call->code, call->response);
@@ -222,6 +234,7 @@ void call_complete(void *unused, struct MHD_Connection *connection, void **conte
     roster_leave(&call->frontend->stirred, &call->stirred_place);
     ARRAY_RELEASE(&call->query);
     buffer_release(&call->body);
+    buffer_release(&call->failure);
     free(call->stream);
     free(call->subject);
     free(call);

@@ -50,7 +50,10 @@ struct call {
 
     struct MHD_Response *response;
     unsigned code;
+    struct buffer failure; /* The text of one that came before the body had ended. */
+    bool has_body_begun;
     bool has_body_ended;
+    bool is_interrupted; /* That failure has been sent. */
     bool is_suspended;
     ev_timer patience; /* It runs while the call is suspended with no answer and no news. */
     struct roster_place place;
@@ -68,7 +71,8 @@ MUST_USE enum status call_switch(const struct call *call, const char *name, bool
 /* Whether its token has any of these rights, a bit for each. NULL stands for the whole cluster. */
 bool call_may(const struct call *call, unsigned rights, const char *stream);
 
-/* Has the call advanced in the frontend's next turn. */
+/* Each has the call advanced in the frontend's next turn: now, or when it is told. */
+void call_stir(struct call *call);
 struct watcher call_watcher(struct call *call);
 void call_advance(struct call *call);
 void call_abandon(struct call *call, const struct error *reason);

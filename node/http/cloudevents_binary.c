@@ -123,6 +123,14 @@ static enum status start_with_data(struct bytes data, const struct media *media,
     if (media_is_json(media) && media_is_utf8(media)) {
         return start_with_json(data, limits, builder, error);
     }
+    /* The Python SDK names no type unless it is given one, and sends JSON. */
+    if (media->type.text[0] == '\0') {
+        enum status status = start_with_json(data, limits, builder, error);
+        if (status != STATUS_INVALID) {
+            return status;
+        }
+        event_builder_clear(builder);
+    }
     if (media_is(media, TYPE_FORM) && (data.data[0] == '{' || data.data[0] == '[')) {
         return FAIL(error, STATUS_INVALID,
                     "the data looks like JSON, but Content-Type says that it is a form; add -H "

@@ -77,7 +77,7 @@ static void advance(struct call *call)
     }
     struct outbox *outbox = publishing->publisher == NULL ? NULL : &publishing->publisher->outbox;
     if (outbox != NULL && (backlog_drain(&publishing->backlog, outbox, &error) != STATUS_OK ||
-                           (outbox->acknowledged < outbox->queued &&
+                           ((!publishing->is_read || outbox->acknowledged < outbox->queued) &&
                             failure_give(&outbox->failure, &error) != STATUS_OK))) {
         abandon(call, &error);
     } else if (!publishing->is_read && backlog_is_empty(&publishing->backlog)) {
@@ -107,8 +107,9 @@ static bool take(struct call *call, struct bytes piece)
 static void release(void *state)
 {
     struct publishing *publishing = state;
-    if (publishing->fault.status != STATUS_OK && !publishing->call->has_body_ended) {
-        say_warning("an upload to '%s' ended before it could be told: %s", publishing->call->stream,
+    const struct call *call = publishing->call;
+    if (publishing->fault.status != STATUS_OK && !call->has_body_ended && !call->is_interrupted) {
+        say_warning("an upload to '%s' ended before it could be told: %s", call->stream,
                     publishing->fault.message);
     }
     publishers_take_back(publishing->publisher);

@@ -5,6 +5,7 @@
 #include "proto/base/must.h"
 
 #define PIECE_BYTES (32 * KIB)
+#define BLOCK_BYTES (8 * KIB) /* One write, to a client of HTTP/1.0, as nginx is by default. */
 #define TICK_S 1.0
 
 enum {
@@ -142,8 +143,9 @@ static void on_tick(struct ev_loop *loop, ev_timer *watcher, int events)
 static void begin_answer(struct tail *tail)
 {
     struct call *call = tail->call;
-    call_respond(call, MHD_HTTP_OK, TYPE_EVENT_STREAM,
-                 MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, KIB, give_text, tail, NULL));
+    call_respond(
+        call, MHD_HTTP_OK, TYPE_EVENT_STREAM,
+        MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, BLOCK_BYTES, give_text, tail, NULL));
     call_set_header(call, "X-Accel-Buffering", "no"); /* Or nginx would hold events back. */
     /* As on the node's own port, a reader may pause for as long as it likes. */
     MHD_set_connection_option(call->connection, MHD_CONNECTION_OPTION_TIMEOUT, 0U);

@@ -50,6 +50,18 @@ static enum status read_last_id(const char *id, struct wish *wish, seula_options
     return STATUS_OK;
 }
 
+/* A time's offset is seldom escaped, and its + then comes as a space. */
+static enum status read_from(struct bytes place, seula_options *options, struct error *error)
+{
+    struct name text = name_of_bytes(place);
+    char *space = strrchr(text.text, ' ');
+    if (space != NULL && memchr(text.text, ':', (size_t)(space - text.text)) != NULL &&
+        text_is_digit((uint8_t)space[1])) {
+        *space = '+';
+    }
+    return option_set(options, "from", text.text, error);
+}
+
 static enum status read_range(const struct call *call, struct wish *wish, struct error *error)
 {
     seula_options options = *options_or_defaults(NULL);
@@ -64,7 +76,7 @@ static enum status read_range(const struct call *call, struct wish *wish, struct
         error_prefix(error, "limit: ");
         return STATUS_INVALID;
     }
-    if (option_set(&options, "from", name_of_bytes(place).text, error) != STATUS_OK ||
+    if (read_from(place, &options, error) != STATUS_OK ||
         (until != NULL && option_set(&options, "until", until, error) != STATUS_OK) ||
         (id != NULL && id[0] != '\0' && read_last_id(id, wish, &options, error) != STATUS_OK)) {
         return STATUS_INVALID;

@@ -26,15 +26,19 @@ def grant(**rights):
     os.rename("access.new", "access")
 
 
+def certify(programs, name):
+    programs.start(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes",
+                    "-subj", f"/CN={name}", "-addext", "subjectAltName=IP:127.0.0.1", "-keyout", f"{name}.key",
+                    "-out", f"{name}.crt"]).finish()
+
+
 @pytest.fixture
 def secrets(programs):
     programs.seula("keygen", "node").finish()
     shown = {name: programs.seula("token", name).finish().stdout.decode().strip() for name in RIGHTS}
     grant(**RIGHTS)
     assert Path("access").read_text() == "".join(f"{shown[name]} {line}\n" for name, line in RIGHTS.items())
-    programs.start(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes",
-                    "-subj", "/CN=seula", "-addext", "subjectAltName=IP:127.0.0.1", "-keyout", "tls.key",
-                    "-out", "tls.crt"]).finish()
+    certify(programs, "tls")
 
 
 @pytest.fixture
@@ -88,6 +92,28 @@ def test_what_a_revoked_token_has_open_ends(webs):
     webs["audit"].get("/v1/status").expect(401)
     webs["boss"].post("orders.eu", {"n": 2}).expect(200)
     assert wait_for_events(kept, 2) == [{"n": 0}, {"n": 2}]
+
+
+def test_a_renewed_certificate_is_used_once_its_key_is_there(programs, webs):
+    server, follower = webs["boss"].server, webs["boss"].follow("s")
+    certify(programs, "new")
+    os.rename("tls.crt", "old.crt")
+    os.rename("new.crt", "tls.crt")
+    for _ in range(2):
+        Web(server, "--cacert", "old.crt").get("/healthz").expect(200)
+    os.rename("new.key", "tls.key")
+    webs["boss"].post("s", {"n": 0}).expect(200)
+    assert wait_for_events(follower, 1) == [{"n": 0}]
+    server.process.wait_for_message("read tls.crt again")
+    assert server.process.messages.count("keeping the old certificate") == 1
+
+
+def test_a_failure_in_the_middle_of_a_body_comes_over_tls(programs, webs):
+    web = webs["boss"]
+    with open("/dev/zero") as endless:
+        upload = programs.start(web.command(web.locate("/v1/streams/s/events"), ["-X", "POST", "-T", "-"], None),
+                                stdin=endless)
+    assert json.loads(upload.finish().stdout)["acknowledged"] == 0
 
 
 def test_settings_that_would_expose_it_are_refused(programs, secrets):

@@ -39,6 +39,10 @@ def test_filters_range_and_form(web):
     one, two = web.replay("s", filter=["n = 2", "n BETWEEN 1 AND 2"], meta="true")
     assert (one["matched"], two["matched"], two["event"]) == ([1], [0, 1], events[2])
     assert web.replay("s", limit=1, **{"from": two["position"]}) == [events[2]]
+    for time in ["2020-05-01T12:00:00 02:00", "2020-05-01 12:00:00 02:00", "2020-05-01 12:00:00"]:  # + is a space.
+        assert web.replay("s", limit=1, **{"from": time}) == events[:1]
+    old = web.call("GET", "/v1/streams/s/events", None, "--http1.0", limit=10, **{"from": "start"})
+    assert events_in(old.body) == events
     missed, = web.replay("s", limit=1, explain="N > 4")
     assert missed["event"] == events[0] and not missed["match"] and "did you mean n?" in missed["why"]
     long = "text IN (" + ",".join(["' '"] * 16000) + ")"

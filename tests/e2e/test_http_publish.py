@@ -1,6 +1,7 @@
 """POST of events, read back through the node's own port."""
 
 import base64
+import http.client
 import json
 import select
 import socket
@@ -77,6 +78,35 @@ def test_a_bad_row_is_named_and_those_before_it_stand(web):
     assert "?null=NA" in warning
 
 
+def test_a_failure_is_told_before_the_body_ends(web):
+    with web.connect() as connection:
+        connection.sendall(b'POST /v1/streams/s/events HTTP/1.1\r\nContent-Length: 99\r\n\r\n{"n": 0}\n{"n": }\n')
+        answer = http.client.HTTPResponse(connection)
+        answer.begin()
+        assert (answer.status, answer.headers["Content-Type"], answer.will_close) == (400, "application/json", True)
+        assert json.load(answer)["acknowledged"] == 1
+        connection.sendall(b'{"n": 1}'.ljust(99 - 17))
+        assert connection.recv(1) == b""
+    assert replay(web.server, "s") == [{"n": 0}]
+    with open("/dev/zero") as endless:
+        upload = web.server.programs.start(
+            web.command(web.locate("/v1/streams/s/events", nul="NA"), ["-X", "POST", "-T", "-"], {"Expect": ""}),
+            stdin=endless)
+    assert b"no parameter 'nul'" in upload.finish().stdout
+
+
+def test_a_server_that_stops_tells_an_open_upload_what_it_has(web):
+    subscriber = web.server.subscribe("s")
+    with web.connect() as connection:
+        connection.sendall(b'POST /v1/streams/s/events HTTP/1.1\r\nContent-Length: 99\r\n\r\n{"n": 0}\n')
+        wait_for_lines(subscriber, 1)
+        web.server.process.child.terminate()
+        answer = http.client.HTTPResponse(connection)
+        answer.begin()
+        assert (answer.status, json.load(answer)["acknowledged"]) == (503, 1)
+    web.server.process.finish()
+
+
 def test_an_id_drops_repeats_and_each_call_has_its_own_counts(web):
     receipts = [web.post("s", numbered(first, first + 3), id="n").expect(200).json for first in (0, 1, 4)]
     assert [(receipt["acknowledged"], receipt["repeats"]) for receipt in receipts] == [(3, 0), (3, 2), (3, 0)]
@@ -141,6 +171,13 @@ def test_the_data_of_a_cloudevent_may_be_anything(web):
     for body, content_type, _ in cases:
         web.post("s", body, content_type, CLOUD_HEADERS).expect(200)
     assert replay(web.server, "s") == [CLOUD | {"datacontenttype": kind} | data for _, kind, data in cases]
+
+
+def test_data_of_no_type_is_json_if_it_reads_as_that(web):
+    for body in [b'{"total": 120}', b'{"total": 120']:
+        web.call("POST", "/v1/streams/s/events", body, "-H", "Content-Type:", headers=CLOUD_HEADERS).expect(200)
+    assert replay(web.server, "s") == [CLOUD | {"data": {"total": 120}},
+                                       CLOUD | {"data_base64": base64.b64encode(b'{"total": 120').decode()}]
 
 
 def test_what_is_no_cloudevent_is_refused(web):
