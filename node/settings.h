@@ -87,6 +87,8 @@ MUST_USE enum status settings_check_own_address(const struct settings *settings,
 
 uint64_t settings_drain_ms(const struct settings *settings);
 
+#define DAY_MS UINT64_C(86400000)
+
 enum setting_type {
     SETTING_ADDRESS,
     SETTING_ADDRESS_OR_OFF,
