@@ -229,7 +229,6 @@ static enum status describe_subscriber(const struct call *call, struct error *er
 
 static enum status delete_subscriber(const struct call *call, struct error *error)
 {
-
     struct subscriber *subscriber;
     enum status status = find_subscriber(call, &subscriber, error);
     if (status != STATUS_OK) {

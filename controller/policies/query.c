@@ -32,6 +32,13 @@ bool query_ends(const struct query_settings *settings, struct period *period,
     return true;
 }
 
+bool query_ends_and_counts(const struct query_settings *settings, struct period *period,
+                           const struct situation *situation, struct query *query)
+{
+    return query_ends(settings, period, situation, query) &&
+           !(situation->starting > 0 && query->ratio > 1);
+}
+
 uint32_t query_closest_tier(const struct tiers *tiers, double fixed, double shared)
 {
     uint32_t best = tiers->sizes[0];

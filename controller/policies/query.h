@@ -41,12 +41,11 @@ struct query {
 bool query_ends(const struct query_settings *settings, struct period *period,
                 const struct situation *situation, struct query *query);
 
-/* The paper's cluster has its new size by the next query. Ours takes a while, and to react to the
- * queries that are late meanwhile would mend one shortage many times. */
-static inline bool query_awaits_nodes(const struct query *query, const struct situation *situation)
-{
-    return situation->starting > 0 && query->ratio > 1;
-}
+/* The same, but for a query that is late while nodes are starting. The paper's cluster has its new
+ * size by the next query. Ours takes a while, and to react meanwhile would mend one shortage many
+ * times. */
+bool query_ends_and_counts(const struct query_settings *settings, struct period *period,
+                           const struct situation *situation, struct query *query);
 
 /* The tier whose ratio is closest to 1, where n nodes have `fixed + shared / n`. */
 uint32_t query_closest_tier(const struct tiers *tiers, double fixed, double shared);

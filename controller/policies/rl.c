@@ -70,8 +70,7 @@ static void decide(const void *values, void *state, const struct situation *situ
     const struct settings *settings = values;
     struct memory *memory = state;
     struct query query;
-    if (!query_ends(&settings->query, &memory->period, situation, &query) ||
-        query_awaits_nodes(&query, situation)) {
+    if (!query_ends_and_counts(&settings->query, &memory->period, situation, &query)) {
         return;
     }
     learn(settings, memory, &query);

@@ -144,11 +144,6 @@ static size_t place_of_type(const struct tuning *tuning, const char *name)
     return node_types_find(tuning->types, tuning->type_count, name) % tuning->type_count;
 }
 
-size_t fleet_find_type(const struct fleet *fleet, const char *name)
-{
-    return place_of_type(&fleet->tuning, name);
-}
-
 static void move_to_types(struct fleet *fleet, const struct tuning *tuning)
 {
     const struct node_type *earlier = fleet->tuning.types;

@@ -155,7 +155,6 @@ bool fleet_owns_name(const struct fleet *fleet, enum layer layer, const char *na
 
 /* Takes other settings. Types are matched by name, and one that has gone becomes the first. */
 void fleet_retune(struct fleet *fleet, const struct tuning *tuning);
-size_t fleet_find_type(const struct fleet *fleet, const char *name);
 
 /* These write to the history and to the operator's log. */
 PRINTF_LIKE(4)

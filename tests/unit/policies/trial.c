@@ -144,7 +144,6 @@ uint32_t trial_load(struct trial *trial, double seconds, double arrival_rate)
         trial->backlog += arrivals - served;
         trial->events += arrivals;
         trial->late_events += trial->backlog > capacity ? arrivals : 0;
-        trial->node_s += situation_size(&trial->situation) * SAMPLE_S;
 
         double waiting_s = trial->backlog / fmax(arrival_rate, fmax(capacity, 1));
         struct demand demand = {arrival_rate, trial->backlog, waiting_s};

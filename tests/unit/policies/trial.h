@@ -23,7 +23,6 @@ struct trial {
     uint64_t ready_at[NODE_TYPES_MAX][NODES_MAX];
     double node_rate;
     double backlog;
-    double node_s;
     double events;
     double late_events; /* Those that arrived behind over a second of work. */
 };
