@@ -32,19 +32,20 @@ def calls(verb):
     return [line for line in Path("calls").read_text().splitlines() if line.startswith(verb)]
 
 
+def kill_daemons(folder):
+    for path in folder.iterdir():
+        with contextlib.suppress(ProcessLookupError, ValueError):  # The file is empty if its script was killed.
+            os.kill(int(path.read_text()), signal.SIGKILL)
+
+
 @pytest.fixture
 def daemons(programs, monkeypatch):
-    """The flags that choose that script."""
+    """The flags that choose that script. Its nodes are killed last, however the test or its servers end."""
     Path("nodes").mkdir()
+    programs.callback(kill_daemons, Path("nodes").resolve())
     monkeypatch.setenv("PROGRAM", str(programs.bin / "seulad"))
     monkeypatch.setenv("ORDER", "")
-    yield ["--driver-script", executable("my $driver; it's", DAEMONS), *PROMPT]
-    for process in programs.started:
-        if process.command[0].endswith("seulad") and process.child.returncode is None:
-            assert process.stop() == 0
-    for pid in started().values():
-        with contextlib.suppress(ProcessLookupError):
-            os.kill(pid, signal.SIGKILL)
+    return ["--driver-script", executable("my $driver; it's", DAEMONS), *PROMPT]
 
 
 @pytest.mark.parametrize("has_etcd", [False, True], ids=["alone", "etcd"])
