@@ -1,6 +1,7 @@
 """Run etcd and three nodes on loopback until Ctrl-C, with their data in a folder that is then removed."""
 
 import argparse
+import re
 import time
 from pathlib import Path
 
@@ -28,11 +29,13 @@ def main() -> None:
     arguments, flags = parser.parse_known_args()
     with scratch_programs(arguments.build) as (programs, folder):
         etcd = Etcd(programs, folder).start()
-        nodes = [start_node(etcd, folder / f"node-{n}", *flags, port=arguments.port + 10 * n) for n in range(3)]
+        nodes = [start_node(etcd, folder / f"node-{n}", "--http", "127.0.0.1:0", *flags, port=arguments.port + 10 * n)
+                 for n in range(3)]
         wait_for_mesh(nodes)
         print(f"etcd  {etcd.urls[0]}")
         for node in nodes:
-            print(f"node  {node.address}  process {node.process.child.pid}")
+            urls = re.findall(r"serving HTTP at ([^\s\"]+)", node.process.messages)
+            print(f"node  {node.address}  process {node.process.child.pid}", *(f" dashboard {url}/" for url in urls))
         print(f"""
 In another terminal:
 

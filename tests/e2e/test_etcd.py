@@ -204,6 +204,8 @@ def test_dev_cluster_runs_three_nodes_until_it_is_interrupted(programs, build):
         script.wait_until(lambda: b"Ctrl-C" in script.stdout, "its instructions")
         addresses, ids = zip(*re.findall(r"node +(\S+) +process (\d+)", script.stdout.decode()))
         assert programs.seula("--server", addresses[0], "status").finish().stdout.count(b"serving") == 3
+        [_, _, dashboard] = re.findall(r"dashboard (\S+)", script.stdout.decode())
+        assert b"<title>" in programs.start(["curl", "-sf", "--noproxy", "*", dashboard]).finish().stdout
     finally:
         script.stop(signal.SIGINT)
     assert not any(Path("/proc", process).exists() for process in ids)
