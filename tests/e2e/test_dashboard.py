@@ -249,6 +249,10 @@ def test_a_flood_is_sampled_and_a_deleted_stream_is_not_made_again(server, visit
     page.wait_for("#subscribers", "there is no stream")
     assert ask(server, "status")["streams"] == []
 
+    page.run("location.hash = '#streams/other'")
+    page.wait_for("#cubes-problem", "there is no stream 'other'")
+    assert page.value("#axis-x") == ""
+
 
 def test_the_policy_is_changed_live_and_polling_spares_what_is_typed(server, visit):
     page = visit(server, "policy")

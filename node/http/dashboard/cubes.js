@@ -141,6 +141,7 @@ export function followCubes(stream, signal) {
   const redraw = () => info && showCubes(info, weigh(rounds.at(-1), rounds[0]), chooseAxes(info, chosen), events);
   const fail = (error) => error.code && show(byId("cubes-problem"), error.message);
   for (const id of ["cube-map", "cube-notes", "cubes", "cubes-problem"]) show(byId(id));
+  for (const select of selects) show(select);
 
   const followEvents = restartable(signal, (inner) => {
     events = [];
