@@ -97,8 +97,9 @@ SEULA_API const char *seula_error_message(const seula_error *error);
  *   matchers           How many matchers the cluster has, or the stream is spread over; or auto
  *   sequencers         The same, of sequencers
  *   tuning             NAME=VALUE pairs of scaling's settings, with spaces between them
- *   since              stream-info lists only attributes seen from this position on
- *   name               The subscriber that is meant
+ *   since              stream-info lists only attributes seen from this position on, and
+ *                      scaling-timeline begins at this Unix time in milliseconds
+ *   name               The subscriber that is meant, or for subscriber-lag a part of its name
  */
 
 SEULA_API seula_status seula_options_new(seula_options **options);
@@ -118,13 +119,16 @@ SEULA_API seula_status seula_connect(const char *servers, const seula_options *o
 /* Also closes the client's publishers and subscribers that are still open. */
 SEULA_API void seula_close(seula_client *client);
 
-/* Administration. `command` is "status" or "stream-list", with a NULL `name`; or, with a stream's
- * name, "stream-create", "stream-set", "stream-info", "stream-delete", "subscriber-list",
- * "subscriber-info" or "subscriber-delete"; or "node-drain", with a node's id or address; or, with
- * a NULL `name`, "scaling", "scaling-history", "scaling-reset", or "scaling-set" with one of the
- * options matchers, sequencers and tuning. `*json` takes the answer, to be freed with free();
- * `json` may be NULL. A request whose connection breaks is not tried again, except in a cluster if
- * it only reads. */
+/* Administration. `*json` takes the answer, to be freed with free(); `json` may be NULL. That of
+ * "metrics" is in Prometheus's text format. A request whose connection breaks is not tried again,
+ * except in a cluster if it only reads. docs/library.md describes each `command`:
+ *
+ * - With a NULL `name`: "status", "stream-list", "metrics", "scaling", "scaling-history",
+ *   "scaling-timeline", "scaling-reset", or "scaling-set" with one of the options matchers,
+ *   sequencers and tuning.
+ * - With a stream's name: "stream-create", "stream-set", "stream-info", "stream-delete",
+ *   "subscriber-list", "subscriber-lag", "subscriber-info" or "subscriber-delete".
+ * - With a node's id or address: "node-drain". */
 SEULA_API seula_status seula_request(seula_client *client, const char *command, const char *name,
                                      const seula_options *options, char **json, seula_error *error);
 
