@@ -2,6 +2,8 @@
 
 #include <ctype.h>
 
+#include "proto/base/units.h"
+
 #define AT(member) offsetof(struct settings, member)
 #define TIB ((uint64_t)1 << 40)
 
