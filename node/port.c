@@ -187,7 +187,7 @@ static struct slice join_parts(struct port *port, zmq_msg_t *part)
         buffer_append(&joined, bytes_of(zmq_msg_data(part), zmq_msg_size(part)));
     } while (zmq_msg_more(part) && receive_part(port, part));
     struct slice whole;
-    MUST(!joined.failed && slice_adopt(&whole, buffer_bytes(&joined), free, joined.data));
+    MUST(slice_from_buffer(&whole, &joined));
     return whole;
 }
 

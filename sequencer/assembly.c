@@ -72,20 +72,21 @@ static void read_next(struct source *source)
     }
 }
 
-static void deal(struct feed *feed, struct run_entry entry, uint64_t end)
+/* Uses up the entry's groups. */
+static void deal(struct feed *feed, struct run_entry *entry, uint64_t end)
 {
-    struct bytes groups = entry.groups;
+    struct bytes groups = entry->groups;
     uint64_t matches = 0;
     for (struct run_group group; run_read_group(&groups, &group);) {
         struct unit *unit = map_get(&feed->units, group.subscriber);
         if (unit != NULL) {
-            entry.groups = group.encoded;
-            unit_queue(unit, &entry, end);
+            entry->groups = group.encoded;
+            unit_queue(unit, entry, end);
             matches++;
         }
     }
     feed->score.counts[SCORE_MATCHED] += matches;
-    feed->score.counts[SCORE_MATCHED_BYTES] += matches * entry.event.size;
+    feed->score.counts[SCORE_MATCHED_BYTES] += matches * entry->event.size;
 }
 
 static struct source *find_lowest(const struct feed *feed, uint64_t end)
@@ -117,7 +118,7 @@ static void merge(struct feed *feed)
     }
     for (; source != NULL && dealt < allowance; source = find_lowest(feed, end)) {
         if (source->entry.position >= feed->next) {
-            deal(feed, source->entry, end);
+            deal(feed, &source->entry, end);
             dealt++;
         }
         read_next(source);

@@ -19,12 +19,8 @@ static void seal(struct queue *queue)
 {
     struct buffer *out = &queue->open.out;
     struct queued_run sealed = {.count = queue->open.count, .end = queue->open.end};
-    if (out->capacity <= KEPT_BYTES) {
-        MUST(slice_copy(&sealed.run, buffer_bytes(out)));
-    } else {
-        MUST(slice_adopt(&sealed.run, buffer_bytes(out), free, out->data));
-        *out = (struct buffer){0};
-    }
+    MUST(out->capacity <= KEPT_BYTES ? slice_copy(&sealed.run, buffer_bytes(out))
+                                     : slice_from_buffer(&sealed.run, out));
     MUST(FIFO_PUSH(&queue->full, sealed));
     queue->full_bytes += sealed.run.bytes.size;
     queue->likely_bytes = MIN(sealed.run.bytes.size, DELIVERY_BYTES);

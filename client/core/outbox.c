@@ -75,9 +75,9 @@ static bool send_batch(struct outbox *outbox)
         return false;
     }
     struct sealed_batch *sealed = sealed_at(outbox, outbox->sealed_sequence + 1);
-    buffer_clear(&outbox->encoded);
-    batch_writer_take(&outbox->batch, &outbox->encoded);
-    if (outbox->encoded.failed || !slice_copy(&sealed->encoded, buffer_bytes(&outbox->encoded))) {
+    struct buffer encoded = {0};
+    batch_writer_take(&outbox->batch, &encoded);
+    if (!slice_from_buffer(&sealed->encoded, &encoded)) {
         fail(outbox, &(struct error){STATUS_NO_MEMORY, "out of memory"});
         return false;
     }
@@ -178,7 +178,6 @@ void outbox_release(struct outbox *outbox)
         slice_release(&outbox->sealed[i].encoded);
     }
     batch_writer_release(&outbox->batch);
-    buffer_release(&outbox->encoded);
 }
 
 enum status outbox_add(struct outbox *outbox, const struct event *event, struct error *error)

@@ -33,7 +33,6 @@ struct outbox {
     uint64_t id;
 
     struct batch_writer batch;
-    struct buffer encoded;
     struct sealed_batch sealed[BATCHES_IN_FLIGHT_MAX]; /* By sequence. */
     uint64_t sealed_sequence;
     uint64_t sent_sequence;

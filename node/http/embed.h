@@ -7,8 +7,8 @@
 #include "proto/base/bytes.h"
 
 #define EMBED(name, file)                                                                          \
-    __asm__(".pushsection .rodata\n" #name "_start: .incbin \"" ASSET_FOLDER file "\"\n" #name     \
-            "_end: .popsection");                                                                  \
+    __asm__(".pushsection .rodata\n.globl " #name "_start, " #name "_end\n" #name                  \
+            "_start: .incbin \"" ASSET_FOLDER file "\"\n" #name "_end: .popsection");              \
     extern __attribute__((visibility("hidden"))) const char name##_start[], name##_end[]
 
 #define EMBEDDED(name) bytes_of(name##_start, (uintptr_t)name##_end - (uintptr_t)name##_start)

@@ -46,6 +46,14 @@ bool slice_adopt(struct slice *slice, struct bytes bytes, void (*release)(void *
     return true;
 }
 
+bool slice_from_buffer(struct slice *slice, struct buffer *buffer)
+{
+    bool is_moved = !buffer->failed && slice_adopt(slice, buffer_bytes(buffer), free, buffer->data);
+    buffer->data = is_moved ? NULL : buffer->data;
+    buffer_release(buffer);
+    return is_moved;
+}
+
 struct slice slice_share(struct slice slice, struct bytes part)
 {
     if (slice.blob != NULL) {

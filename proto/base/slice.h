@@ -2,8 +2,7 @@
  * This is how cores in one process pass windows by pointer. A zeroed struct is an empty slice. */
 #pragma once
 
-#include "proto/base/bytes.h"
-#include "proto/base/status.h"
+#include "proto/base/buffer.h"
 
 struct slice {
     struct bytes bytes;
@@ -21,6 +20,10 @@ MUST_USE bool slice_copy(struct slice *slice, struct bytes bytes);
  * memory, and the owner is then still the caller's. */
 MUST_USE bool slice_adopt(struct slice *slice, struct bytes bytes, void (*release)(void *owner),
                           void *owner);
+
+/* Moves a buffer's memory to a slice, and leaves the buffer empty. False when out of memory, now or
+ * while the buffer was written. */
+MUST_USE bool slice_from_buffer(struct slice *slice, struct buffer *buffer);
 
 /* A new reference to `part`, which lies in the same memory as `slice`. */
 struct slice slice_share(struct slice slice, struct bytes part);
