@@ -32,9 +32,10 @@ static struct bytes written_name(const struct csv_table *table, const struct csv
 static uint32_t add_free_name(struct interner *names, struct bytes stem, size_t *suffix)
 {
     struct buffer name = {0};
+    buffer_append(&name, stem);
+    size_t stem_size = name.size;
     do {
-        buffer_clear(&name);
-        buffer_append(&name, stem);
+        name.size = stem_size;
         buffer_print(&name, "_%zu", (*suffix)++);
     } while (!name.failed && interner_find(names, buffer_bytes(&name)) != INTERNER_NONE);
     uint32_t number = name.failed ? INTERNER_NONE : interner_add(names, buffer_bytes(&name));
