@@ -5,6 +5,7 @@ string(COMPARE NOTEQUAL "${PROJECT_SOURCE_DIR}" "${CMAKE_SOURCE_DIR}" is_subproj
 option(SEULA_LIBRARY_ONLY "Build libseula alone, which needs fewer libraries" ${is_subproject})
 option(SEULA_TESTS "Build the tests (needs cmocka)" OFF)
 option(SEULA_FUZZ "Build the libFuzzer targets (needs clang)" OFF)
+option(SEULA_LIBNATS "Let seula-bench drive NATS through its own library too (needs libnats)" OFF)
 option(SEULA_WERROR "Treat warnings as errors" OFF)
 set(SEULA_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 

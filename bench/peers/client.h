@@ -20,6 +20,7 @@ struct channel {
     uint16_t port;
     const struct site *site;
     size_t payload_bytes;
+    uint64_t window;
     bool has_bands;     /* Filters are turned into topics. */
     struct names names; /* Of the events' attributes. */
 };

@@ -13,7 +13,7 @@ struct contender {
 
     /* The site is to be stopped whatever the result. */
     enum status (*start)(struct site *site, struct error *error);
-    /* As load_run, on a new stream or topic. */
+    /* As load_run, on a new stream or topic. NULL if this build leaves the contender out. */
     enum status (*run)(struct site *site, const struct plan *plan, const struct oracle *oracle,
                        struct result *result, struct error *error);
     /* Leaves one more stream, which holds one event. */
@@ -23,6 +23,6 @@ struct contender {
 
 extern const struct contender seula_contender, curve_contender, nats_contender, jetstream_contender,
     mosquitto_contender, redis_contender, redis_streams_contender, activemq_contender,
-    activemq_or_contender;
+    activemq_or_contender, nats_libnats_contender, jetstream_libnats_contender;
 
 extern const struct program etcd_program;

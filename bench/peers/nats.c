@@ -1,9 +1,10 @@
 /* NATS, with and without JetStream. */
+#include "bench/peers/nats.h"
+
 #include <jansson.h>
 
 #include "bench/caller.h"
 #include "bench/peers/contender.h"
-#include "bench/peers/protocol.h"
 #include "proto/base/must.h"
 
 /* The subjects of replies. No event has either. */
@@ -22,7 +23,7 @@ static enum status start_one(struct site *site, size_t number, const uint16_t *r
                              struct error *error)
 {
     /* No subscriber is cut off as slow. The cache holds 1,024 subjects, so among many more it only
-     * costs time. JetStream has few. */
+     * costs time. JetStream is no faster without it. */
     struct buffer text = {0};
     buffer_print(&text,
                  "listen: 127.0.0.1:%u\nserver_name: n%zu\nmax_pending: 1GB\n"
@@ -47,7 +48,7 @@ static enum status start_one(struct site *site, size_t number, const uint16_t *r
     return status;
 }
 
-static enum status start(struct site *site, struct error *error)
+enum status nats_start(struct site *site, struct error *error)
 {
     uint16_t ports[2 * COPIES_MAX];
     scratch_find_ports(ports, COUNT_OF(ports));
@@ -161,7 +162,7 @@ static enum status call(struct client *client, const char *verb, const char *suf
     return status;
 }
 
-static enum status open_stream_publisher(struct client *client, struct error *error)
+enum status nats_open_stream_client(struct client *client, struct error *error)
 {
     enum status status = open_client(client, error);
     add_subject(client, ACK);
@@ -170,7 +171,7 @@ static enum status open_stream_publisher(struct client *client, struct error *er
 
 /* A new cluster refuses or ignores this until it has a leader that knows every server. Afterwards
  * clients connect to the stream's own leader, which saves them a hop. */
-static enum status make_stream(struct client *client, struct error *error)
+enum status nats_make_stream(struct client *client, struct error *error)
 {
     struct channel *channel = client->channel;
     bool is_cluster = channel->site->replicas > 1;
@@ -189,57 +190,70 @@ static enum status make_stream(struct client *client, struct error *error)
     }
 }
 
-static enum status remove_stream(struct client *client, struct error *error)
+enum status nats_remove_stream(struct client *client, struct error *error)
 {
     return call(client, "STREAM.DELETE", "", NULL, CLIENT_PATIENCE_MS, NULL, error);
 }
 
-/* The cheapest kind of consumer: pushed, never acknowledged, and with its state in one server's
- * memory. That server is picked at random, so we ask until it is the stream's leader. */
-static enum status add_consumer(struct client *client, const struct subscription *subscription,
+/* A consumer's server is picked at random, so we ask until it is the stream's leader. */
+enum status nats_place_consumer(struct client *client, size_t number, struct topic *name,
                                 struct error *error)
 {
     const struct channel *channel = client->channel;
     enum status status = open_client(client, error);
-    for (size_t i = 0; status == STATUS_OK; i++) {
-        char suffix[2 * sizeof channel->name];
-        snprintf(suffix, sizeof suffix, ".%s-%zu-%zu", channel->name.text, subscription->number, i);
-        add_subject(client, suffix + 1);
+    for (int i = 0; status == STATUS_OK && i < PLACEMENT_TRIES; i++) {
+        char suffix[1 + sizeof name->text];
+        snprintf(name->text, sizeof name->text, "c%zu-%d-%.16s", number, i, channel->name.text);
+        snprintf(suffix, sizeof suffix, ".%s", name->text);
         json_t *request = json_pack("{ss s{ss ss ss sb si}}", "stream_name", channel->name.text,
-                                    "config", "name", suffix + 1, "deliver_subject", suffix + 1,
+                                    "config", "name", name->text, "deliver_subject", name->text,
                                     "ack_policy", "none", "mem_storage", true, "num_replicas", 1);
         uint16_t port = channel->port;
         status = call(client, "CONSUMER.CREATE", suffix, request, CLIENT_PATIENCE_MS, &port, error);
-        if (status != STATUS_OK || port == channel->port || i == PLACEMENT_TRIES) {
-            break;
+        if (status != STATUS_OK || port == channel->port) {
+            return status;
         }
         status = call(client, "CONSUMER.DELETE", suffix, NULL, CLIENT_PATIENCE_MS, NULL, error);
     }
-    return status;
+    return status == STATUS_OK
+               ? FAIL(error, STATUS_UNAVAILABLE, "no consumer was put on the stream's leader")
+               : status;
 }
 
-static const struct program program = {"nats-server", "nats-server --version", "nats-server: v"};
+static enum status add_consumer(struct client *client, const struct subscription *subscription,
+                                struct error *error)
+{
+    struct topic name;
+    enum status status = nats_place_consumer(client, subscription->number, &name, error);
+    if (status != STATUS_OK) {
+        return status;
+    }
+    add_subject(client, name.text);
+    return settle(client, error);
+}
+
+const struct program nats_program = {"nats-server", "nats-server --version", "nats-server: v"};
 
 const struct contender nats_contender = {
     .name = "nats",
-    .program = &program,
+    .program = &nats_program,
     .setup = "Core NATS, with 1 GB pending for each client, no subject cache, and GOGC=800",
-    .acknowledgement = "There is none, and a subscriber that is away or too slow loses events",
-    .start = start,
+    .acknowledgement = NATS_ACKNOWLEDGEMENT,
+    .start = nats_start,
     .run = protocol_run,
     .protocol = &(const struct protocol){open_client, subscribe, encode, .settle = settle},
 };
 
 const struct contender jetstream_contender = {
     .name = "jetstream",
-    .program = &program,
+    .program = &nats_program,
     .setup = "NATS with file storage, asynchronous publishes, and a push consumer that "
              "acknowledges nothing; both clients and the consumer are on the stream's leader",
-    .acknowledgement = "Written, by two replicas if there are three, but not synced",
-    .start = start,
+    .acknowledgement = JETSTREAM_ACKNOWLEDGEMENT,
+    .start = nats_start,
     .run = protocol_run,
     .add_stream = protocol_add_stream,
-    .protocol =
-        &(const struct protocol){open_stream_publisher, add_consumer, encode,
-                                 .make_stream = make_stream, .remove_stream = remove_stream},
+    .protocol = &(const struct protocol){nats_open_stream_client, add_consumer, encode,
+                                         .make_stream = nats_make_stream,
+                                         .remove_stream = nats_remove_stream},
 };

@@ -29,6 +29,12 @@ static bool enrol(json_t *report, const struct contender *contender)
     if (json_object_get(systems, contender->name) != NULL) {
         return true;
     }
+    if (contender->run == NULL) {
+        json_object_set_new(json_object_get(report, "skipped"), contender->name,
+                            json_string("it needs a build with -DSEULA_LIBNATS=ON and Debian's "
+                                        "libnats-dev, which ./dev bench makes"));
+        return false;
+    }
     json_t *version = contender->program != NULL
                           ? require(report, contender->name, contender->program)
                           : json_string(SEULA_BUILD_VERSION);

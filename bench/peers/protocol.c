@@ -78,13 +78,14 @@ static enum status make_stream(struct client *keeper, struct error *error)
     return status == STATUS_OK ? protocol->make_stream(keeper, error) : status;
 }
 
-static enum status open_session(void *settings, const struct plan *plan, void **opened,
-                                struct error *error)
+enum status protocol_open(void *settings, const struct plan *plan, void **opened,
+                          struct error *error)
 {
     struct session *session = must_allocate(sizeof *session);
     session->channel = next_channel(settings, plan->payload_bytes);
     session->channel.has_bands =
         plan->workload->filters.count > 0 && !protocol_of(&session->channel)->has_selectors;
+    session->channel.window = plan->window;
     session->keeper.channel = &session->channel;
     enum status status = protocol_of(&session->channel)->make_stream != NULL
                              ? make_stream(&session->keeper, error)
@@ -99,7 +100,7 @@ static enum status open_session(void *settings, const struct plan *plan, void **
     return STATUS_OK;
 }
 
-static void close_session(void *opened)
+void protocol_close(void *opened)
 {
     struct session *session = opened;
     if (protocol_of(&session->channel)->remove_stream != NULL) {
@@ -113,10 +114,26 @@ static void close_session(void *opened)
     free(session);
 }
 
-static enum status measure(void *opened, struct usage *usage, struct error *error)
+enum status protocol_usage(void *opened, struct usage *usage, struct error *error)
 {
     const struct session *session = opened;
     return site_usage(session->channel.site, usage, error);
+}
+
+struct channel *protocol_channel(void *opened)
+{
+    return &((struct session *)opened)->channel;
+}
+
+uint8_t *protocol_append(const void *opened, size_t event, struct bytes payload, struct buffer *out)
+{
+    const struct session *session = opened;
+    struct form form = session->forms.items[event];
+    uint8_t *to = must_have(buffer_reserve(out, form.end - form.start));
+    memcpy(to, session->encoded.data + form.start, form.end - form.start);
+    memcpy(to + (form.payload - form.start), payload.data, payload.size);
+    out->size += form.end - form.start;
+    return to;
 }
 
 /* Of a subscriber, or of a publisher, which begins with one. */
@@ -175,14 +192,10 @@ static enum status publish(void *opened, size_t event, struct bytes payload, str
 {
     struct publisher *publisher = opened;
     struct client *client = &publisher->client;
-    struct form form = publisher->session->forms.items[event];
-    uint8_t *to = must_have(buffer_reserve(&client->out, form.end - form.start));
-    memcpy(to, publisher->session->encoded.data + form.start, form.end - form.start);
-    memcpy(to + (form.payload - form.start), payload.data, payload.size);
+    uint8_t *to = protocol_append(publisher->session, event, payload, &client->out);
     if (protocol_of(client->channel)->number != NULL) {
         protocol_of(client->channel)->number(client, to);
     }
-    client->out.size += form.end - form.start;
     publisher->sent++;
     return client->out.size < BATCH_BYTES ? STATUS_OK : push(publisher, error);
 }
@@ -212,9 +225,9 @@ enum status protocol_run(struct site *site, const struct plan *plan, const struc
                          struct result *result, struct error *error)
 {
     struct system system = {
-        .open = open_session,
-        .close = close_session,
-        .usage = measure,
+        .open = protocol_open,
+        .close = protocol_close,
+        .usage = protocol_usage,
         .subscribe = subscribe,
         .receive = receive,
         .unsubscribe = free_client,

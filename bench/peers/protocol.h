@@ -44,3 +44,15 @@ MUST_USE enum status protocol_run(struct site *site, const struct plan *plan,
                                   const struct oracle *oracle, struct result *result,
                                   struct error *error);
 MUST_USE enum status protocol_add_stream(struct site *site, struct error *error);
+
+/* For a contender with clients of its own, whose protocol only encodes events and keeps streams:
+ * a system's `open`, `close` and `usage`, and what the session holds. The settings are a site. */
+MUST_USE enum status protocol_open(void *settings, const struct plan *plan, void **opened,
+                                   struct error *error);
+void protocol_close(void *opened);
+MUST_USE enum status protocol_usage(void *opened, struct usage *usage, struct error *error);
+struct channel *protocol_channel(void *opened);
+
+/* Appends the workload's event as it was encoded, with this payload. Returns where it begins. */
+uint8_t *protocol_append(const void *opened, size_t event, struct bytes payload,
+                         struct buffer *out);

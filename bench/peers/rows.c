@@ -1,14 +1,26 @@
 #include "bench/peers/rows.h"
 
-#define TOPICS &seula_contender, &nats_contender, &mosquitto_contender, &redis_contender
-#define STREAMS &seula_contender, &jetstream_contender, &redis_streams_contender
+#ifndef SEULA_LIBNATS
+const struct contender nats_libnats_contender = {.name = "nats-libnats"};
+const struct contender jetstream_libnats_contender = {.name = "jetstream-libnats"};
+#endif
+
+#define NATS &nats_contender, &nats_libnats_contender
+#define JETSTREAM &jetstream_contender, &jetstream_libnats_contender
+#define TOPICS &seula_contender, NATS, &mosquitto_contender, &redis_contender
+#define STREAMS &seula_contender, JETSTREAM, &redis_streams_contender
 #define SELECTORS &seula_contender, &activemq_contender, &activemq_or_contender
 
-const struct contender *const contenders[] = {&seula_contender,         &curve_contender,
-                                              &nats_contender,          &jetstream_contender,
-                                              &mosquitto_contender,     &redis_contender,
-                                              &redis_streams_contender, &activemq_contender,
-                                              &activemq_or_contender,   NULL};
+const struct contender *const contenders[] = {&seula_contender,
+                                              &curve_contender,
+                                              NATS,
+                                              JETSTREAM,
+                                              &mosquitto_contender,
+                                              &redis_contender,
+                                              &redis_streams_contender,
+                                              &activemq_contender,
+                                              &activemq_or_contender,
+                                              NULL};
 
 /* clang-format off */
 const struct row rows[] = {
@@ -26,7 +38,8 @@ const struct row rows[] = {
      AIM_LATENCY, .subscribers = 1, .rate = 10000},
     {"latency-stored", "10,000 events a second, stored, 1 replica", {STREAMS},
      AIM_LATENCY, .replicas = 1, .subscribers = 1, .rate = 10000},
-    {"idle", "No client, one stored event in each stream", {STREAMS},
+    {"idle", "No client, one stored event in each stream",
+     {&seula_contender, &jetstream_contender, &redis_streams_contender},
      AIM_REST, .replicas = 1, .streams = 1000},
     {"curve", "As one-to-one, with and without encryption", {&seula_contender, &curve_contender},
      AIM_RATE, .subscribers = 1},

@@ -4,7 +4,7 @@
 #include "bench/peers/contender.h"
 
 enum {
-    ROW_CONTENDERS_MAX = 5
+    ROW_CONTENDERS_MAX = 6
 };
 
 struct row {

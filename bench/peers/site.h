@@ -26,6 +26,7 @@ struct site {
     size_t server_count;
     uint16_t ports[COPIES_MAX];
     uint64_t streams; /* How many have been named. */
+    void *context;    /* The contender's own, during a run. */
 };
 
 /* For a server's working folder. A list of them ends with one that has no name. */

@@ -38,7 +38,7 @@ static void print_measure(const json_t *measure)
     json_object_foreach(json_object_get(measure, "systems"), name, system)
     {
         const json_t *lead = json_object_get(system, "lead");
-        printf("    %-14s %7s  %-*s", name, short_number(number_at(system, "median")).text,
+        printf("    %-17s %7s  %-*s", name, short_number(number_at(system, "median")).text,
                lead != NULL ? 20 : 0, span_of(system).text);
         if (lead != NULL) {
             printf("lead %6sx  %s", short_number(number_at(lead, "median")).text,

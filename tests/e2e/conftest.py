@@ -16,6 +16,7 @@ def pytest_addoption(parser):
     parser.addoption("--trial-seed", type=int, default=1, help="chooses the faults of test_history.py")
     parser.addoption("--trial-seconds", type=float, default=15, help="how long test_history.py does harm")
     parser.addoption("--all-shapes", action="store_true", help="run every load of test_scaling.py")
+    parser.addoption("--activemq", action="store_true", help="run the ActiveMQ case of test_peers.py")
 
 
 @pytest.fixture

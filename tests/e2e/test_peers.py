@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import signal
 import statistics
 from pathlib import Path
@@ -56,7 +55,7 @@ def test_every_light_peer_does_its_work(programs, scratch):
     rows = {"one-to-ten": TOPICS, "replicated": STREAMS, "ticker": TOPICS, "latency-stored": STREAMS, "idle": STREAMS,
             "curve": {"seula", "seula-curve"}}
     table = peers(programs, scratch, *BRIEF, "--rows", ",".join(rows), "--filters", 3000, "--streams", 5,
-                  "--out", "out").finish().stdout.decode()
+                  "--systems", ",".join(set().union(*rows.values())), "--out", "out").finish().stdout.decode()
     report = json.loads(Path("out/report.json").read_text())
     assert systems_by_row(report) == rows
     assert all(system["version"][0].isdigit() for system in report["systems"].values())
@@ -81,6 +80,18 @@ def test_leads_are_taken_within_rounds_and_a_missing_peer_is_named(programs, scr
         assert [ours["low"], ours["median"], ours["high"]] == sorted(ours["runs"])
 
 
+def test_libnats_does_its_work_or_is_named_as_missing(programs, scratch, build):
+    rows = {"one-to-ten": {"nats-libnats"}, "replicated": {"jetstream-libnats"}, "ticker": {"nats-libnats"},
+            "latency-stored": {"jetstream-libnats"}}
+    is_built = "SEULA_LIBNATS:BOOL=ON" in (build / "CMakeCache.txt").read_text()
+    process = peers(programs, scratch, *BRIEF, "--rows", ",".join(rows), "--filters", 3000, "--json",
+                    "--systems", "nats-libnats,jetstream-libnats").finish(0 if is_built else 1)
+    report = json.loads(process.stdout)
+    assert systems_by_row(report) == (rows if is_built else {})
+    named = {name for name, cause in report["skipped"].items() if "SEULA_LIBNATS" in cause}
+    assert named == (set() if is_built else {"nats-libnats", "jetstream-libnats"})
+
+
 def start_long_run(programs, scratch, systems):
     process = peers(programs, scratch, "--systems", ",".join(systems), "--rows", "latency", "--duration", "1h")
     wait_for(lambda: len(servers := servers_in(scratch)) == len(systems) and all(map(listening_hosts, servers)))
@@ -101,8 +112,9 @@ def test_a_server_that_dies_gets_no_figure(programs, scratch):
     assert "FAILED redis: " in table and "Latency p50" not in table
 
 
-@pytest.mark.skipif(not shutil.which("activemq"), reason="ActiveMQ is not installed")
-def test_activemq_delivers_what_its_selectors_match(programs, scratch):
+def test_activemq_delivers_what_its_selectors_match(programs, scratch, pytestconfig):
+    if not pytestconfig.getoption("--activemq"):
+        pytest.skip("it is slow and needs ActiveMQ, so it runs only with --activemq")
     process = peers(programs, scratch, "--runs", 1, "--duration", "1s", "--window", 100, "--java-warm-up", 0,
                     "--rows", "ranges", "--systems", "activemq", "--filters", 1000, "--json").finish()
     assert systems_by_row(json.loads(process.stdout)) == {"ranges": {"activemq"}}
