@@ -6,10 +6,13 @@ enum {
     INTERVALS_FITTED = 4, /* Of one clip. */
     ENDS_MAX = 2 * INTERVALS_FITTED * SAMPLE_RECORDS_MAX,
     ROWS_MIN = 16,
+    /* So many whole keys too many may share the top row. Strings that were named last are there. */
+    KEYS_SHARING_MAX = 8,
     ZOOMS_MAX = 3,
     /* A column is for at least this many records, and at least one in this many. */
     USERS_MIN = 5,
     USERS_SHARE_MIN = 24,
+    DOUBTERS_SHARE_MIN = 16, /* Likewise for its sure planes. */
 };
 
 /* How many rows the usual test should span. It passes about one row more than it should. */
@@ -204,7 +207,8 @@ static struct fit column_fit(const struct group *group)
         best.column = row_by_row(group->dimension, SCALE_STEPS, ends.range);
         return best;
     }
-    if (span == 0 || (is_whole && span + 4 <= COLUMN_ROWS_MAX)) {
+    if (span == 0 || (is_whole && span + 4 <= COLUMN_ROWS_MAX + KEYS_SHARING_MAX)) {
+        ends.range.high = MIN(ends.range.high, ends.range.low + (COLUMN_ROWS_MAX - 4));
         best.column = row_by_row(group->dimension, SCALE_LINEAR, ends.range);
         return best;
     }
@@ -283,7 +287,7 @@ void layout_fit(struct layout *layout, const struct sample *sample, const struct
     layout->has_guards = 4 * forecast.strays > tried;
     for (size_t i = 0; i < layout->column_count; i++) {
         struct column *column = &layout->columns[i];
-        column->has_sure = layout->settles && forecast.doubts[i] > 0;
+        column->has_sure = layout->settles && forecast.doubts[i] * DOUBTERS_SHARE_MIN > tried;
         /* In a leaf that settles, verifying the rows in doubt is most of the work. */
         if (column->has_sure && isfinite(fits[i].collisions)) {
             stretch(column, fits[i].range, MIN(2 * (column->absent_row + 1U), COLUMN_ROWS_MAX));
