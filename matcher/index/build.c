@@ -8,7 +8,6 @@
 
 #include "matcher/index/planner.h"
 #include "matcher/index/scratch.h"
-#include "proto/base/map.h"
 
 enum {
     SPARE_ENTRIES_MIN = 24,
@@ -44,7 +43,7 @@ struct build {
     size_t at;   /* How far the stage has come, in the records or the lots. */
     size_t kept; /* Of the records dealt so far, those that stay. */
     ARRAY(struct lot) lots;
-    struct map lot_numbers;     /* By cell, and from 1. */
+    struct table lot_numbers;   /* By cell, and from 1. Among the tree's bodies. */
     ARRAY(struct leaf *) ruins; /* Nodes that are still to be dismantled. */
 };
 
@@ -76,7 +75,6 @@ static void free_one(struct build *build)
     ARRAY_RELEASE(&build->lots);
     ARRAY_RELEASE(&build->records);
     ARRAY_RELEASE(&build->ruins);
-    map_release(&build->lot_numbers);
     free(build);
 }
 
@@ -158,13 +156,13 @@ static size_t choose(struct build *build, struct tree *tree)
     return 1 + SAMPLE_EFFORT * tree->sample.count;
 }
 
-static record_list *lot_for(struct build *build, int64_t cell)
+static record_list *lot_for(struct build *build, struct tree *tree, int64_t cell)
 {
-    uintptr_t number = (uintptr_t)map_get(&build->lot_numbers, (uint64_t)cell);
+    uintptr_t number = (uintptr_t)table_get(&build->lot_numbers, (uint64_t)cell);
     if (number == 0) {
         MUST(ARRAY_PUSH(&build->lots, (struct lot){.cell = cell}));
         number = build->lots.count;
-        MUST(map_put(&build->lot_numbers, (uint64_t)cell, (void *)number));
+        table_set(&build->lot_numbers, &tree->bodies, (uint64_t)cell, (void *)number);
     }
     return &build->lots.items[number - 1].records;
 }
@@ -185,15 +183,14 @@ static size_t deal(struct build *build, struct tree *tree)
             continue;
         }
         for (int64_t cell; placement_next(&placement, &cell); effort++) {
-            record_list *lot = lot_for(build, cell);
+            record_list *lot = lot_for(build, tree, cell);
             MUST(ARRAY_PUSH(lot, record));
         }
     }
     if (build->at == count) {
         directory->record_count += (uint32_t)(count - build->kept);
         build->records.count = build->kept;
-        map_release(&build->lot_numbers);
-        table_reserve(&directory->cells, &tree->heap, build->lots.count);
+        table_release(&build->lot_numbers, &tree->bodies);
         begin(build, descend);
     }
     return effort;
@@ -226,14 +223,15 @@ static size_t descend(struct build *build, struct tree *tree)
     return 1;
 }
 
-static size_t condemn(struct build *build, struct tree *tree, const struct directory *directory)
+static size_t condemn(struct build *build, struct tree *tree, struct directory *directory)
 {
-    for (uint32_t at = 0; at < directory->cells.slot_count; at++) {
-        struct leaf *leaf = directory->cells.slots[at].value;
-        MUST(leaf == NULL || ARRAY_PUSH(&build->ruins, leaf));
+    size_t effort = directory->cells.count;
+    uint64_t place = 0;
+    for (struct table_slot *slot; (slot = table_next(&directory->cells, &place)) != NULL;) {
+        MUST(ARRAY_PUSH(&build->ruins, slot->value));
     }
-    heap_free(&tree->heap, directory->cells.slots);
-    return directory->cells.count;
+    table_release(&directory->cells, &tree->heap);
+    return effort;
 }
 
 /* Frees a node. It lists and marks each record that is not marked yet, and condemns the cells. */

@@ -8,7 +8,7 @@
 /* Of the node `leaf`, which may be NULL. It takes over the list. */
 struct build *build_new(const struct region *region, struct leaf *leaf, record_list records);
 
-/* Frees an unfinished one, but not the nodes, which are in the tree's heap. Takes NULL. */
+/* Frees an unfinished one, but for what is in the tree's heaps. Takes NULL. */
 void build_free(struct build *build);
 
 /* Call these before the first step. One has the leaf made afresh even if it has room. The other

@@ -144,6 +144,7 @@ static void set_text(struct reading *reading, const struct dimension *dimension,
         text = bytes_after(text, text.size - dimension->parameter);
     }
     uint64_t tag = dictionary_tag(&dimension->texts, text);
+    table = table_part(table, tag);
     struct table_slot *home = table_home(table, tag);
     prefetch(home);
     MUST(ARRAY_PUSH(&reading->extraction->lookups,

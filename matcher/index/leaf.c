@@ -71,7 +71,7 @@ struct leaf *leaf_new(struct heap *heap, struct heap *bodies, const struct layou
 void leaf_free(struct leaf *leaf, struct heap *heap, struct heap *bodies)
 {
     if (places_of(leaf) != NULL) {
-        heap_free(heap, places_of(leaf)->slots);
+        table_release(places_of(leaf), heap);
     }
     heap_free(bodies, leaf->is_apart ? leaf->body : NULL);
     heap_free(heap, leaf);

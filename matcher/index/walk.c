@@ -27,6 +27,7 @@ size_t walk_bytes(const struct walk *walk)
 static inline void start_probe(struct walk *walk, const struct table *cells, int64_t cell,
                                uint32_t event)
 {
+    cells = table_part(cells, (uint64_t)cell);
     struct table_slot *home = table_home(cells, (uint64_t)cell);
     prefetch(home);
     MUST(ARRAY_PUSH(&walk->probes, (struct probe){cells, home, (uint64_t)cell, event}));
@@ -35,11 +36,10 @@ static inline void start_probe(struct walk *walk, const struct table *cells, int
 static void probe_thresholds(struct walk *walk, const struct directory *directory, int64_t own,
                              uint32_t event)
 {
-    for (uint32_t at = 0; at < directory->cells.slot_count; at++) {
-        struct table_slot *slot = &directory->cells.slots[at];
+    uint64_t place = 0;
+    for (struct table_slot *slot; (slot = table_next(&directory->cells, &place)) != NULL;) {
         int64_t cell = (int64_t)slot->key;
-        if (slot->value != NULL &&
-            (directory->cut.kind == CUT_FLOORS ? cell <= own : cell >= own)) {
+        if (directory->cut.kind == CUT_FLOORS ? cell <= own : cell >= own) {
             MUST(ARRAY_PUSH(&walk->probes,
                             (struct probe){&directory->cells, slot, slot->key, event}));
         }

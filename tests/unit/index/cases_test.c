@@ -2,6 +2,7 @@
 #include <jansson.h>
 #include <stdio.h>
 
+#include "matcher/index/table.h"
 #include "tests/unit/index/trial.h"
 
 #define CASES_FILE "../shared/data/selector_cases.jsonl"
@@ -102,6 +103,43 @@ TEST(an_event_finds_its_one_user_among_ten_thousand)
     trial_free(trial);
 }
 
+TEST(a_bulk_load_of_more_names_than_one_table_holds_finds_each)
+{
+    struct trial *trial = trial_new(1);
+    trial->stages = true;
+    for (int user = 0; user < 70000; user++) {
+        buffer_print(&trial->text, "user = 'u%d'", user);
+        trial_insert(trial);
+    }
+    assert_int_equal(trial_check_json(trial, "{\"user\": \"u7\"}"), 1);
+    assert_int_equal(trial_check_json(trial, "{\"user\": \"u69999\"}"), 1);
+    assert_int_equal(trial_check_json(trial, "{\"user\": \"u70000\"}"), 0);
+    trial_free(trial);
+}
+
+TEST(a_table_keeps_its_keys_as_it_splits_and_empties)
+{
+    struct heap heap = {.alignment = 16};
+    struct table table = {.seed = 1};
+    size_t count = 70000;
+    for (size_t key = 0; key < count; key++) {
+        table_set(&table, &heap, key, (void *)(key + 1));
+    }
+    assert_int_equal(table.slot_count, TABLE_IS_SPLIT);
+    size_t sum = 0;
+    uint64_t place = 0;
+    for (const struct table_slot *slot; (slot = table_next(&table, &place)) != NULL;) {
+        sum += (size_t)slot->value;
+    }
+    assert_int_equal(sum, count * (count + 1) / 2);
+    for (size_t key = 0; key < count; key++) {
+        assert_ptr_equal(table_get(&table, key), key + 1);
+        table_set(&table, &heap, key, NULL);
+        assert_null(table_get(&table, key));
+    }
+    assert_int_equal(heap.held_bytes, 0);
+}
+
 TEST(removing_one_of_two_identical_filters_leaves_the_other)
 {
     struct trial *trial = trial_new(1);
@@ -178,6 +216,8 @@ int main(void)
         cmocka_unit_test(every_selector_case_passes_through_the_index),
         cmocka_unit_test(reported_faults_are_absent),
         cmocka_unit_test(an_event_finds_its_one_user_among_ten_thousand),
+        cmocka_unit_test(a_bulk_load_of_more_names_than_one_table_holds_finds_each),
+        cmocka_unit_test(a_table_keeps_its_keys_as_it_splits_and_empties),
         cmocka_unit_test(removing_one_of_two_identical_filters_leaves_the_other),
         cmocka_unit_test(filters_that_name_no_attribute_match_each_event_of_a_batch),
         cmocka_unit_test(a_staged_filter_can_be_removed_and_its_id_used_again),
