@@ -19,14 +19,22 @@ struct column {
     uint8_t has_sure : 1; /* Each row has a second plane, of sure bits. */
 };
 
-/* `measure` is on the column's scale. Each comparison is false for NaN. */
+/* `measure` is on the column's scale. Adding 1.5 * 2^20 leaves a number's whole part in the top
+ * half of its bits, which rise with it. So this needs no conversion, and no branch for an absent
+ * key. */
 static inline unsigned column_row(const struct column *column, double measure)
 {
-    double absent = column->absent_row;
-    double row = (measure - column->origin) * column->rows_per_unit;
-    row = 0 > row ? 0 : row;
-    row = absent - 1 < row ? absent - 1 : row;
-    return (unsigned)(int)(row < absent ? row : absent);
+    enum {
+        ZERO = 0x41380000,
+        INFINITE = 0x7ff00000
+    };
+    double raised = (measure - column->origin) * column->rows_per_unit + 0x1.8p20;
+    int64_t bits;
+    memcpy(&bits, &raised, sizeof bits);
+    int32_t top = (int32_t)(bits >> 32);
+    top = (top & INT32_MAX) > INFINITE ? INT32_MAX : top;
+    int32_t row = MIN(MAX(top, ZERO) - ZERO, column->absent_row - 1);
+    return (unsigned)(row + (top == INT32_MAX));
 }
 
 /* The column for the dimension, or NULL. */

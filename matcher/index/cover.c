@@ -57,26 +57,6 @@ static bool is_everything(const struct cover *cover)
     return cover->count == 1 && cover->conjunctions[0].count == 0;
 }
 
-struct cover cover_of_predicate(struct workshop *workshop, struct predicate predicate)
-{
-    if (predicate_is_empty(&predicate)) {
-        return cover_nothing();
-    }
-    struct {
-        struct conjunction conjunction;
-        struct predicate predicate;
-        struct interval intervals[];
-    } *made = workshop_allocate(workshop, sizeof *made + predicate.count * sizeof(struct interval));
-    for (uint32_t i = 0; i < predicate.count; i++) {
-        made->intervals[i].low = predicate.intervals[i].low;
-        made->intervals[i].high = predicate.intervals[i].high;
-    }
-    made->predicate = predicate;
-    made->predicate.intervals = made->intervals;
-    made->conjunction = (struct conjunction){&made->predicate, 1};
-    return (struct cover){&made->conjunction, 1, 2 + predicate.count, true};
-}
-
 static int compare_dimensions(const void *left_predicate, const void *right_predicate)
 {
     uint32_t left = ((const struct predicate *)left_predicate)->dimension;

@@ -59,8 +59,22 @@ bool workshop_spend(struct workshop *workshop, size_t effort);
 struct cover cover_nothing(void);
 struct cover cover_everything(bool is_exact);
 
-/* It copies the intervals. */
-struct cover cover_of_predicate(struct workshop *workshop, struct predicate predicate);
+/* The predicate is not empty. It copies the intervals. */
+static inline struct cover cover_of_predicate(struct workshop *workshop, struct predicate predicate)
+{
+    struct {
+        struct conjunction conjunction;
+        struct predicate predicate;
+        struct interval intervals[];
+    } *made = workshop_allocate(workshop, sizeof *made + predicate.count * sizeof(struct interval));
+    for (uint32_t i = 0; i < predicate.count; i++) {
+        made->intervals[i] = predicate.intervals[i];
+    }
+    predicate.intervals = made->intervals;
+    made->predicate = predicate;
+    made->conjunction = (struct conjunction){&made->predicate, 1};
+    return (struct cover){&made->conjunction, 1, 2 + predicate.count, true};
+}
 
 struct cover cover_any(struct workshop *workshop, const struct cover *operands, size_t count);
 

@@ -110,10 +110,10 @@ static void note_place(struct leaf *leaf, struct heap *heap, uint32_t entry)
     table_set(places_of(leaf), heap, (uintptr_t)*place, place);
 }
 
-/* The rows of a column in which an entry's bits are to be cleared, since a vacant one passes every
- * row. A sure bit is read only where the maybe bit is set. */
+/* For each plane of each column, the rows in which each of 64 entries has its bit cleared, since a
+ * vacant one passes every row. A sure bit is read only where the maybe bit is set. */
 struct marks {
-    uint64_t in_plane[2]; /* Maybe, and then sure. */
+    uint64_t rows[COLUMNS_MAX][2][WORD_BITS]; /* Maybe, and then sure. */
 };
 
 /* Finds a dimension's column, mostly at the first guess. */
@@ -144,30 +144,31 @@ static inline uint64_t all_rows(const struct column *column)
 }
 
 /* The commonest case, which needs no clip: no event comes to the rows outside the region. */
-static inline struct marks marks_of_interval(const struct column *column, const struct test *test)
+static inline uint64_t rows_of_interval(const struct column *column, const struct test *test)
 {
     struct interval interval = test_interval(test, 0);
-    uint64_t maybe = rows_between(column_row_of_key(column, interval.low),
-                                  column_row_of_key(column, interval.high) + 1) |
-                     (uint64_t)test->admits_absent << column->absent_row;
-    return (struct marks){{all_rows(column) & ~maybe, 0}};
+    return rows_between(column_row_of_key(column, interval.low),
+                        column_row_of_key(column, interval.high) + 1) |
+           (uint64_t)test->admits_absent << column->absent_row;
 }
 
 /* False if the column's bits cannot be sure of the clip. */
-static bool mark_clip(const struct column *column, const struct clip *clip, struct marks *marks)
+static bool mark_clip(const struct column *column, const struct clip *clip,
+                      uint64_t rows[2][WORD_BITS], size_t bit)
 {
     struct verdicts verdicts = column_verdicts(column, clip);
-    uint64_t doubts = verdicts.maybe & ~verdicts.sure;
-    *marks = (struct marks){{all_rows(column) & ~verdicts.maybe, column->has_sure ? doubts : 0}};
-    return column->has_sure || doubts == 0;
+    rows[0][bit] = all_rows(column) & ~verdicts.maybe;
+    rows[1][bit] = verdicts.maybe & ~verdicts.sure;
+    return column->has_sure || rows[1][bit] == 0;
 }
 
 /* Adds the record to all but the columns' planes, and gives its marks for each column that it
  * tests. The others are left as they are. */
 static void enter(struct leaf *leaf, const struct finder *finder, const struct region *region,
-                  struct record *record, struct marks marks[COLUMNS_MAX])
+                  struct record *record, struct marks *marks)
 {
     uint32_t entry = leaf->count++;
+    size_t bit = entry % WORD_BITS;
     bool is_settled = leaf->settles && !record->has_residual;
     struct guard guard = {.dimension = GUARD_NONE};
     const struct test *end = record_tests_end(record);
@@ -175,11 +176,12 @@ static void enter(struct leaf *leaf, const struct finder *finder, const struct r
         const struct column *column = find_column(finder, leaf, test->dimension);
         struct clip clip;
         if (column != NULL && !leaf->settles && !test->has_count) {
-            marks[column - leaf->columns] = marks_of_interval(column, test);
+            marks->rows[column - leaf->columns][0][bit] =
+                all_rows(column) & ~rows_of_interval(column, test);
         } else if (!region_clip_test(region, test, &clip)) {
             continue;
         } else if (column != NULL) {
-            is_settled &= mark_clip(column, &clip, &marks[column - leaf->columns]);
+            is_settled &= mark_clip(column, &clip, marks->rows[column - leaf->columns], bit);
         } else {
             is_settled = false;
             offer_guard(&guard, &clip);
@@ -188,7 +190,7 @@ static void enter(struct leaf *leaf, const struct finder *finder, const struct r
     flip_bits(leaf_plane(leaf, 0), leaf_plane_bytes(leaf),
               1U << PLANE_LIVE | (unsigned)is_settled << PLANE_SETTLED, entry);
     if (leaf->column_count > 0) {
-        leaf_summaries(leaf)[entry / BLOCK_ENTRIES] |= ~marks[0].in_plane[0];
+        leaf_summaries(leaf)[entry / BLOCK_ENTRIES] |= ~marks->rows[0][0][bit];
     }
     leaf_records(leaf)[entry] = record;
     if (leaf->settles) {
@@ -203,15 +205,19 @@ void leaf_add(struct leaf *leaf, struct heap *heap, const struct region *region,
               struct record *record)
 {
     uint32_t entry = leaf->count;
-    struct marks marks[COLUMNS_MAX] = {0};
+    size_t bit = entry % WORD_BITS;
+    struct marks marks;
+    for (size_t i = 0; i < leaf->column_count; i++) {
+        marks.rows[i][0][bit] = marks.rows[i][1][bit] = 0;
+    }
     struct finder finder;
     finder_init(&finder, leaf);
-    enter(leaf, &finder, region, record, marks);
+    enter(leaf, &finder, region, record, &marks);
     for (size_t i = 0; i < leaf->column_count; i++) {
         const struct column *column = &leaf->columns[i];
         for (size_t plane = 0; plane <= column->has_sure; plane++) {
             flip_bits(leaf_plane(leaf, column->first_plane + plane),
-                      leaf_plane_bytes(leaf) << column->has_sure, marks[i].in_plane[plane], entry);
+                      leaf_plane_bytes(leaf) << column->has_sure, marks.rows[i][plane][bit], entry);
         }
     }
     if (places_of(leaf) != NULL && places_of(leaf)->count > 0) {
@@ -235,31 +241,27 @@ static void transpose(uint64_t words[WORD_BITS])
     }
 }
 
-/* Writes a word of a plane in each row, or as much of it as the plane has. */
+/* Writes the inverse of a word of a plane in each row, or as much of it as the plane has. */
 static void store_rows(uint8_t *at, size_t stride, size_t size, const uint64_t *words, size_t count)
 {
     for (size_t row = 0; row < count; row++, at += stride) {
         if (size >= sizeof *words) {
-            store_u64(at, words[row]);
+            store_u64(at, ~words[row]);
         }
         for (size_t byte = 0; size < sizeof *words && byte < size; byte++) {
-            at[byte] = (uint8_t)(words[row] >> 8 * byte);
+            at[byte] = (uint8_t)(~words[row] >> 8 * byte);
         }
     }
 }
 
 /* Writes the columns' bits for the 64 entries from `first`. */
-static void paint_word(struct leaf *leaf, size_t first, struct marks marks[WORD_BITS][COLUMNS_MAX])
+static void paint_word(struct leaf *leaf, size_t first, struct marks *marks)
 {
     size_t plane_bytes = leaf_plane_bytes(leaf);
     for (size_t i = 0; i < leaf->column_count; i++) {
         const struct column *column = &leaf->columns[i];
         for (size_t plane = 0; plane <= column->has_sure; plane++) {
-            uint64_t words[WORD_BITS];
-            for (size_t entry = 0; entry < WORD_BITS; entry++) {
-                words[entry] = ~marks[entry][i].in_plane[plane];
-                marks[entry][i].in_plane[plane] = 0;
-            }
+            uint64_t *words = marks->rows[i][plane];
             if (first < leaf->count) {
                 transpose(words);
             }
@@ -312,16 +314,16 @@ size_t leaf_fill(struct leaf *leaf, const struct region *region, struct record *
     }
     struct finder finder;
     finder_init(&finder, leaf);
-    struct marks marks[WORD_BITS][COLUMNS_MAX];
-    for (size_t i = 0; i < (leaf->column_count > 0 ? WORD_BITS : MIN(count, WORD_BITS)); i++) {
-        memset(marks[i], 0, sizeof marks[i]);
-    }
     for (; first < end; first += WORD_BITS) {
+        struct marks marks;
+        for (size_t i = 0; i < leaf->column_count; i++) {
+            memset(marks.rows[i], 0, sizeof marks.rows[i][0] << leaf->columns[i].has_sure);
+        }
         for (size_t i = first; i < MIN(count, first + WORD_BITS); i++) {
             records_prefetch(records, i, count);
-            enter(leaf, &finder, region, records[i], marks[i - first]);
+            enter(leaf, &finder, region, records[i], &marks);
         }
-        paint_word(leaf, first, marks);
+        paint_word(leaf, first, &marks);
     }
     return end;
 }

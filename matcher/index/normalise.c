@@ -198,25 +198,27 @@ static inline bool is_constant(const struct expression *expression)
 
 static struct value constant_value(const struct expression *expression)
 {
-    return expression->kind == EXPRESSION_LITERAL
-               ? expression->literal
-               : expression_value(expression, &(struct attribute_source){0});
+    return expression_value(expression, &(struct attribute_source){0});
 }
 
-static inline struct side side_of(const struct normal_form *form,
-                                  const struct expression *expression)
+/* It fills `*side` in place, since copying a fresh one would stall the processor. */
+static void read_side(const struct normal_form *form, const struct expression *expression,
+                      struct side *side)
 {
-    if (is_constant(expression)) {
-        return (struct side){.is_constant = true, .constant = constant_value(expression)};
+    side->is_constant = is_constant(expression);
+    side->is_attribute = expression->kind == EXPRESSION_ATTRIBUTE;
+    side->attribute = NULL;
+    if (expression->kind == EXPRESSION_LITERAL) {
+        side->constant = expression->literal;
+    } else if (side->is_constant) {
+        side->constant = constant_value(expression);
     }
-    struct side side = {.is_attribute = expression->kind == EXPRESSION_ATTRIBUTE};
     while (expression->kind == EXPRESSION_SIGN || expression->kind == EXPRESSION_ARITHMETIC) {
         expression = expression->operands[0];
     }
     if (expression->kind == EXPRESSION_ATTRIBUTE) {
-        side.attribute = form->attributes[expression->attribute];
+        side->attribute = form->attributes[expression->attribute];
     }
-    return side;
 }
 
 static struct cover join(struct normal_form *form, struct cover *operands, size_t count, bool all)
@@ -232,12 +234,14 @@ static struct cover compare_each(struct normal_form *form, const struct expressi
 {
     size_t count = expression->operand_count - 1;
     struct cover *covers = workshop_allocate(&form->workshop, count * sizeof *covers);
-    struct side subject = side_of(form, expression->operands[0]);
+    struct side subject;
+    read_side(form, expression->operands[0], &subject);
     bool is_between = expression->kind == EXPRESSION_BETWEEN;
     for (size_t i = 0; i < count; i++) {
         unsigned orders = expression->kind == EXPRESSION_COMPARE ? expression->orders : ORDER_EQUAL;
         orders |= !is_between ? 0 : i == 0 ? ORDER_GREATER : ORDER_LESS;
-        struct side other = side_of(form, expression->operands[i + 1]);
+        struct side other;
+        read_side(form, expression->operands[i + 1], &other);
         covers[i] = compare(form, &subject, orders, &other, negated);
     }
     return join(form, covers, count, is_between != negated);
@@ -319,8 +323,9 @@ static struct cover like(struct normal_form *form, struct attribute *attribute,
 static struct cover in_list(struct normal_form *form, const struct expression *expression,
                             bool negated)
 {
-    struct side item = side_of(form, expression->operands[0]);
-    struct attribute *list = side_of(form, expression->operands[1]).attribute;
+    struct side item;
+    read_side(form, expression->operands[0], &item);
+    struct attribute *list = form->attributes[expression->operands[1]->attribute];
     if (negated || !item.is_constant) {
         return opaque(form, list);
     }
@@ -334,7 +339,8 @@ static struct cover in_list(struct normal_form *form, const struct expression *e
 static struct cover test_of_one(struct normal_form *form, const struct expression *expression,
                                 bool negated)
 {
-    struct side subject = side_of(form, expression->operands[0]);
+    struct side subject;
+    read_side(form, expression->operands[0], &subject);
     if (!subject.is_attribute) {
         return cover_everything(false);
     }

@@ -122,12 +122,24 @@ static inline bool test_passes(const struct test *test, double key)
     return passes | ((interval.low <= key) & (key <= interval.high));
 }
 
+/* The commonest kind, and the quickest to try. */
+static inline bool test_is_one_range(const struct test *test)
+{
+    return test->has_ranges && !test->has_count && !test->admits_absent;
+}
+
 /* It leaves the residual to the caller. */
 static inline bool record_holds(const struct record *record, struct point point)
 {
     bool holds = true;
+    const struct test *test = record_tests(record);
     const struct test *end = record_tests_end(record);
-    for (const struct test *test = record_tests(record); test < end; test = test_next(test)) {
+    for (; test < end && test_is_one_range(test); test += 3 + 2 * test->is_wide) {
+        double key = point_key(point, test->dimension);
+        struct interval range = test_interval(test, 0);
+        holds &= (range.low <= key) & (key <= range.high);
+    }
+    for (; test < end; test = test_next(test)) {
         holds &= test_passes(test, point_key(point, test->dimension));
     }
     return holds;

@@ -6,8 +6,11 @@
 #include "matcher/index/prefetch.h"
 #include "matcher/index/scratch.h"
 
+/* Inlined, these would leave the loops around them short of registers. */
+#define APART static __attribute__((noinline))
+
 enum {
-    HEADERS_AHEAD = 6, /* In visits. */
+    HEADERS_AHEAD = 4, /* In visits. */
     BLOCKS_AHEAD = 6,
     RING_SIZE = 16,
     WORD_BITS = 64,
@@ -28,7 +31,8 @@ struct picks {
 
 struct block {
     const struct picks *picks;
-    size_t first; /* Entry. */
+    uint32_t first; /* Entry. */
+    uint32_t count;
 };
 
 /* Rings, with the counts of all that has gone through them. */
@@ -51,61 +55,55 @@ size_t scan_bytes(const struct scan *scan)
     return SCRATCH_BYTES(&scan->sure) + SCRATCH_BYTES(&scan->unsure);
 }
 
-/* Returns the row of the first column, or 0. */
-static inline size_t pick_rows(struct picks *picks, struct visit visit, struct point point)
+static void pick_sure_rows(struct picks *picks, const struct leaf *leaf)
 {
-    const struct leaf *leaf = visit.leaf;
+    for (size_t i = 0; i < leaf->column_count; i++) {
+        picks->sure[picks->sure_count] = picks->maybe[i] + leaf_plane_bytes(leaf);
+        picks->sure_count += leaf->columns[i].has_sure;
+    }
+    picks->sure[picks->sure_count++] = leaf_plane(leaf, PLANE_SETTLED);
+}
+
+/* Returns the row of the first column, or 0. */
+APART size_t pick_rows(struct picks *restrict picks, const struct leaf *leaf, struct point point)
+{
     size_t plane_bytes = leaf_plane_bytes(leaf);
     const uint8_t *planes = leaf_plane(leaf, 0);
-    size_t count = leaf->column_count;
-    size_t sure_count = 0;
     size_t row = 0;
-    for (size_t i = count; i-- > 0;) {
-        const struct column *column = &leaf->columns[i];
+    const uint8_t **maybe = picks->maybe + leaf->column_count;
+    for (const struct column *column = leaf->columns + leaf->column_count;
+         column-- > leaf->columns;) {
         row = column_row(column, point_measure(point, column->dimension, column->scale));
-        picks->maybe[i] = planes + (column->first_plane + (row << column->has_sure)) * plane_bytes;
-        picks->sure[sure_count] = picks->maybe[i] + plane_bytes;
-        sure_count += column->has_sure;
+        *--maybe = planes + (column->first_plane + (row << column->has_sure)) * plane_bytes;
     }
-    if (leaf->dead > 0 || count == 0) {
-        picks->maybe[count++] = planes + PLANE_LIVE * plane_bytes;
-    }
+    picks->maybe[leaf->column_count] = leaf_plane(leaf, PLANE_LIVE);
+    picks->maybe_count = leaf->column_count + (size_t)(leaf->dead > 0 || leaf->column_count == 0);
+    picks->sure_count = 0;
     if (leaf->settles) {
-        picks->sure[sure_count++] = planes + PLANE_SETTLED * plane_bytes;
+        pick_sure_rows(picks, leaf);
     }
-    picks->leaf = leaf;
-    picks->event = visit.event;
-    picks->point = point;
-    picks->maybe_count = count;
-    picks->sure_count = sure_count;
     return row;
 }
 
-/* What is read of a plane in a leaf of one block may straddle two lines. */
-PREFETCHER void prefetch_planes(const uint8_t *const *planes, size_t count, size_t first,
-                                size_t last)
+PREFETCHER void prefetch_planes(const struct picks *picks, size_t offset)
 {
-    for (size_t i = 0; i < count; i++) {
-        prefetch(planes[i] + first);
-        if (last > first) {
-            prefetch(planes[i] + last);
-        }
+    for (size_t i = 0; i < picks->maybe_count; i++) {
+        prefetch(picks->maybe[i] + offset);
+    }
+    for (size_t i = 0; i < picks->sure_count; i++) {
+        prefetch(picks->sure[i] + offset);
     }
 }
 
-PREFETCHER void prefetch_block(struct block block)
+/* What is read of a plane in a leaf of one block may straddle two lines. */
+PREFETCHER void prefetch_rest(const struct picks *picks, const struct leaf *leaf)
 {
-    const struct picks *picks = block.picks;
-    const struct leaf *leaf = picks->leaf;
     size_t plane_bytes = leaf_plane_bytes(leaf);
-    size_t first = block.first / 8;
-    bool may_straddle = plane_bytes < CACHE_LINE_BYTES && (plane_bytes & (plane_bytes - 1)) != 0;
-    size_t bytes_at_once =
-        leaf->count > SCALAR_ENTRIES_MAX ? KERNEL_BYTES_AT_ONCE : sizeof(uint64_t);
-    size_t last = may_straddle ? (plane_bytes - 1) | (bytes_at_once - 1) : first;
-    prefetch_planes(picks->maybe, picks->maybe_count, first, last);
-    prefetch_planes(picks->sure, picks->sure_count, first, last);
-    if (leaf->has_guards && block.first == 0) {
+    if (plane_bytes < CACHE_LINE_BYTES && (plane_bytes & (plane_bytes - 1)) != 0) {
+        size_t at_once = leaf->count > SCALAR_ENTRIES_MAX ? KERNEL_BYTES_AT_ONCE : sizeof(uint64_t);
+        prefetch_planes(picks, (plane_bytes - 1) | (at_once - 1));
+    }
+    if (leaf->has_guards) {
         prefetch_bytes(leaf_guards(leaf),
                        MIN(leaf->count, GUARDS_FETCHED_MAX) * sizeof(struct guard));
     }
@@ -114,6 +112,7 @@ PREFETCHER void prefetch_block(struct block block)
 static inline uint64_t intersect_word(const uint8_t *const *planes, size_t count, size_t first)
 {
     uint64_t word = UINT64_MAX;
+#pragma GCC unroll 0
     for (size_t i = 0; i < count; i++) {
         word &= load_u64(planes[i] + first / 8);
     }
@@ -134,9 +133,8 @@ static inline uint64_t pass_guards(const struct guard *guards, uint64_t candidat
     return candidates;
 }
 
-/* Lists the candidates among the 64 entries from `first`. The lists have room. */
-static inline void emit(struct scan *scan, const struct picks *picks, size_t first,
-                        uint64_t candidates)
+/* Lists the candidates among the 64 entries from `first`. */
+APART void emit(struct scan *scan, const struct picks *picks, size_t first, uint64_t candidates)
 {
     const struct leaf *leaf = picks->leaf;
     candidates &= UINT64_MAX >> (WORD_BITS - MIN(leaf->count - first, WORD_BITS));
@@ -144,52 +142,43 @@ static inline void emit(struct scan *scan, const struct picks *picks, size_t fir
         uint64_t sure = candidates & intersect_word(picks->sure, picks->sure_count, first);
         candidates ^= sure;
         const uint32_t *ids = leaf_ids(leaf) + first;
-        const uint32_t **next = scan->sure.items + scan->sure.count;
+        const uint32_t **next = SCRATCH_ROOM(&scan->sure, WORD_BITS);
         for (; sure != 0; sure &= sure - 1) {
             *next = ids + __builtin_ctzll(sure);
             prefetch(*next++);
         }
-        scan->sure.count = (size_t)(next - scan->sure.items);
+        scan->sure_starts[picks->event + 1] = scan->sure.count = (size_t)(next - scan->sure.items);
     }
     if (leaf->has_guards) {
         candidates = pass_guards(leaf_guards(leaf) + first, candidates, picks->point);
     }
     struct record *const *records = leaf_records(leaf) + first;
-    struct record *const **next = scan->unsure.items + scan->unsure.count;
+    struct record *const **next = SCRATCH_ROOM(&scan->unsure, WORD_BITS);
     for (; candidates != 0; candidates &= candidates - 1) {
         *next++ = records + __builtin_ctzll(candidates);
     }
-    scan->unsure.count = (size_t)(next - scan->unsure.items);
+    scan->unsure_starts[picks->event + 1] = scan->unsure.count =
+        (size_t)(next - scan->unsure.items);
 }
 
-static inline __attribute__((always_inline)) void scan_block(struct scan *scan, struct block block)
+static inline void scan_block(struct scan *scan, const struct block *block)
 {
-    const struct picks *picks = block.picks;
-    size_t count = MIN(picks->leaf->count - block.first, BLOCK_ENTRIES);
-    MUST(ARRAY_RESERVE(&scan->sure, scan->sure.count + count));
-    MUST(ARRAY_RESERVE(&scan->unsure, scan->unsure.count + count));
-    if (count <= SCALAR_ENTRIES_MAX) {
-        for (size_t first = block.first; first < block.first + count; first += WORD_BITS) {
-            emit(scan, picks, first, intersect_word(picks->maybe, picks->maybe_count, first));
+    const struct picks *picks = block->picks;
+    if (block->count <= SCALAR_ENTRIES_MAX) {
+        for (size_t first = block->first; first < block->first + block->count; first += WORD_BITS) {
+            uint64_t word = intersect_word(picks->maybe, picks->maybe_count, first);
+            if (word != 0) {
+                emit(scan, picks, first, word);
+            }
         }
-    } else {
-        uint64_t words[KERNEL_WORDS_MAX];
-        uint64_t filled = scan->kernel(picks->maybe, picks->maybe_count, block.first / WORD_BITS,
-                                       howmany(count, WORD_BITS), words);
-        for (; filled != 0; filled &= filled - 1) {
-            size_t word = (size_t)__builtin_ctzll(filled);
-            emit(scan, picks, block.first + word * WORD_BITS, words[word]);
-        }
+        return;
     }
-    scan->sure_starts[picks->event + 1] = scan->sure.count;
-    scan->unsure_starts[picks->event + 1] = scan->unsure.count;
-}
-
-static inline void ask(struct scan *scan, struct pipeline *pipeline, struct block block)
-{
-    prefetch_block(pipeline->blocks[pipeline->asked++ % RING_SIZE] = block);
-    if (pipeline->asked > BLOCKS_AHEAD) {
-        scan_block(scan, pipeline->blocks[pipeline->scanned++ % RING_SIZE]);
+    uint64_t words[KERNEL_WORDS_MAX];
+    uint64_t filled = scan->kernel(picks->maybe, picks->maybe_count, block->first / WORD_BITS,
+                                   howmany((size_t)block->count, WORD_BITS), words);
+    for (; filled != 0; filled &= filled - 1) {
+        size_t word = (size_t)__builtin_ctzll(filled);
+        emit(scan, picks, block->first + word * WORD_BITS, words[word]);
     }
 }
 
@@ -198,14 +187,26 @@ static inline void visit_leaf(struct scan *scan, struct pipeline *pipeline, stru
 {
     const struct leaf *leaf = visit.leaf;
     struct picks *picks = &pipeline->picks[pipeline->picked % RING_SIZE];
-    size_t row = pick_rows(picks, visit, point);
+    picks->leaf = leaf;
+    picks->event = visit.event;
+    picks->point = point;
+    size_t row = pick_rows(picks, leaf, point);
     size_t asked = pipeline->asked;
-    for (size_t first = 0; first < leaf->count; first += BLOCK_ENTRIES) {
-        if (leaf->column_count == 0 || leaf_summaries(leaf)[first / BLOCK_ENTRIES] >> row & 1) {
-            ask(scan, pipeline, (struct block){picks, first});
+    for (uint32_t first = 0; first < leaf->count; first += BLOCK_ENTRIES) {
+        if (leaf->column_count > 0 && !(leaf_summaries(leaf)[first / BLOCK_ENTRIES] >> row & 1)) {
+            continue;
+        }
+        prefetch_planes(picks, first / 8);
+        pipeline->blocks[pipeline->asked++ % RING_SIZE] =
+            (struct block){picks, first, MIN(leaf->count - first, BLOCK_ENTRIES)};
+        if (pipeline->asked > BLOCKS_AHEAD) {
+            scan_block(scan, &pipeline->blocks[pipeline->scanned++ % RING_SIZE]);
         }
     }
-    pipeline->picked += pipeline->asked > asked;
+    if (pipeline->asked > asked) {
+        prefetch_rest(picks, leaf);
+        pipeline->picked++;
+    }
 }
 
 void scan_leaves(struct scan *scan, const struct walk *walk, const struct extraction *extraction)
@@ -225,9 +226,9 @@ void scan_leaves(struct scan *scan, const struct walk *walk, const struct extrac
         visit_leaf(scan, &pipeline, visits[i], extraction_point(extraction, visits[i].event));
     }
     while (pipeline.scanned < pipeline.asked) {
-        scan_block(scan, pipeline.blocks[pipeline.scanned++ % RING_SIZE]);
+        scan_block(scan, &pipeline.blocks[pipeline.scanned++ % RING_SIZE]);
     }
-    for (size_t event = 0; event < event_count; event++) { /* For those that scanned no block. */
+    for (size_t event = 0; event < event_count; event++) { /* For those that had no candidates. */
         scan->sure_starts[event + 1] = MAX(scan->sure_starts[event + 1], scan->sure_starts[event]);
         scan->unsure_starts[event + 1] =
             MAX(scan->unsure_starts[event + 1], scan->unsure_starts[event]);

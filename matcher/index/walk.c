@@ -3,6 +3,10 @@
 #include "matcher/index/prefetch.h"
 #include "matcher/index/scratch.h"
 
+enum {
+    AHEAD = 12 /* In nodes. */
+};
+
 /* A look-up in a directory, whose slot is on its way to the cache. */
 struct probe {
     const struct table *cells;
@@ -74,7 +78,7 @@ static void finish_probes(struct walk *walk)
     for (size_t i = 0; i < walk->probes.count; i++) {
         const struct probe *probe = &walk->probes.items[i];
         const struct leaf *leaf = table_probe(probe->cells, probe->home, probe->cell)->value;
-        prefetch(leaf);
+        prefetch(leaf == NULL ? (const void *)probe : leaf); /* Page 0 would cost a page walk. */
         *next = (struct visit){.leaf = leaf, .event = probe->event};
         next += leaf != NULL;
     }
@@ -82,43 +86,51 @@ static void finish_probes(struct walk *walk)
     walk->probes.count = 0;
 }
 
-static void sort_by_event(struct walk *walk, size_t event_count)
+/* `starts` has at i + 1 how many visits event i makes. */
+static void sort_by_event(struct walk *walk, size_t *starts, size_t event_count)
 {
-    const struct visit *nodes = walk->nodes.items;
-    size_t starts[INDEX_BATCH_MAX + 1] = {0};
-    for (size_t i = 0; i < walk->nodes.count; i++) {
-        starts[nodes[i].event + 1] += nodes[i].leaf->count > 0;
-    }
     for (size_t event = 0; event < event_count; event++) {
         starts[event + 1] += starts[event];
     }
     struct visit *visits = SCRATCH_ROOM(&walk->visits, starts[event_count]);
     walk->visits.count = starts[event_count];
-    for (size_t i = 0; i < walk->nodes.count; i++) {
-        if (nodes[i].leaf->count > 0) {
-            visits[starts[nodes[i].event]++] = (struct visit){
-                nodes[i].leaf, nodes[i].event, (uint32_t)leaf_header_bytes(nodes[i].leaf)};
-        }
+    for (size_t i = 0; i < walk->visits.count; i++) {
+        visits[starts[walk->nodes.items[i].event]++] = walk->nodes.items[i];
     }
+}
+
+/* Looks at the nodes from `first` on. Those with entries stay, and the result is the new end. */
+static size_t pass_level(struct walk *walk, size_t first, const struct extraction *extraction,
+                         size_t *visit_counts)
+{
+    struct visit *nodes = walk->nodes.items;
+    size_t end = walk->nodes.count;
+    size_t kept = first;
+    for (size_t i = first; i < end; i++) {
+        if (i + AHEAD < end && nodes[i + AHEAD].leaf->branches != NULL) {
+            prefetch_bytes(nodes[i + AHEAD].leaf->branches, 2 * CACHE_LINE_BYTES);
+        }
+        const struct leaf *leaf = nodes[i].leaf;
+        uint32_t event = nodes[i].event;
+        for (size_t j = 0; leaf->branches != NULL && j < leaf->branches->count; j++) {
+            probe_directory(walk, &leaf->branches->directories[j], extraction, event);
+        }
+        nodes[kept] = (struct visit){leaf, event, (uint32_t)leaf_header_bytes(leaf)};
+        kept += leaf->count > 0;
+        visit_counts[event] += leaf->count > 0;
+    }
+    return walk->nodes.count = kept;
 }
 
 void walk_tree(struct walk *walk, const struct leaf *root, const struct extraction *extraction)
 {
+    size_t starts[INDEX_BATCH_MAX + 1] = {0};
     walk->visits.count = walk->nodes.count = 0;
     for (uint32_t event = 0; event < extraction->event_count; event++) {
         MUST(ARRAY_PUSH(&walk->nodes, (struct visit){.leaf = root, .event = event}));
     }
-    for (size_t next = 0; next < walk->nodes.count; finish_probes(walk)) {
-        for (size_t i = next; i < walk->nodes.count; i++) {
-            prefetch(walk->nodes.items[i].leaf->branches);
-        }
-        for (; next < walk->nodes.count; next++) {
-            struct visit node = walk->nodes.items[next];
-            const struct branches *branches = node.leaf->branches;
-            for (size_t i = 0; branches != NULL && i < branches->count; i++) {
-                probe_directory(walk, &branches->directories[i], extraction, node.event);
-            }
-        }
+    for (size_t first = 0; first < walk->nodes.count; finish_probes(walk)) {
+        first = pass_level(walk, first, extraction, starts + 1);
     }
-    sort_by_event(walk, extraction->event_count);
+    sort_by_event(walk, starts, extraction->event_count);
 }

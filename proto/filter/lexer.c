@@ -119,6 +119,15 @@ bool path_is_plain(struct bytes path)
            keyword_or_path(path) == TOKEN_PATH;
 }
 
+/* Field by field: a struct that is built and then copied stalls the processor, for half of the time
+ * that a token takes. */
+static void set_value(struct token *token, enum value_type type, struct bytes bytes)
+{
+    token->value.type = type;
+    token->value.integer = 0;
+    token->value.bytes = bytes;
+}
+
 /* Makes the token's value its text, less the quotes, and with doubled ones made single. */
 static bool unquote(struct lexer *lexer, uint8_t quote)
 {
@@ -126,7 +135,7 @@ static bool unquote(struct lexer *lexer, uint8_t quote)
     struct bytes written = source_slice(&lexer->source, span.start, span.end);
     struct bytes inside = bytes_of(written.data + 1, written.size - 2);
     if (written.data[0] == quote && memchr(inside.data, quote, inside.size) == NULL) {
-        lexer->token.value = value_string(inside);
+        set_value(&lexer->token, VALUE_STRING, inside);
         return true;
     }
     uint8_t *text = source_require(&lexer->source, arena_allocate(lexer->arena, written.size));
@@ -141,7 +150,7 @@ static bool unquote(struct lexer *lexer, uint8_t quote)
             is_inside = !is_inside;
         }
     }
-    lexer->token.value = value_string(bytes_of(text, size));
+    set_value(&lexer->token, VALUE_STRING, bytes_of(text, size));
     return text != NULL;
 }
 
@@ -170,7 +179,7 @@ static enum token_kind scan_path(struct lexer *lexer, struct span *span)
         hints_refuse_path_step(lexer, span->end);
         return TOKEN_FAILED;
     }
-    lexer->token.value = value_string(written);
+    set_value(&lexer->token, VALUE_STRING, written);
     return !is_quoted || unquote(lexer, '"') ? kind : TOKEN_FAILED;
 }
 
@@ -205,13 +214,13 @@ static enum token_kind scan_number(struct lexer *lexer, struct span *span)
         hints_refuse_number(lexer, *span);
         return TOKEN_FAILED;
     }
+    set_value(&lexer->token, span->end > whole_end ? VALUE_DOUBLE : VALUE_INTEGER,
+              bytes_of(NULL, 0));
     if (span->end > whole_end) {
-        *value = value_double(0);
         /* The spelling is sound, so only memory can fail. */
         bool is_read = number_parse_double(written, &value->real);
         return source_require(&lexer->source, is_read ? value : NULL) ? TOKEN_NUMBER : TOKEN_FAILED;
     }
-    *value = value_integer(0);
     if (number_parse_integer(written, &value->integer)) {
         return TOKEN_NUMBER;
     }
