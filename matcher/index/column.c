@@ -19,6 +19,8 @@ enum {
 #define ROWS_PER_TEST 12.0
 /* Sure planes double a leaf, and pay only if an event settles this share of its entries. */
 #define SETTLED_SHARE_MIN 0.012
+/* Where an event passes this share, verifying is much of the work, and more rows pay. */
+#define PASSED_SHARE_MIN 0.0015
 
 static struct verdicts judge(const struct column *column, const struct clip *clip,
                              struct interval interval)
@@ -133,22 +135,22 @@ struct fit {
     double collisions;
 };
 
-/* Tries the whole range, and then closes in on the crowd for as long as that clearly helps. */
+/* Tries the whole range, and then closes in on the crowd for as long as that helps. */
 static void try_scale(struct fit *best, const struct ends *ends, enum scale scale)
 {
     struct fit fit = {
         {.dimension = best->column.dimension, .scale = scale == SCALE_LOG}, ends->range, 0};
-    for (int zoom = 0; zoom <= ZOOMS_MAX && best->collisions > 2.5 / COLUMN_ROWS_MAX; zoom++) {
+    for (int zoom = 0; zoom <= ZOOMS_MAX && best->collisions > 1.5 / COLUMN_ROWS_MAX; zoom++) {
         struct interval crowd = fit.range;
         stretch(&fit.column, fit.range, COLUMN_ROWS_MAX);
         if (!isfinite(fit.column.origin)) {
             return;
         }
         fit.collisions = collisions(&fit.column, ends, &crowd);
-        if (fit.collisions < 0.8 * best->collisions) {
+        if (fit.collisions < (zoom > 0 ? 0.97 : 0.8) * best->collisions) {
             *best = fit;
         }
-        if (!(crowd.high - crowd.low < (fit.range.high - fit.range.low) / 2)) {
+        if (!(crowd.high - crowd.low < 0.8 * (fit.range.high - fit.range.low))) {
             return;
         }
         fit.range = crowd;
@@ -223,7 +225,8 @@ static struct fit column_fit(const struct group *group)
 
 /* What the columns would do for the sampled records. */
 struct forecast {
-    double settled;              /* The sum of the chances that an event is a sure match. */
+    double passed;               /* The sum of the chances that an event is a candidate... */
+    double settled;              /* ...and that it is a sure match. */
     double refused[COLUMNS_MAX]; /* The sum of the chances that the column refuses an event. */
     size_t strays;               /* Records with a test that has no column. */
     size_t
@@ -234,6 +237,7 @@ static void foresee(struct forecast *forecast, const struct layout *layout,
                     const struct clips *clips)
 {
     double settled = clips->is_complete;
+    double passed = 1;
     bool is_stray = false;
     for (uint32_t i = 0; i < clips->count; i++) {
         const struct column *column =
@@ -245,10 +249,12 @@ static void foresee(struct forecast *forecast, const struct layout *layout,
         struct verdicts verdicts = column_verdicts(column, &clips->items[i]);
         double row_share = 1.0 / column->absent_row;
         settled *= __builtin_popcountll(verdicts.sure) * row_share;
+        passed *= __builtin_popcountll(verdicts.maybe) * row_share;
         forecast->doubts[column - layout->columns] += verdicts.sure != verdicts.maybe;
         forecast->refused[column - layout->columns] +=
             1 - __builtin_popcountll(verdicts.maybe) * row_share;
     }
+    forecast->passed += passed;
     forecast->strays += is_stray;
     forecast->settled += is_stray ? 0 : settled;
 }
@@ -288,8 +294,8 @@ void layout_fit(struct layout *layout, const struct sample *sample, const struct
     for (size_t i = 0; i < layout->column_count; i++) {
         struct column *column = &layout->columns[i];
         column->has_sure = layout->settles && forecast.doubts[i] * DOUBTERS_SHARE_MIN > tried;
-        /* In a leaf that settles, verifying the rows in doubt is most of the work. */
-        if (column->has_sure && isfinite(fits[i].collisions)) {
+        bool is_busy = !layout->settles && forecast.passed > PASSED_SHARE_MIN * (double)tried;
+        if ((column->has_sure || is_busy) && isfinite(fits[i].collisions)) {
             stretch(column, fits[i].range, MIN(2 * (column->absent_row + 1U), COLUMN_ROWS_MAX));
         }
     }

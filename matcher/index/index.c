@@ -5,7 +5,8 @@
 #include "matcher/index/scratch.h"
 
 enum {
-    VERIFY_AHEAD = 12,
+    VERIFY_AHEAD = 24,
+    VERIFY_BURST = 4,     /* Asked for together, so that their page walks overlap. */
     LOAD_EFFORT = 1 << 15 /* In records handled. */
 };
 
@@ -212,7 +213,9 @@ static uint32_t *collect(struct index *index, const struct event *events, size_t
     struct point point = extraction_point(&index->extraction, event);
     uint64_t serial = ++index->event_serial;
     for (size_t i = scan->unsure_starts[event]; i < scan->unsure_starts[event + 1]; i++) {
-        prefetch_record(scan, i + 2 * VERIFY_AHEAD, record_bytes);
+        for (size_t j = 0; i % VERIFY_BURST == 0 && j < VERIFY_BURST; j++) {
+            prefetch_record(scan, i + j + 2 * VERIFY_AHEAD, record_bytes);
+        }
         const struct record *record = *scan->unsure.items[i];
         bool matches = record_holds(record, point);
         if (record->has_residual && matches) {

@@ -7,10 +7,9 @@
  * has inlined them first. */
 #define PREFETCHER static inline __attribute__((always_inline))
 
-/* To the second level, which can have more lines on their way than the first. */
 PREFETCHER void prefetch(const void *address)
 {
-    __builtin_prefetch(address, 0, 1);
+    __builtin_prefetch(address);
 }
 
 /* `size` is not 0. The processor follows a long run by itself, so only its start is asked for. */

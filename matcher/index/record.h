@@ -131,14 +131,18 @@ static inline bool test_is_one_range(const struct test *test)
 /* It leaves the residual to the caller. */
 static inline bool record_holds(const struct record *record, struct point point)
 {
-    bool holds = true;
+    typedef double pair __attribute__((vector_size(2 * sizeof(double))));
     const struct test *test = record_tests(record);
     const struct test *end = record_tests_end(record);
-    for (; test < end && test_is_one_range(test); test += 3 + 2 * test->is_wide) {
+    int64_t both
+        __attribute__((vector_size(sizeof(pair)))) = {-1, -1}; /* Pairs spare the wait for flags. */
+    while (test < end && test_is_one_range(test)) {
         double key = point_key(point, test->dimension);
         struct interval range = test_interval(test, 0);
-        holds &= (range.low <= key) & (key <= range.high);
+        both &= (pair){range.low, key} <= (pair){key, range.high};
+        test = test_next(test);
     }
+    bool holds = (both[0] & both[1]) != 0;
     for (; test < end; test = test_next(test)) {
         holds &= test_passes(test, point_key(point, test->dimension));
     }

@@ -112,7 +112,6 @@ PREFETCHER void prefetch_rest(const struct picks *picks, const struct leaf *leaf
 static inline uint64_t intersect_word(const uint8_t *const *planes, size_t count, size_t first)
 {
     uint64_t word = UINT64_MAX;
-#pragma GCC unroll 0
     for (size_t i = 0; i < count; i++) {
         word &= load_u64(planes[i] + first / 8);
     }
@@ -133,29 +132,45 @@ static inline uint64_t pass_guards(const struct guard *guards, uint64_t candidat
     return candidates;
 }
 
-/* Lists the candidates among the 64 entries from `first`. */
-APART void emit(struct scan *scan, const struct picks *picks, size_t first, uint64_t candidates)
+/* Lists the sure matches among the 64 entries from `first`, and returns those still in doubt. */
+static inline uint64_t settle(struct scan *scan, const struct picks *picks, size_t first,
+                              uint64_t candidates)
 {
+    uint64_t sure = candidates & intersect_word(picks->sure, picks->sure_count, first);
+    const uint32_t *ids = leaf_ids(picks->leaf) + first;
+    const uint32_t **next = SCRATCH_ROOM(&scan->sure, WORD_BITS);
+    for (uint64_t rest = sure; rest != 0; rest &= rest - 1) {
+        *next = ids + __builtin_ctzll(rest);
+        prefetch(*next++);
+    }
+    scan->sure_starts[picks->event + 1] = scan->sure.count = (size_t)(next - scan->sure.items);
+    return candidates ^ sure;
+}
+
+/* Lists the block's candidates. Bit i of `filled` says whether word i has any. */
+APART void emit(struct scan *scan, const struct block *block, uint64_t *words, uint64_t filled)
+{
+    const struct picks *picks = block->picks;
     const struct leaf *leaf = picks->leaf;
-    candidates &= UINT64_MAX >> (WORD_BITS - MIN(leaf->count - first, WORD_BITS));
-    if (leaf->settles) {
-        uint64_t sure = candidates & intersect_word(picks->sure, picks->sure_count, first);
-        candidates ^= sure;
-        const uint32_t *ids = leaf_ids(leaf) + first;
-        const uint32_t **next = SCRATCH_ROOM(&scan->sure, WORD_BITS);
-        for (; sure != 0; sure &= sure - 1) {
-            *next = ids + __builtin_ctzll(sure);
-            prefetch(*next++);
+    words[(block->count - 1) / WORD_BITS] &= UINT64_MAX >> -block->count % WORD_BITS;
+    for (uint64_t rest = leaf->settles || leaf->has_guards ? filled : 0; rest != 0;
+         rest &= rest - 1) {
+        size_t word = (size_t)__builtin_ctzll(rest);
+        size_t first = block->first + word * WORD_BITS;
+        if (leaf->settles) {
+            words[word] = settle(scan, picks, first, words[word]);
         }
-        scan->sure_starts[picks->event + 1] = scan->sure.count = (size_t)(next - scan->sure.items);
+        if (leaf->has_guards) {
+            words[word] = pass_guards(leaf_guards(leaf) + first, words[word], picks->point);
+        }
     }
-    if (leaf->has_guards) {
-        candidates = pass_guards(leaf_guards(leaf) + first, candidates, picks->point);
-    }
-    struct record *const *records = leaf_records(leaf) + first;
-    struct record *const **next = SCRATCH_ROOM(&scan->unsure, WORD_BITS);
-    for (; candidates != 0; candidates &= candidates - 1) {
-        *next++ = records + __builtin_ctzll(candidates);
+    struct record *const *records = leaf_records(leaf) + block->first;
+    struct record *const **next = SCRATCH_ROOM(&scan->unsure, BLOCK_ENTRIES);
+    for (; filled != 0; filled &= filled - 1) {
+        size_t word = (size_t)__builtin_ctzll(filled);
+        for (uint64_t rest = words[word]; rest != 0; rest &= rest - 1) {
+            *next++ = records + word * WORD_BITS + __builtin_ctzll(rest);
+        }
     }
     scan->unsure_starts[picks->event + 1] = scan->unsure.count =
         (size_t)(next - scan->unsure.items);
@@ -164,21 +179,21 @@ APART void emit(struct scan *scan, const struct picks *picks, size_t first, uint
 static inline void scan_block(struct scan *scan, const struct block *block)
 {
     const struct picks *picks = block->picks;
-    if (block->count <= SCALAR_ENTRIES_MAX) {
-        for (size_t first = block->first; first < block->first + block->count; first += WORD_BITS) {
-            uint64_t word = intersect_word(picks->maybe, picks->maybe_count, first);
-            if (word != 0) {
-                emit(scan, picks, first, word);
-            }
-        }
-        return;
-    }
+    size_t count = howmany((size_t)block->count, WORD_BITS);
     uint64_t words[KERNEL_WORDS_MAX];
-    uint64_t filled = scan->kernel(picks->maybe, picks->maybe_count, block->first / WORD_BITS,
-                                   howmany((size_t)block->count, WORD_BITS), words);
-    for (; filled != 0; filled &= filled - 1) {
-        size_t word = (size_t)__builtin_ctzll(filled);
-        emit(scan, picks, block->first + word * WORD_BITS, words[word]);
+    uint64_t filled = 0;
+    if (block->count > SCALAR_ENTRIES_MAX) {
+        filled =
+            scan->kernel(picks->maybe, picks->maybe_count, block->first / WORD_BITS, count, words);
+    } else {
+        for (size_t i = 0; i < count; i++) {
+            words[i] =
+                intersect_word(picks->maybe, picks->maybe_count, block->first + i * WORD_BITS);
+            filled |= (uint64_t)(words[i] != 0) << i;
+        }
+    }
+    if (filled != 0) {
+        emit(scan, block, words, filled);
     }
 }
 
