@@ -273,7 +273,7 @@ static void lead_with_strictest(struct layout *layout, const struct forecast *fo
 void layout_fit(struct layout *layout, const struct sample *sample, const struct region *region)
 {
     *layout = (struct layout){0};
-    struct fit fits[COLUMNS_MAX];
+    struct fit fits[COLUMNS_MAX] = {0};
     for (size_t i = 0; i < MIN(sample->groups.count, COLUMNS_MAX); i++) {
         const struct group *group = &sample->groups.items[i];
         if (group->count >= USERS_MIN && group->count * USERS_SHARE_MIN >= sample->count) {

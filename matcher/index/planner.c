@@ -195,14 +195,14 @@ static double select_nth(double *items, size_t count, size_t place)
 /* How far apart the probes lie, less a few at either end. */
 static double spread_of(const struct survey *survey, enum scale scale)
 {
-    double probes[PROBES_MAX];
+    double probes[PROBES_MAX] = {0};
     size_t count = 0;
     for (size_t i = 0; i < survey->probe_count; i++) {
         probes[count] = key_measure(survey->probes[i], scale);
         count += isfinite(survey->probes[i]) != 0;
     }
     double copies[PROBES_MAX];
-    memcpy(copies, probes, count * sizeof *probes);
+    memcpy(copies, probes, sizeof probes);
     return count == 0 ? 0
                       : select_nth(copies, count, count - 1 - count / 16) -
                             select_nth(probes, count, count / 16);
@@ -211,7 +211,7 @@ static double spread_of(const struct survey *survey, enum scale scale)
 /* Of the bounded intervals that are not points, or 0. */
 static double median_width(const struct survey *survey, enum scale scale)
 {
-    double widths[SAMPLE_RECORDS_MAX];
+    double widths[SAMPLE_RECORDS_MAX] = {0};
     size_t count = 0;
     for (size_t i = 0; i < survey->count; i++) {
         struct interval interval = survey->intervals[i];

@@ -35,6 +35,7 @@ struct subscriptions {
     struct subscriptions_config config;
     ARRAY(struct subscription) slots;
     ARRAY(uint32_t) free_slots;
+    ARRAY(uint32_t) voided; /* Slots that were pending, and are still to be dropped. */
     struct map holdings;
     struct roster to_sweep;
     size_t live;

@@ -32,6 +32,7 @@ void subscriptions_free(struct subscriptions *table)
         free_holding(holding);
     }
     map_release(&table->holdings);
+    ARRAY_RELEASE(&table->voided);
     ARRAY_RELEASE(&table->slots);
     ARRAY_RELEASE(&table->free_slots);
     free(table);
@@ -125,10 +126,16 @@ static void settle_pending(struct subscriptions *table, struct holding *holding,
     }
 }
 
+/* Most of a large one is left to the sweeps. Those filters are valid nowhere meanwhile. */
 static void void_open_change(struct subscriptions *table, struct holding *holding)
 {
-    while (holding->entries.count > holding->settled) {
-        drop(table, holding->entries.items[--holding->entries.count].slot);
+    for (size_t count = 0; holding->entries.count > holding->settled; count++) {
+        uint32_t slot = holding->entries.items[--holding->entries.count].slot;
+        if (count < SWEPT_AT_ONCE) {
+            drop(table, slot);
+        } else {
+            MUST(ARRAY_PUSH(&table->voided, slot));
+        }
     }
     ARRAY_RELEASE(&holding->removing);
 }
@@ -266,6 +273,12 @@ static void sweep_holding(struct subscriptions *table, struct holding *holding, 
 bool subscriptions_sweep(struct subscriptions *table, uint64_t floor)
 {
     size_t budget = SWEPT_AT_ONCE;
+    for (; budget > 0 && table->voided.count > 0; budget--) {
+        drop(table, table->voided.items[--table->voided.count]);
+    }
+    if (table->voided.count == 0) {
+        ARRAY_RELEASE(&table->voided);
+    }
     for (size_t left = table->to_sweep.count; left > 0 && budget > 0; left--) {
         sweep_holding(table, roster_take(&table->to_sweep), floor, &budget);
     }

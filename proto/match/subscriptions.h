@@ -60,7 +60,7 @@ bool subscriptions_describe(const struct subscriptions *table, struct sitting *s
 void subscriptions_load(struct subscriptions *table, uint64_t subscriber,
                         const Wire__Subscription *subscription);
 
-/* Drops some of those that ended at or below `floor`. True if it stopped short. */
+/* Drops some of those that were voided, or ended at or below `floor`. True if it stopped short. */
 bool subscriptions_sweep(struct subscriptions *table, uint64_t floor);
 
 /* Indexed by slot. Valid until the next addition. */

@@ -141,6 +141,35 @@ SCENE_TEST(a_swap_in_many_chunks_takes_effect_at_one_position)
     free(filters);
 }
 
+/* So many take several steps to load: into the lane, into the lane of a restart, and into a
+ * catch-up. */
+SCENE_TEST(every_way_to_load_many_filters_ends_with_all_of_them_matched)
+{
+    enum {
+        COUNT = 20000
+    };
+    const char **filters = many_filters(COUNT, "v IN (-1, -2)");
+    filters[1] = "v = 3";
+    filters[COUNT - 1] = "v = 8";
+    struct filter_change change = {.adds = filters, .add_count = COUNT};
+    rig_start(scene->rig);
+    struct subscription_set *named =
+        scene_subscriber_at(scene, (struct subscriber_start){.name.text = "many"}, change);
+    scene_publish(scene, scene_publisher(scene), 5);
+    scene_expect(scene, named, 3, 4, 1, 2);
+
+    rig_start(scene->rig);
+    rig_wait(scene->rig, 2);
+    scene_publish(scene, scene_publisher(scene), 5);
+    struct subscription_set *late =
+        scene_subscriber_at(scene, (struct subscriber_start){.kind = START}, change);
+
+    scene_expect(scene, named, 8, 9, 1, 0);
+    scene_expect(scene, late, 3, 4, 1, 2);
+    scene_expect(scene, late, 8, 9, 1, 0);
+    free(filters);
+}
+
 SCENE_TEST(max_subscriptions_counts_what_would_be_left)
 {
     scene->rig->config.settings.subscriptions_max = 3;
@@ -212,6 +241,7 @@ int main(void)
         cmocka_unit_test(a_newcomer_receives_as_another_with_its_filter_leaves),
         cmocka_unit_test(a_bad_filter_in_a_late_chunk_refuses_the_whole_change),
         cmocka_unit_test(a_swap_in_many_chunks_takes_effect_at_one_position),
+        cmocka_unit_test(every_way_to_load_many_filters_ends_with_all_of_them_matched),
         cmocka_unit_test(max_subscriptions_counts_what_would_be_left),
         cmocka_unit_test(removing_an_unknown_id_removes_nothing),
         cmocka_unit_test(a_silent_subscriber_is_removed_and_an_idle_one_is_not),
