@@ -21,10 +21,14 @@ endif()
 
 include_directories(${PROJECT_SOURCE_DIR})
 add_compile_definitions(_GNU_SOURCE SEULA_BUILD_VERSION="${PROJECT_VERSION}")
-add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wvla -Wformat=2 -g
+add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wvla -Wformat=2
                     -ffunction-sections -fdata-sections)
 add_link_options(-Wl,--gc-sections -Wl,--as-needed -Wl,-z,relro,-z,now)
 
+# Line numbers are enough for a profile or a sanitizer's report, and are much quicker to build.
+if(SEULA_SANITIZE OR CMAKE_BUILD_TYPE STREQUAL Release)
+    add_compile_options(-g1)
+endif()
 if(SEULA_WERROR)
     add_compile_options(-Werror)
 endif()
