@@ -22,7 +22,7 @@ static struct test header_of(const struct predicate *predicate)
     bool has_ranges = false;
     for (uint32_t i = 0; i < predicate->count; i++) {
         struct interval interval = predicate->intervals[i];
-        fits &= fits_float(interval.low) & fits_float(interval.high);
+        fits = fits && fits_float(interval.low) && fits_float(interval.high);
         has_ranges |= interval.low < interval.high;
     }
     MUST(predicate->dimension <= FIELD_MAX);
