@@ -15,6 +15,36 @@ struct watcher client_watcher(pthread_cond_t *condition)
     return (struct watcher){wake_all, condition};
 }
 
+bool client_wait(seula_client *client, pthread_cond_t *condition, struct patience *patience)
+{
+    transport_recall(&client->transport);
+    client->waiter_count++;
+    bool has_waited = wait_on(condition, &client->transport.mutex, patience);
+    client->waiter_count--;
+    return has_waited;
+}
+
+static bool serves_one_subscriber(const seula_client *client)
+{
+    return client->waiter_count == 0 && client->publishers.count == 0 &&
+           client->subscribers.count == 1 && !client->has_descriptor;
+}
+
+bool client_wait_for_events(seula_client *client, pthread_cond_t *condition,
+                            struct patience *patience)
+{
+    if (!serves_one_subscriber(client)) {
+        return client_wait(client, condition, patience);
+    }
+    client->waiter_count++;
+    bool has_waited = transport_visit(&client->transport, condition, patience);
+    client->waiter_count--;
+    if (!serves_one_subscriber(client)) {
+        transport_recall(&client->transport);
+    }
+    return has_waited;
+}
+
 static struct patience patience_up_to(uint64_t timeout_ms)
 {
     return patience_of(timeout_ms > INT32_MAX ? SEULA_FOREVER : (int64_t)timeout_ms);

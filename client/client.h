@@ -13,6 +13,8 @@ struct seula_client {
     uint64_t connect_timeout_ms;
     struct roster publishers;
     struct roster subscribers;
+    size_t waiter_count;
+    bool has_descriptor; /* Some subscriber has given one out, on which a thread may wait. */
 };
 
 static inline void client_lock(seula_client *client)
@@ -27,11 +29,12 @@ static inline void client_unlock(seula_client *client)
 
 /* The rest need the lock. */
 
-static inline bool client_wait(seula_client *client, pthread_cond_t *condition,
-                               struct patience *patience)
-{
-    return wait_on(condition, &client->transport.mutex, patience);
-}
+bool client_wait(seula_client *client, pthread_cond_t *condition, struct patience *patience);
+
+/* The same, for a subscriber's events. If the client serves nothing else, the caller receives them
+ * itself. Whoever wakes it must then call transport_recall too. */
+bool client_wait_for_events(seula_client *client, pthread_cond_t *condition,
+                            struct patience *patience);
 
 /* A watcher that wakes all who wait on a condition. */
 struct watcher client_watcher(pthread_cond_t *condition);

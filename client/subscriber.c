@@ -44,6 +44,7 @@ static void on_change(void *owner)
     seula_subscriber *subscriber = owner;
     update_descriptor(subscriber);
     pthread_cond_broadcast(&subscriber->changed);
+    transport_recall(&subscriber->client->transport);
 }
 
 static seula_status change_filters(seula_subscriber *subscriber, struct filter_change change,
@@ -191,7 +192,7 @@ seula_status seula_next(seula_subscriber *subscriber, seula_event *event, int ti
     client_lock(subscriber->client);
     while ((status = take_next(set, &arrival, within)) == STATUS_TIMEOUT) {
         update_descriptor(subscriber);
-        if (!client_wait(subscriber->client, &subscriber->changed, &patience)) {
+        if (!client_wait_for_events(subscriber->client, &subscriber->changed, &patience)) {
             error_set(within, status, "no event came in time");
             break;
         }
@@ -244,6 +245,8 @@ seula_status seula_subscriber_fd(seula_subscriber *subscriber, int *fd, seula_er
     if (subscriber->descriptor < 0) {
         subscriber->descriptor = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     }
+    subscriber->client->has_descriptor = true;
+    transport_recall(&subscriber->client->transport);
     char text[128];
     enum status status = subscriber->descriptor >= 0 ? STATUS_OK
                                                      : FAIL(error_within(error), STATUS_SYSTEM,

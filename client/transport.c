@@ -8,11 +8,10 @@
 #include <unistd.h>
 #include <zmq.h>
 
-#include "client/waiting.h"
-
 enum {
     SERVER_SILENCE_MS = 16000,
-    LINGER_MS = 500
+    LINGER_MS = 500,
+    LENT_MS = 10
 };
 
 struct line {
@@ -111,9 +110,11 @@ static void hang_up(void *host, uint64_t peer)
     }
 }
 
-/* Returns how long to wait. */
-static int serve_once(struct transport *transport, struct pollfd *descriptors)
+static void take_turn(struct transport *transport, bool was_woken)
 {
+    if (was_woken) {
+        eventfd_read(transport->wakeup, &(eventfd_t){0});
+    }
     transport->is_serving = true;
     transport->is_due = false;
     uint64_t now_ms = transport->now_ms = steady_ms();
@@ -127,29 +128,91 @@ static int serve_once(struct transport *transport, struct pollfd *descriptors)
     for (size_t i = 0; i < transport->line_count; i++) {
         const struct line *line = transport->lines[i];
         transport->is_due |= line->has_sent && dealer_has_input(&line->dealer);
-        dealer_describe(&line->dealer, &descriptors[2 * i]);
     }
     transport->is_serving = false;
-    deadline_ms = transport->is_due ? now_ms : deadline_ms;
-    return deadline_ms == DEADLINE_NEVER ? -1 : (int)MIN(deadline_ms - now_ms, (uint64_t)INT32_MAX);
+    transport->deadline_ms = transport->is_due ? now_ms : deadline_ms;
+}
+
+/* Lets go of the mutex until a turn is due, or for at most so long. True if `wakeup` was written.
+ */
+static bool await_turn(struct transport *transport, uint64_t most_ms)
+{
+    struct pollfd descriptors[1 + 2 * CONTACTS_MAX];
+    size_t count = 0;
+    descriptors[count++] = (struct pollfd){transport->wakeup, POLLIN, 0};
+    for (size_t i = 0; i < transport->line_count; i++, count += 2) {
+        dealer_describe(&transport->lines[i]->dealer, &descriptors[count]);
+    }
+    uint64_t left_ms = transport->deadline_ms - MIN(steady_ms(), transport->deadline_ms);
+    pthread_mutex_unlock(&transport->mutex);
+    int ready = poll(descriptors, count, (int)MIN(MIN(left_ms, most_ms), (uint64_t)INT32_MAX));
+    pthread_mutex_lock(&transport->mutex);
+    return ready > 0 && descriptors[0].revents != 0;
+}
+
+static void keep_away(struct transport *transport)
+{
+    uint64_t now_ms;
+    while ((now_ms = steady_ms()) < transport->lent_until_ms || transport->has_guest) {
+        transport->awaits_guest = now_ms >= transport->lent_until_ms;
+        struct patience patience = patience_of(transport->awaits_guest ? -1 : LENT_MS);
+        wait_on(&transport->recalled, &transport->mutex, &patience);
+    }
+    transport->awaits_guest = false;
 }
 
 static void *serve(void *argument)
 {
     struct transport *transport = argument;
-    struct pollfd descriptors[1 + 2 * CONTACTS_MAX] = {{transport->wakeup, POLLIN, 0}};
     pthread_mutex_lock(&transport->mutex);
-    while (!transport->is_stopping) {
-        int timeout_ms = serve_once(transport, descriptors + 1);
-        size_t count = 1 + 2 * transport->line_count;
-        pthread_mutex_unlock(&transport->mutex);
-        if (poll(descriptors, count, timeout_ms) > 0 && descriptors[0].revents != 0) {
-            eventfd_read(transport->wakeup, &(eventfd_t){0});
+    for (keep_away(transport); !transport->is_stopping; keep_away(transport)) {
+        transport->is_polling = true;
+        bool was_woken = await_turn(transport, UINT64_MAX);
+        transport->is_polling = false;
+        take_turn(transport, was_woken);
+        if (transport->knocker != NULL) {
+            transport->lent_until_ms = transport->now_ms + LENT_MS;
+            pthread_cond_broadcast(transport->knocker);
         }
-        pthread_mutex_lock(&transport->mutex);
     }
     pthread_mutex_unlock(&transport->mutex);
     return NULL;
+}
+
+bool transport_visit(struct transport *transport, pthread_cond_t *condition,
+                     struct patience *patience)
+{
+    if (transport->is_polling) {
+        transport->knocker = condition;
+        bool has_waited = wait_on(condition, &transport->mutex, patience);
+        transport->knocker = NULL;
+        return has_waited;
+    }
+    uint64_t left_ms = patience_left_ms(patience);
+    if (left_ms == 0) {
+        return false;
+    }
+    transport->has_guest = true;
+    take_turn(transport, await_turn(transport, left_ms));
+    transport->has_guest = false;
+    transport->lent_until_ms = transport->now_ms + LENT_MS;
+    if (transport->awaits_guest) {
+        pthread_cond_signal(&transport->recalled);
+    }
+    return true;
+}
+
+void transport_recall(struct transport *transport)
+{
+    if (transport->is_serving) {
+        return;
+    }
+    if (transport->has_guest) {
+        wake(transport);
+    } else if (transport->lent_until_ms != 0) {
+        transport->lent_until_ms = 0;
+        pthread_cond_signal(&transport->recalled);
+    }
 }
 
 static struct bytes trim(struct bytes text)
@@ -220,7 +283,8 @@ enum status transport_open(struct transport *transport, const char *servers,
                                                 .patience_ms = UINT64_MAX,
                                                 .watcher = watcher},
                                     .keys = *keys,
-                                    .wakeup = -1};
+                                    .wakeup = -1,
+                                    .recalled = PTHREAD_COND_INITIALIZER};
     struct seeds seeds;
     enum status status = parse_seeds(servers, &seeds, error);
     if (status != STATUS_OK) {
@@ -241,6 +305,7 @@ void transport_close(struct transport *transport)
     if (transport->has_thread) {
         pthread_mutex_lock(&transport->mutex);
         transport->is_stopping = true;
+        transport_recall(transport);
         wake(transport);
         pthread_mutex_unlock(&transport->mutex);
         pthread_join(transport->thread, NULL);
@@ -253,5 +318,6 @@ void transport_close(struct transport *transport)
     }
     links_free(transport->session.links);
     explicit_bzero(&transport->keys, sizeof transport->keys);
+    pthread_cond_destroy(&transport->recalled);
     pthread_mutex_destroy(&transport->mutex);
 }

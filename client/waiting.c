@@ -17,17 +17,25 @@ uint64_t steady_ms(void)
     return steady_ns() / NS_PER_MS;
 }
 
+uint64_t patience_left_ms(struct patience *patience)
+{
+    if (patience->timeout_ms <= 0) {
+        return patience->timeout_ms < 0 ? UINT64_MAX : 0;
+    }
+    uint64_t now_ns = steady_ns();
+    if (patience->deadline_ns == 0) {
+        patience->deadline_ns = now_ns + (uint64_t)patience->timeout_ms * NS_PER_MS;
+    }
+    return now_ns >= patience->deadline_ns ? 0 : (patience->deadline_ns - now_ns) / NS_PER_MS + 1;
+}
+
 bool wait_on(pthread_cond_t *condition, pthread_mutex_t *mutex, struct patience *patience)
 {
     if (patience->timeout_ms < 0) {
         pthread_cond_wait(condition, mutex);
         return true;
     }
-    uint64_t now_ns = steady_ns();
-    if (patience->deadline_ns == 0) {
-        patience->deadline_ns = now_ns + (uint64_t)patience->timeout_ms * NS_PER_MS;
-    }
-    if (now_ns >= patience->deadline_ns) {
+    if (patience_left_ms(patience) == 0) {
         return false;
     }
     struct timespec deadline = {(time_t)(patience->deadline_ns / NS_PER_S),

@@ -18,5 +18,8 @@ static inline struct patience patience_of(int64_t timeout_ms)
 
 uint64_t steady_ms(void);
 
+/* Rounded up, and UINT64_MAX for ever. */
+uint64_t patience_left_ms(struct patience *patience);
+
 /* False, without waiting, once the time has passed. The wait may end early. */
 bool wait_on(pthread_cond_t *condition, pthread_mutex_t *mutex, struct patience *patience);

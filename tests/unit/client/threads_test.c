@@ -11,6 +11,7 @@ enum {
     THREADS = 4,
     KEYS = 7,
     EVENTS = 3000,
+    LONE_EVENTS = 200,
     RESTARTS = 3,
     LOOK_UP_MS = 20
 };
@@ -200,12 +201,58 @@ LIVE_TEST(restarts_are_invisible_to_every_thread)
     assert_int_equal(seula_publisher_acknowledged(crew.publisher), THREADS * EVENTS);
 }
 
+static void *read_alone(void *argument)
+{
+    struct hand *hand = argument;
+    for (int64_t n = 0; n < LONE_EVENTS; n++) {
+        MUST(next(hand) == n);
+        MUST(sem_post(&hand->crew->milestones) == 0);
+    }
+    return NULL;
+}
+
+/* The only subscriber of a client does the I/O while it waits, and so for the other callers too. */
+LIVE_TEST(a_lone_reader_and_other_callers_never_keep_each_other_waiting)
+{
+    struct crew crew = {.publisher = live_publisher(live)};
+    struct hand hand = {.crew = &crew};
+    seula_client *client;
+    MUST(sem_init(&crew.milestones, 0, 0) == 0);
+    assert_ok(seula_event_new(&hand.event));
+    assert_ok(seula_connect(live->address, NULL, &client, live->error));
+    assert_ok(seula_subscriber_open(client, "s", (const char *[]){""}, 1, NULL, &hand.subscriber,
+                                    live->error));
+    MUST(pthread_create(&hand.thread, NULL, read_alone, &hand) == 0);
+    for (int64_t n = 0; n < LONE_EVENTS; n++) {
+        seula_publisher *own = NULL;
+        if (n == LONE_EVENTS / 2) {
+            live_end_server(live, SIGKILL);
+            live_start_server(live);
+        } else if (n % 10 == 3) {
+            assert_ok(seula_request(client, "stream-list", NULL, NULL, NULL, live->error));
+        } else if (n % 10 == 6) {
+            assert_ok(seula_subscribe(hand.subscriber, (const char *[]){"n < 0"}, 1, NULL, NULL));
+        } else if (n % 10 == 9) {
+            assert_ok(seula_publisher_open(client, "s", NULL, &own, live->error));
+        }
+        live_publish(live, own != NULL ? own : crew.publisher, n);
+        seula_publisher_close(own);
+        MUST(sem_wait(&crew.milestones) == 0);
+    }
+    MUST(pthread_join(hand.thread, NULL) == 0);
+    assert_int_equal(seula_next(hand.subscriber, hand.event, 1, NULL), SEULA_TIMEOUT);
+    seula_close(client);
+    seula_event_free(hand.event);
+    sem_destroy(&crew.milestones);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         live_test(a_group_handles_each_key_once_and_in_order),
         live_test(a_lockstep_set_stays_in_step_through_a_restart),
         live_test(restarts_are_invisible_to_every_thread),
+        live_test(a_lone_reader_and_other_callers_never_keep_each_other_waiting),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
