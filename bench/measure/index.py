@@ -2,7 +2,7 @@
 
 Each round takes every figure once, and each ratio is of two figures from one round. It prints their medians and ranges.
 With --growth it loads and matches a tenth of --filters, --filters, and ten times as many, in place of that.
-Workloads are written under the build folder once, and used again.
+Workloads are written under --folder once, and used again.
 """
 
 import argparse
@@ -35,7 +35,8 @@ class Row(NamedTuple):
 
 
 def folder_of(arguments: argparse.Namespace, name: str, filters: int) -> Path:
-    return workload_folder(arguments.build / "bin", arguments.build / "workloads", name, filters, arguments.seed)
+    parent = arguments.folder or arguments.build / "workloads"
+    return workload_folder(arguments.build / "bin", parent, name, filters, arguments.seed)
 
 
 def sorted_folder(folder: Path, order: str) -> Path:
@@ -110,6 +111,7 @@ def main() -> None:
     parser = new_parser(__doc__)
     parser.add_argument("workloads", nargs="*", default=WORKLOADS, help="default: all six")
     parser.add_argument("--sorted", nargs="*", default=list(LAYOUTS), help="those to sort too; default: %(default)s")
+    parser.add_argument("--folder", type=Path, help="default: workloads, in the build folder")
     parser.add_argument("--growth", action="store_true")
     arguments = parse_sizes(parser, filters=1_000_000, rounds=5, seed=1)
     results: dict[Row, list[float]] = defaultdict(list)

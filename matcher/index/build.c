@@ -6,6 +6,7 @@
  * Each stage does a piece of work, names the next stage, and returns the effort that it spent. */
 #include "matcher/index/build.h"
 
+#include "matcher/index/paint.h"
 #include "matcher/index/planner.h"
 #include "matcher/index/scratch.h"
 
@@ -298,8 +299,8 @@ static size_t fill(struct build *build, struct tree *tree)
 {
     (void)tree;
     size_t first = build->at;
-    build->at =
-        leaf_fill(build->leaf, build->region, build->records.items, build->records.count, first);
+    build->at = paint_entries(build->leaf, build->region, build->records.items,
+                              build->records.count, first);
     build->next = build->at < build->leaf->capacity ? fill : NULL;
     return 1 + build->at - first;
 }

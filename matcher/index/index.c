@@ -1,12 +1,9 @@
 #include "matcher/index/index.h"
 
-#include "matcher/index/prefetch.h"
-#include "matcher/index/scan.h"
 #include "matcher/index/scratch.h"
+#include "matcher/index/verify.h"
 
 enum {
-    VERIFY_AHEAD = 24,
-    VERIFY_BURST = 4,     /* Asked for together, so that their page walks overlap. */
     LOAD_EFFORT = 1 << 15 /* In records handled. */
 };
 
@@ -20,14 +17,12 @@ struct index {
     ARRAY(uint32_t) staged;
     record_list unstaged; /* For the tree's next load. */
     size_t count;
-    size_t record_count;
-    size_t record_bytes;
     size_t peak_count; /* Since the working arrays were last given back. */
-    uint64_t event_serial;
 
     struct extraction extraction;
     struct walk walk;
     struct scan scan;
+    struct verifier verifier;
 };
 
 bool index_kernel_is_available(enum index_kernel kernel)
@@ -121,17 +116,6 @@ static void finish_load(struct index *index)
     }
 }
 
-/* `sign` is 1 for a filter that comes, and -1 for one that goes. */
-static void count_filter(struct index *index, struct record *first, int sign)
-{
-    index->count += (size_t)sign;
-    index->peak_count = MAX(index->peak_count, index->count);
-    for (struct record *record = first; record != NULL; record = record_next(record)) {
-        index->record_count += (size_t)sign;
-        index->record_bytes += (size_t)(sign * ((char *)record_tests_end(record) - (char *)record));
-    }
-}
-
 /* Returns the filter's first record, or NULL if it cannot match. */
 static struct record *store(struct index *index, uint32_t id, const struct filter *filter)
 {
@@ -142,7 +126,9 @@ static struct record *store(struct index *index, uint32_t id, const struct filte
     normal_form_release(&form);
     if (first != NULL) {
         shelf_set(&index->filters, &index->tree.bodies, id, first);
-        count_filter(index, first, 1);
+        verifier_count(&index->verifier, first, 1);
+        index->count++;
+        index->peak_count = MAX(index->peak_count, index->count);
     }
     return first;
 }
@@ -180,66 +166,13 @@ void index_remove(struct index *index, uint32_t id)
             tree_remove(&index->tree, record);
         }
     }
-    count_filter(index, first, -1);
+    verifier_count(&index->verifier, first, -1);
     records_free(first, &index->heap, &index->space);
     shelf_set(&index->filters, &index->tree.bodies, id, NULL);
-    if (index->count <= index->peak_count / 2) {
+    if (--index->count <= index->peak_count / 2) {
         index->peak_count = index->count;
         release_scratch(index);
     }
-}
-
-/* An entry is fetched, and later its record, taken to be of the usual size. */
-PREFETCHER void prefetch_record(const struct scan *scan, size_t place, size_t record_bytes)
-{
-    if (place < scan->unsure.count) {
-        prefetch(scan->unsure.items[place]);
-    }
-    if (place - VERIFY_AHEAD < scan->unsure.count) {
-        const char *record = (const char *)*scan->unsure.items[place - VERIFY_AHEAD];
-        prefetch(record);
-        prefetch(record + record_bytes - 1);
-    }
-}
-
-/* Writes the ids that one event matches, and returns the address after them. */
-static uint32_t *collect(struct index *index, const struct event *events, size_t event,
-                         size_t record_bytes, uint32_t *ids)
-{
-    const struct scan *scan = &index->scan;
-    for (size_t i = scan->sure_starts[event]; i < scan->sure_starts[event + 1]; i++) {
-        *ids++ = *scan->sure.items[i];
-    }
-    struct point point = extraction_point(&index->extraction, event);
-    uint64_t serial = ++index->event_serial;
-    for (size_t i = scan->unsure_starts[event]; i < scan->unsure_starts[event + 1]; i++) {
-        for (size_t j = 0; i % VERIFY_BURST == 0 && j < VERIFY_BURST; j++) {
-            prefetch_record(scan, i + j + 2 * VERIFY_AHEAD, record_bytes);
-        }
-        const struct record *record = *scan->unsure.items[i];
-        bool matches = record_holds(record, point);
-        if (record->has_residual && matches) {
-            matches = residual_accepts(record_residual(record), &events[event], point, serial);
-        }
-        *ids = record->id;
-        ids += matches;
-    }
-    return ids;
-}
-
-static void collect_all(struct index *index, const struct event *events, size_t count,
-                        struct index_matches *matches)
-{
-    size_t record_bytes = MIN(index->record_bytes / index->record_count, CACHE_LINE_BYTES + 1);
-    for (size_t i = 0; i < 2 * VERIFY_AHEAD; i++) {
-        prefetch_record(&index->scan, i, record_bytes);
-    }
-    uint32_t *ids = SCRATCH_ROOM(&matches->ids, index->scan.sure.count + index->scan.unsure.count);
-    for (size_t event = 0; event < count; event++) {
-        ids = collect(index, events, event, record_bytes, ids);
-        matches->starts[event + 1] = (size_t)(ids - matches->ids.items);
-    }
-    matches->ids.count = matches->starts[count];
 }
 
 static void repeat_first(struct index_matches *matches, size_t count)
@@ -271,7 +204,7 @@ void index_match(struct index *index, const struct event *events, size_t count,
     extract(&index->extraction, &index->space, events, distinct);
     walk_tree(&index->walk, index->tree.root, &index->extraction);
     scan_leaves(&index->scan, &index->walk, &index->extraction);
-    collect_all(index, events, distinct, matches);
+    verify(&index->verifier, &index->scan, &index->extraction, events, matches);
     if (distinct < count) {
         repeat_first(matches, count);
     }

@@ -41,8 +41,7 @@ struct leaf {
 };
 
 enum {
-    BLOCK_ENTRIES = 8 * CACHE_LINE_BYTES,
-    LEAF_FILLED_MAX = 8 * BLOCK_ENTRIES,
+    BLOCK_ENTRIES = 8 * CACHE_LINE_BYTES
 };
 
 enum {
@@ -91,14 +90,9 @@ static inline struct guard *leaf_guards(const struct leaf *leaf)
     return (struct guard *)(leaf_ids(leaf) + (leaf->settles ? leaf->capacity : 0));
 }
 
-/* A leaf with room for at least `count` entries. It is of no use until it has been filled. */
+/* A leaf with room for at least `count` entries. It is of no use until it has been painted. */
 struct leaf *leaf_new(struct heap *heap, struct heap *bodies, const struct layout *layout,
                       size_t count);
-
-/* Writes up to LEAF_FILLED_MAX entries, from `first`, and returns where the next call is to start.
- * Calls go from 0 to the capacity. Entries from `count` on stay vacant. It reorders the records. */
-size_t leaf_fill(struct leaf *leaf, const struct region *region, struct record **records,
-                 size_t count, size_t first);
 
 void leaf_free(struct leaf *leaf, struct heap *heap, struct heap *bodies);
 

@@ -23,15 +23,16 @@ static uint32_t skip_spaces(struct bytes text, uint32_t at)
     return at;
 }
 
-static uint32_t skip_name_parts(struct bytes text, uint32_t at)
+static inline uint32_t skip_name_parts(struct bytes text, uint32_t at)
 {
-    while (at < text.size) {
-        uint32_t next = text.data[at] < 0x80 ? at + is_ascii_name_part(text.data[at])
-                                             : skip_beyond_ascii(text, at, character_is_name_part);
-        if (next == at) {
-            break;
+    for (uint32_t before = UINT32_MAX; at != before;) {
+        while (at < text.size && is_ascii_name_part(text.data[at])) {
+            at++;
         }
-        at = next;
+        before = at;
+        if (at < text.size && text.data[at] >= 0x80) {
+            at = skip_beyond_ascii(text, at, character_is_name_part);
+        }
     }
     return at;
 }

@@ -64,6 +64,13 @@ static inline struct bytes text_take_digits(struct bytes *text)
 static inline struct bytes text_take_line(struct bytes *text)
 {
     struct bytes line = bytes_of(text->data, 0);
+    /* Eight at a time, while no byte is as low as a line's end. */
+    for (uint64_t ones = UINT64_MAX / 0xff; text->size - line.size >= 8; line.size += 8) {
+        uint64_t word = load_u64(text->data + line.size);
+        if (((word - ones * ('\r' + 1)) & ~word & ones * 0x80) != 0) {
+            break;
+        }
+    }
     while (line.size < text->size && !text_is_line_end(text->data[line.size])) {
         line.size++;
     }

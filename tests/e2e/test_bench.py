@@ -1,6 +1,7 @@
 """seula-bench reads its files as sub and pub do, and the measurements of a cluster run. Nothing here is timed."""
 
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -13,10 +14,23 @@ FILTERS = "n = 1\nn > 0\n"
 EVENTS = '{"n": 0}\n{"n": 1}\n{"n": 2}\n'
 
 
-def match(programs, filters, events):
+def match(programs, filters, events, *flags):
     write("filters.txt", filters)
     write("events.jsonl", events)
-    return programs.start([programs.bin / "seula-bench", "match", ".", "--json"])
+    return programs.start([programs.bin / "seula-bench", "match", ".", "--json", *flags])
+
+
+def test_a_bulk_load_finds_what_one_by_one_does(programs):
+    filters = "".join(f"n >= {n} AND n < {n + 2}\n" for n in range(3000))
+    for flags in [], ["--bulk"]:
+        assert json.loads(match(programs, filters, EVENTS, *flags).finish().stdout)["matches"] == 5
+
+
+def test_the_index_is_held_to_each_target(programs, build):
+    command = [sys.executable, "-m", "bench.measure.index", "rules", "--sorted", "rules", "--build", build,
+               "--folder", ".", "--filters", 300, "--rounds", 1]
+    table = programs.start(command, variables={"PYTHONPATH": str(Path(__file__).parents[2])}).finish().stdout
+    assert re.findall(r"at \w+ ([\d.]+): (?:met|MISSED)", table) == ["1.5", "4", "400", "10"]
 
 
 @pytest.mark.parametrize("filters, events", [
