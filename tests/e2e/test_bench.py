@@ -30,7 +30,7 @@ def test_the_index_is_held_to_each_target(programs, build):
     command = [sys.executable, "-m", "bench.measure.index", "rules", "--sorted", "rules", "--build", build,
                "--folder", ".", "--filters", 300, "--rounds", 1]
     table = programs.start(command, variables={"PYTHONPATH": str(Path(__file__).parents[2])}).finish().stdout
-    assert re.findall(r"at \w+ ([\d.]+): (?:met|MISSED)", table) == ["1.5", "4", "400", "10"]
+    assert re.findall(r"at \w+ ([\d.]+): (?:met|MISSED)", table.decode()) == ["1.5", "4", "400", "10"]
 
 
 @pytest.mark.parametrize("filters, events", [
