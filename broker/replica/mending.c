@@ -89,12 +89,15 @@ static void ask(struct mending *mending, const struct charter *charter)
     for (; mending->turn < charter->replica_count; mending->turn++) {
         struct site *site = cluster_find_disk(cluster, charter->replicas[mending->turn]);
         if (site != NULL && site->is_alive && site != cluster->self) {
+            const struct copy *member =
+                stream->replica.lead == NULL ? NULL : charter_find_in_sync(charter, site->disk);
             mending->was_answered = false;
             mending->link = site_open(
                 site, stream->broker->links, ROLE_BROKER,
                 ENVELOPE(FETCH, Fetch, fetch,
                          .stream = bytes_to_wire(bytes_from_text(stream->name)),
-                         .incarnation = stream->log.incarnation, .position = mending->position),
+                         .incarnation = stream->log.incarnation, .position = mending->position,
+                         .copy = member == NULL ? 0 : member->id),
                 &handler, mending, 0);
             return;
         }
@@ -190,6 +193,21 @@ static void forsake(void *owner, const struct error *reason)
     free(fetch);
 }
 
+/* A leader that cannot read them cannot tell us of their commit. They are still in memory. */
+static enum status answer_uncommitted(const struct stream *stream, struct link *link,
+                                      const Wire__Fetch *wanted, struct error *error)
+{
+    if (wanted->copy == 0 || wanted->copy != stream->replica.id) {
+        return FAIL(error, STATUS_UNAVAILABLE, "this replica has yet to commit those records");
+    }
+    const struct log *log = &stream->log;
+    struct log_place first = FIFO_AT(&log->extents, log_find(log, wanted->position)).first;
+    link_send_bulk(link, ENVELOPE(FETCHED, Fetched, fetched, ),
+                   log_view(log, &first, log->written));
+    link_close(link, NULL);
+    return STATUS_OK;
+}
+
 enum status mending_accept(struct broker *broker, struct link *link, const Wire__Fetch *wanted,
                            struct error *error)
 {
@@ -202,7 +220,7 @@ enum status mending_accept(struct broker *broker, struct link *link, const Wire_
         return FAIL(error, STATUS_NOT_FOUND, "this replica does not have those records");
     }
     if (wanted->position >= stream->log.committed.position) {
-        return FAIL(error, STATUS_UNAVAILABLE, "this replica has yet to commit those records");
+        return answer_uncommitted(stream, link, wanted, error);
     }
     struct fetch *fetch = must_allocate(sizeof *fetch);
     *fetch = (struct fetch){stream, link, {.done = answer, .owner = fetch, .is_for_replica = true}};
