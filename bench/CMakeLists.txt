@@ -1,6 +1,6 @@
 # All of seula-bench but its main().
-file(GLOB parts CONFIGURE_DEPENDS *.c elastic/*.c papers/*.c peers/*.c run/*.c)
-list(FILTER parts EXCLUDE REGEX "/(main|libnats)\\.c$")
+file(GLOB parts CONFIGURE_DEPENDS */*.c)
+list(FILTER parts EXCLUDE REGEX "/libnats\\.c$")
 add_library(bench STATIC ${parts})
 target_link_libraries(bench PUBLIC seula_static controller index cubes formats PkgConfig::jansson
                       Threads::Threads m)

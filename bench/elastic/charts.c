@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "bench/plot.h"
+#include "bench/common/plot.h"
 #include "proto/base/must.h"
 #include "proto/base/utf8.h"
 

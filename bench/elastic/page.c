@@ -1,7 +1,7 @@
 #include "bench/elastic/page.h"
 
+#include "bench/common/plot.h"
 #include "bench/elastic/charts.h"
-#include "bench/plot.h"
 
 static const char head[] =
     "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"

@@ -3,7 +3,7 @@
 
 #include <jansson.h>
 
-#include "bench/caller.h"
+#include "bench/common/caller.h"
 #include "bench/elastic/outcome.h"
 
 /* Set the first two. */

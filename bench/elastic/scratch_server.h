@@ -1,8 +1,8 @@
 /* A seulad of our own, with the process driver and the scaling that is to be tried. */
 #pragma once
 
+#include "bench/common/scratch.h"
 #include "bench/elastic/options.h"
-#include "bench/scratch.h"
 
 /* After a failure there is nothing to stop. */
 MUST_USE enum status scratch_server_start(struct scratch *server, const struct options *options,

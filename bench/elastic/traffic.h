@@ -4,7 +4,7 @@
  * over both cubes and subscribers. One in `stride` is in some subscriber's range. */
 #pragma once
 
-#include "bench/caller.h"
+#include "bench/common/caller.h"
 #include "bench/elastic/outcome.h"
 #include "bench/elastic/trace.h"
 

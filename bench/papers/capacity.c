@@ -2,11 +2,11 @@
  * machine, so a rate is that at which the busiest would fill a core, by its own CPU time. */
 #include <sched.h>
 
-#include "bench/generator.h"
+#include "bench/common/progress.h"
+#include "bench/matching/widths.h"
 #include "bench/papers/experiment.h"
 #include "bench/papers/fleet.h"
-#include "bench/progress.h"
-#include "bench/widths.h"
+#include "bench/workload/generator.h"
 #include "proto/base/must.h"
 
 /* So many nodes loading filters on a few cores can keep each other silent for long. */

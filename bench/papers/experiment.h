@@ -1,7 +1,7 @@
 /* The experiments of the ESCC paper. To add one, declare it here and list it in papers.c. */
 #pragma once
 
-#include "bench/flag.h"
+#include "bench/common/flag.h"
 #include "bench/papers/sheet.h"
 
 struct setup {

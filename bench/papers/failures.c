@@ -1,7 +1,7 @@
 /* Events lost against matchers killed, each time on a new cluster under a steady load. */
 #include <inttypes.h>
 
-#include "bench/drive.h"
+#include "bench/matching/drive.h"
 #include "bench/papers/experiment.h"
 #include "bench/papers/fleet.h"
 #include "bench/papers/trial.h"

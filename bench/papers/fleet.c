@@ -2,8 +2,8 @@
 
 #include <signal.h>
 
-#include "bench/progress.h"
-#include "bench/scratch_cluster.h"
+#include "bench/common/progress.h"
+#include "bench/common/scratch_cluster.h"
 #include "proto/base/must.h"
 
 enum status fleet_start(struct fleet *fleet, size_t matchers, const char *node_timeout,

@@ -2,7 +2,7 @@
  * process. However this process ends, they are stopped and their data removed. */
 #pragma once
 
-#include "bench/scratch.h"
+#include "bench/common/scratch.h"
 #include "proto/cubes/cubes.h"
 
 enum {

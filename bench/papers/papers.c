@@ -2,10 +2,10 @@
 #include <unistd.h>
 
 #include "bench/command.h"
-#include "bench/file.h"
-#include "bench/generator.h"
+#include "bench/common/file.h"
+#include "bench/common/progress.h"
 #include "bench/papers/experiment.h"
-#include "bench/progress.h"
+#include "bench/workload/generator.h"
 #include "proto/base/must.h"
 #include "proto/cubes/cubes.h"
 

@@ -2,10 +2,10 @@
  * matchers. On few cores more nodes add no capacity, so each is capped. */
 #include <math.h>
 
-#include "bench/caller.h"
+#include "bench/common/caller.h"
+#include "bench/common/scratch.h"
 #include "bench/papers/experiment.h"
 #include "bench/papers/trial.h"
-#include "bench/scratch.h"
 #include "proto/base/must.h"
 #include "proto/cluster/layer.h"
 

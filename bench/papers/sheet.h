@@ -3,7 +3,7 @@
 
 #include <jansson.h>
 
-#include "bench/plot.h"
+#include "bench/common/plot.h"
 #include "proto/base/array.h"
 
 struct heading {

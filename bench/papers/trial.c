@@ -1,7 +1,7 @@
 #include "bench/papers/trial.h"
 
-#include "bench/caller.h"
-#include "bench/generate.h"
+#include "bench/common/caller.h"
+#include "bench/workload/generate.h"
 
 enum {
     SUBSCRIBERS = 4

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
+#include "bench/common/plot.h"
 #include "bench/peers/cell.h"
-#include "bench/plot.h"
 
 /* In pixels. */
 enum {

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "bench/file.h"
+#include "bench/common/file.h"
 #include "bench/peers/bars.h"
 #include "bench/peers/cell.h"
 

@@ -1,7 +1,7 @@
 /* The options of `seula-bench peers`, and the rows and systems that they pick. */
 #pragma once
 
-#include "bench/flag.h"
+#include "bench/common/flag.h"
 #include "bench/peers/contest.h"
 
 struct choice {

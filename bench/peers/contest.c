@@ -2,10 +2,10 @@
 
 #include <math.h>
 
-#include "bench/caller.h"
-#include "bench/generate.h"
+#include "bench/common/caller.h"
+#include "bench/common/progress.h"
 #include "bench/peers/figures.h"
-#include "bench/progress.h"
+#include "bench/workload/generate.h"
 #include "proto/base/must.h"
 
 #define REST_STEP_S 0.1

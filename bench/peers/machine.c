@@ -7,7 +7,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "bench/caller.h"
+#include "bench/common/caller.h"
 #include "bench/peers/figures.h"
 #include "proto/base/must.h"
 

@@ -2,10 +2,10 @@
 #include <limits.h>
 #include <stdio.h>
 
-#include "bench/caller.h"
+#include "bench/common/caller.h"
+#include "bench/common/scratch_cluster.h"
 #include "bench/peers/contender.h"
 #include "bench/run/seula_system.h"
-#include "bench/scratch_cluster.h"
 #include "proto/base/must.h"
 
 /* The server's own key has every right, so it serves the clients too. */

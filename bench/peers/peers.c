@@ -1,6 +1,6 @@
 /* seula-bench peers: Seula and other brokers, in turns on the same work. */
 #include "bench/command.h"
-#include "bench/file.h"
+#include "bench/common/file.h"
 #include "bench/peers/chart.h"
 #include "bench/peers/choice.h"
 #include "bench/peers/table.h"

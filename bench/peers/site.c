@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "bench/caller.h"
+#include "bench/common/caller.h"
 #include "proto/base/must.h"
 
 #define QUIET_SHARE 0.05 /* Of a core. */

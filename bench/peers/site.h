@@ -1,8 +1,8 @@
 /* The servers of one contender, on loopback and in temporary folders. */
 #pragma once
 
+#include "bench/common/scratch.h"
 #include "bench/run/load.h"
-#include "bench/scratch.h"
 #include "proto/base/stream_name.h"
 
 enum {

@@ -1,6 +1,6 @@
 #include "bench/run/cast.h"
 
-#include "bench/progress.h"
+#include "bench/common/progress.h"
 #include "bench/run/stamp.h"
 #include "proto/base/must.h"
 

@@ -1,7 +1,7 @@
 /* A tape's events, by number. They point into the tape, which must outlive them. */
 #pragma once
 
-#include "bench/tape.h"
+#include "bench/workload/tape.h"
 
 struct deck {
     ARRAY(struct event) events;

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <unistd.h>
 
-#include "bench/progress.h"
+#include "bench/common/progress.h"
 #include "bench/run/cast.h"
 #include "bench/run/clock.h"
 #include "proto/base/must.h"

@@ -2,7 +2,7 @@
 
 #include <sys/stat.h>
 
-#include "bench/generator.h"
+#include "bench/workload/generator.h"
 #include "proto/base/must.h"
 
 #define AT(field) offsetof(struct run_options, field)

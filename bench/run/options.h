@@ -1,9 +1,9 @@
 /* What `seula-bench run` was asked to do. */
 #pragma once
 
-#include "bench/flag.h"
-#include "bench/generate.h"
+#include "bench/common/flag.h"
 #include "bench/run/seula_system.h"
+#include "bench/workload/generate.h"
 #include "proto/formats/reader.h"
 
 struct run_options {

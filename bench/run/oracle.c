@@ -1,6 +1,6 @@
 #include "bench/run/oracle.h"
 
-#include "bench/progress.h"
+#include "bench/common/progress.h"
 #include "bench/run/finder.h"
 #include "proto/base/must.h"
 

@@ -1,7 +1,7 @@
 /* What a run of the load generator is to do, whichever system it is done to. */
 #pragma once
 
-#include "bench/workload.h"
+#include "bench/workload/workload.h"
 
 /* The rate goes in a straight line from each of these to the next. */
 struct pace {

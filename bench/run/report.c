@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "bench/plot.h"
+#include "bench/common/plot.h"
 #include "proto/base/must.h"
 #include "proto/base/units.h"
 

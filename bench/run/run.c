@@ -4,11 +4,11 @@
 #include <sys/resource.h>
 
 #include "bench/command.h"
-#include "bench/file.h"
-#include "bench/generator.h"
+#include "bench/common/file.h"
+#include "bench/common/scratch.h"
 #include "bench/run/options.h"
 #include "bench/run/report.h"
-#include "bench/scratch.h"
+#include "bench/workload/generator.h"
 #include "proto/base/must.h"
 
 static enum status play(struct run_options *options, const struct oracle *oracle,

@@ -1,10 +1,10 @@
 /* The load generator against a system that hands each event over at once, with planted faults. */
 #include "bench/run/load.h"
 
-#include "bench/generate.h"
 #include "bench/run/clock.h"
 #include "bench/run/deck.h"
 #include "bench/run/histogram.h"
+#include "bench/workload/generate.h"
 #include "proto/filter/evaluate.h"
 #include "tests/unit/testing.h"
 

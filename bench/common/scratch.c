@@ -1,4 +1,4 @@
-#include "bench/scratch.h"
+#include "bench/common/scratch.h"
 
 #include <errno.h>
 #include <fcntl.h>

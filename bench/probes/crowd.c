@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "bench/caller.h"
+#include "bench/common/caller.h"
 #include "proto/base/must.h"
 
 struct user {

@@ -1,4 +1,4 @@
-#include "bench/caller.h"
+#include "bench/common/caller.h"
 
 #include <math.h>
 #include <stdarg.h>

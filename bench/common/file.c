@@ -1,4 +1,4 @@
-#include "bench/file.h"
+#include "bench/common/file.h"
 
 #include <errno.h>
 #include <stdio.h>

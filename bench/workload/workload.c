@@ -1,8 +1,8 @@
-#include "bench/workload.h"
+#include "bench/workload/workload.h"
 
 #include <inttypes.h>
 
-#include "bench/file.h"
+#include "bench/common/file.h"
 #include "proto/base/must.h"
 #include "proto/formats/filter_file.h"
 

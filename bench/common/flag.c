@@ -1,4 +1,4 @@
-#include "bench/flag.h"
+#include "bench/common/flag.h"
 
 #include <getopt.h>
 #include <inttypes.h>

@@ -1,4 +1,4 @@
-#include "bench/spread.h"
+#include "bench/matching/spread.h"
 
 #include "proto/base/hash.h"
 #include "proto/base/must.h"

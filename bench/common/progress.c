@@ -1,4 +1,4 @@
-#include "bench/progress.h"
+#include "bench/common/progress.h"
 
 #include <stdarg.h>
 #include <stdbool.h>

@@ -1,11 +1,11 @@
-#include "bench/generate.h"
+#include "bench/workload/generate.h"
 
 #include <stdio.h>
 
 #include "bench/command.h"
-#include "bench/file.h"
-#include "bench/flag.h"
-#include "bench/generator.h"
+#include "bench/common/file.h"
+#include "bench/common/flag.h"
+#include "bench/workload/generator.h"
 #include "proto/base/must.h"
 #include "proto/formats/json.h"
 

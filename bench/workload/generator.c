@@ -1,9 +1,9 @@
-#include "bench/generator.h"
+#include "bench/workload/generator.h"
 
 #include <math.h>
 #include <stdio.h>
 
-#include "bench/draw.h"
+#include "bench/workload/draw.h"
 #include "proto/base/must.h"
 #include "proto/event/builder.h"
 

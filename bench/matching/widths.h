@@ -2,7 +2,7 @@
  * process. */
 #pragma once
 
-#include "bench/drive.h"
+#include "bench/matching/drive.h"
 
 enum {
     WIDTHS_MAX = 7 /* 1, 2, 4... OWNERS_MAX. */

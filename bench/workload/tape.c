@@ -1,9 +1,9 @@
-#include "bench/tape.h"
+#include "bench/workload/tape.h"
 
 #include <math.h>
 #include <time.h>
 
-#include "bench/file.h"
+#include "bench/common/file.h"
 #include "proto/base/must.h"
 
 enum {

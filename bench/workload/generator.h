@@ -2,7 +2,7 @@
  * so neither depends on how many of the other are drawn. */
 #pragma once
 
-#include "bench/generate.h"
+#include "bench/workload/generate.h"
 
 struct generator;
 

@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 #include "bench/command.h"
-#include "bench/widths.h"
+#include "bench/matching/widths.h"
 #include "proto/base/must.h"
 #include "proto/base/units.h"
 

@@ -12,7 +12,7 @@
 #include <string.h>
 #include <time.h>
 
-#include "bench/caller.h"
+#include "bench/common/caller.h"
 #include "proto/base/must.h"
 #include "proto/base/random.h"
 

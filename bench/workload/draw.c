@@ -1,4 +1,4 @@
-#include "bench/draw.h"
+#include "bench/workload/draw.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* The built-in workloads: ranges, skewed, ticker, rules, longtail and sparse. */
 #pragma once
 
-#include "bench/workload.h"
+#include "bench/workload/workload.h"
 
 struct recipe {
     const char *name; /* Also "none": no filters, and one event with no attributes. */

@@ -1,7 +1,7 @@
 /* A folder with filters.txt and events.jsonl, such as `seula-bench workload` writes. */
 #pragma once
 
-#include "bench/tape.h"
+#include "bench/workload/tape.h"
 
 /* Both arguments are valid only during the call. */
 typedef void filter_taker(void *context, struct bytes text, const struct filter *filter);

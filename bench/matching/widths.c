@@ -1,4 +1,4 @@
-#include "bench/widths.h"
+#include "bench/matching/widths.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "bench/command.h"
-#include "bench/workload.h"
+#include "bench/workload/workload.h"
 
 enum {
     SEED = 1,

@@ -2,8 +2,8 @@
  * that cost each of them. Like a caller, it ends the process on any failure. */
 #pragma once
 
-#include "bench/caller.h"
-#include "bench/spread.h"
+#include "bench/common/caller.h"
+#include "bench/matching/spread.h"
 
 /* All of it is for one pass over the workload's events. */
 struct cost {

@@ -1,7 +1,7 @@
 /* What it takes to make a cluster of scratch servers. */
 #pragma once
 
-#include "bench/scratch.h"
+#include "bench/common/scratch.h"
 
 struct url {
     char text[48];

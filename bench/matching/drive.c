@@ -1,4 +1,4 @@
-#include "bench/drive.h"
+#include "bench/matching/drive.h"
 
 #include <inttypes.h>
 #include <math.h>

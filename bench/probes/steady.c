@@ -6,8 +6,8 @@
 #include <stdatomic.h>
 #include <stdio.h>
 
-#include "bench/caller.h"
-#include "bench/workload.h"
+#include "bench/common/caller.h"
+#include "bench/workload/workload.h"
 #include "proto/base/must.h"
 
 #define NUMBER "seula_bench_n"

@@ -1,8 +1,8 @@
-#include "bench/scratch_cluster.h"
+#include "bench/common/scratch_cluster.h"
 
 #include <jansson.h>
 
-#include "bench/caller.h"
+#include "bench/common/caller.h"
 
 #define LOOK_EVERY_S 0.05
 

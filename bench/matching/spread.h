@@ -1,7 +1,7 @@
 /* How a workload falls on a number of matchers, and three ways to deal it out in this process. */
 #pragma once
 
-#include "bench/workload.h"
+#include "bench/workload/workload.h"
 #include "proto/cubes/cubes.h"
 
 struct portion {
