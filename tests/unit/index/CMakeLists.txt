@@ -1,1 +1,1 @@
-seula_unit_tests(index json PkgConfig::jansson)
+seula_unit_tests(index sieve json PkgConfig::jansson)

@@ -193,8 +193,3 @@ size_t trial_check_json(struct trial *trial, const char *json)
     trial_add_json(trial);
     return trial_check(trial);
 }
-
-size_t trial_bytes(const struct trial *trial)
-{
-    return index_bytes(trial->indexes[0]);
-}

@@ -43,5 +43,3 @@ void trial_add_json(struct trial *trial);
 /* Matches the batch, checks it, and returns how many matches it had. */
 size_t trial_check(struct trial *trial);
 size_t trial_check_json(struct trial *trial, const char *json);
-
-size_t trial_bytes(const struct trial *trial);
