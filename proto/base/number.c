@@ -11,9 +11,12 @@
 enum {
     EXACT_DIGITS = 15,
     EXACT_POWER_MAX = 22,
-    WORD_DIGITS = 19, /* So many fit in 64 bits, as does that power of ten. */
-    EXPONENT_CAP = 100000
+    WORD_DIGITS = 19 /* So many fit in 64 bits, as does that power of ten. */
 };
+
+/* No text has decimals enough to bring an exponent back from here. */
+#define EXPONENT_CAP (INT64_MAX / 100)
+
 static const double powers_of_ten[EXACT_POWER_MAX + 1] = {
     1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,  1e10, 1e11,
     1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};

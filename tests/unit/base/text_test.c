@@ -52,6 +52,21 @@ TEST(long_decimals_beside_a_tie_parse_as_strtod_parses_them)
     assert_parses_as_strtod("0000009999999999999999999");
 }
 
+TEST(a_long_run_of_zeros_cancels_as_large_an_exponent)
+{
+    enum {
+        ZEROS = 100000
+    };
+    static const char *const exponents[] = {"99999", "100001", "100020", "99999999999999999999999"};
+    struct buffer text = {0};
+    for (size_t i = 0; i < COUNT_OF(exponents); i++) {
+        buffer_clear(&text);
+        buffer_print(&text, "0.%0*d5e%s", ZEROS, 0, exponents[i]);
+        assert_parses_as_strtod(buffer_text(&text));
+    }
+    buffer_release(&text);
+}
+
 TEST(a_double_is_written_with_the_fewest_digits_of_printf_that_read_back)
 {
     struct random random = {6};
@@ -166,6 +181,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(decimals_parse_as_strtod_parses_them),
         cmocka_unit_test(long_decimals_beside_a_tie_parse_as_strtod_parses_them),
+        cmocka_unit_test(a_long_run_of_zeros_cancels_as_large_an_exponent),
         cmocka_unit_test(a_double_is_written_with_the_fewest_digits_of_printf_that_read_back),
         cmocka_unit_test(a_written_double_reads_back_as_itself),
         cmocka_unit_test(integers_stop_at_the_ends_of_int64),
