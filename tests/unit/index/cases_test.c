@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "matcher/index/table.h"
+#include "proto/base/must.h"
 #include "tests/unit/index/trial.h"
 
 #define CASES_FILE "../shared/data/selector_cases.jsonl"
@@ -210,6 +211,88 @@ TEST(a_load_goes_in_steps_even_into_one_leaf_and_may_be_given_up)
     assert_int_equal(steps_to_load("x IN (1, 2, 3, 4)", 20000, 4), 4);
 }
 
+enum {
+    KINDS = 200,
+    LOADED = 40000 /* More than one step takes off the stage. */
+};
+
+/* Every id has one of a few filters, each of which is two records. */
+struct crowd {
+    struct index *index;
+    struct filter *filters[KINDS];
+    uint8_t kinds[LOADED + KINDS];
+};
+
+static void crowd_stage(struct crowd *crowd, uint32_t id, uint32_t kind)
+{
+    crowd->kinds[id] = (uint8_t)(kind % KINDS);
+    index_stage(crowd->index, id, crowd->filters[crowd->kinds[id]]);
+}
+
+static void crowd_check(struct crowd *crowd, struct event_builder *builder, const char *name,
+                        int kind)
+{
+    struct event event;
+    event_builder_clear(builder);
+    event_builder_set(builder, bytes_from_text(name), value_integer(kind));
+    assert_ok(event_builder_finish(builder, &event, NULL));
+    struct index_matches matches = {0};
+    index_match(crowd->index, &event, 1, &matches);
+    uint8_t times[COUNT_OF(crowd->kinds)] = {0};
+    for (size_t i = 0; i < matches.ids.count; i++) {
+        times[matches.ids.items[i]]++;
+    }
+    for (size_t id = 0; id < COUNT_OF(times); id++) {
+        assert_int_equal(times[id], crowd->kinds[id] == kind);
+    }
+    ARRAY_RELEASE(&matches.ids);
+}
+
+/* False if the load had ended by then. */
+static bool change_after_steps(struct crowd *crowd, size_t steps)
+{
+    for (uint32_t id = 0; id < LOADED; id++) {
+        crowd_stage(crowd, id, id);
+    }
+    for (size_t step = 0; step < steps; step++) {
+        index_load(crowd->index);
+    }
+    bool was_loading = index_is_loading(crowd->index);
+    for (uint32_t id = LOADED; id < LOADED + KINDS; id++) {
+        crowd_stage(crowd, id, id);
+    }
+    for (uint32_t id = 0; id < LOADED + KINDS; id += 97) {
+        index_remove(crowd->index, id);
+        crowd_stage(crowd, id, id + 1);
+    }
+    return was_loading;
+}
+
+TEST(filters_can_be_added_and_replaced_after_any_step_of_a_load)
+{
+    struct crowd crowd;
+    for (int kind = 0; kind < KINDS; kind++) {
+        char text[40];
+        snprintf(text, sizeof text, "x = %d OR y = %d", kind, kind);
+        assert_ok(filter_parse(bytes_from_text(text), &LIMITS_DEFAULT, &crowd.filters[kind], NULL));
+    }
+    struct event_builder *builder = must_have(event_builder_new());
+    size_t steps = 0;
+    for (bool was_loading = true; was_loading; steps++) {
+        crowd.index = index_new(INDEX_KERNEL_BEST, steps);
+        was_loading = change_after_steps(&crowd, steps);
+        for (int kind = 0; kind < KINDS; kind += 9) {
+            crowd_check(&crowd, builder, kind % 2 == 0 ? "x" : "y", kind);
+        }
+        index_free(crowd.index);
+    }
+    assert_true(steps > 4);
+    event_builder_free(builder);
+    for (int kind = 0; kind < KINDS; kind++) {
+        filter_free(crowd.filters[kind]);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -222,6 +305,7 @@ int main(void)
         cmocka_unit_test(filters_that_name_no_attribute_match_each_event_of_a_batch),
         cmocka_unit_test(a_staged_filter_can_be_removed_and_its_id_used_again),
         cmocka_unit_test(a_load_goes_in_steps_even_into_one_leaf_and_may_be_given_up),
+        cmocka_unit_test(filters_can_be_added_and_replaced_after_any_step_of_a_load),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
