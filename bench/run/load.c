@@ -255,7 +255,7 @@ enum status load_run(const struct system *system, void *settings, const struct p
     struct pace steady = {.events_per_s = (double)plan->rate};
     const struct pace *pace = plan->pace == NULL && plan->rate > 0 ? &steady : plan->pace;
     status = warm_up(&run, pace, error);
-    if (status == STATUS_OK && plan->prepare != NULL) {
+    if (status == STATUS_OK && !run.has_stalled && plan->prepare != NULL) {
         status = plan->prepare(plan->context, error);
     }
     if (status == STATUS_OK && !run.has_stalled) {
@@ -263,5 +263,10 @@ enum status load_run(const struct system *system, void *settings, const struct p
     }
     cast_free(run.cast, &result->faults);
     free(run.delivery);
+    /* The system came back too late to be measured, though in time to deliver what it owed. */
+    if (status == STATUS_OK && run.has_stalled && result_check(result, NULL) == STATUS_OK) {
+        return FAIL(error, STATUS_TIMEOUT, "nothing moved for %g s, so the run was cut short",
+                    1e-3 * (double)plan->patience_ms);
+    }
     return status;
 }

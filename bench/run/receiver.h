@@ -32,7 +32,7 @@ struct receiver {
     _Atomic uint64_t reordered;
     _Atomic uint64_t wrong;
     struct gap gaps[GAPS_MAX];
-    size_t gap_count; /* There have been this many. */
+    size_t gap_count; /* Of all so far. The next overwrites the oldest. */
 };
 
 void receiver_open(struct receiver *receiver, struct stage *stage, const struct share *share);

@@ -277,7 +277,9 @@ static enum status receive(void *subscriber, int timeout_ms, struct error *error
         size_t count;
         const void *payload = seula_event_payload(end->event, &size);
         const uint64_t *matched = seula_event_matched(end->event, &count);
-        receiver_take(end->receiver, bytes_of(payload, size), matched, count);
+        /* NULL would excuse an event that came with no ids from the check of them. */
+        receiver_take(end->receiver, bytes_of(payload, size), count > 0 ? matched : &(uint64_t){0},
+                      count);
     }
     return STATUS_OK;
 }

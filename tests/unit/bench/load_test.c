@@ -4,6 +4,7 @@
 #include "bench/run/clock.h"
 #include "bench/run/deck.h"
 #include "bench/run/histogram.h"
+#include "bench/run/receiver.h"
 #include "bench/workload/generate.h"
 #include "proto/filter/evaluate.h"
 #include "tests/unit/testing.h"
@@ -19,6 +20,7 @@ enum fault {
     FAULT_CORRUPT,
     FAULT_INVENT,
     FAULT_STALL,
+    FAULT_FREEZE, /* Until the run gives up. */
     FAULT_JAM,
 };
 
@@ -130,6 +132,11 @@ static void deliver(struct post *post, struct receiver *receiver, struct bytes p
         break;
     case FAULT_STALL:
         clock_sleep_until(clock_ns() + STALL_MS * NS_PER_MS);
+        break;
+    case FAULT_FREEZE:
+        while (!receiver->stage->is_stopping) {
+            clock_sleep_until(clock_ns() + NS_PER_MS);
+        }
         break;
     default:
         break;
@@ -254,6 +261,22 @@ TEST(a_system_that_takes_no_more_is_given_up_on)
     assert_string_equal(error.message, "nothing has moved for 0.6 s: publisher 1: jammed");
 }
 
+/* Its figures would leave out the wait, or be of a measured part that never began. */
+TEST(a_run_that_was_given_up_on_fails_even_if_nothing_is_lost)
+{
+    for (int is_warming_up = 0; is_warming_up <= 1; is_warming_up++) {
+        struct plan plan = short_plan();
+        plan.patience_ms = 600;
+        plan.warm_up_ms = is_warming_up ? 60000 : 0;
+        struct result result;
+        struct error error;
+        assert_int_equal(play(&(struct post){.fault = FAULT_FREEZE}, plan, &result, &error),
+                         STATUS_TIMEOUT);
+        assert_string_equal(error.message, "nothing moved for 0.6 s, so the run was cut short");
+        assert_int_equal(result.faults.lost, 0);
+    }
+}
+
 /* All are due within 2 ms, and most come after the stall. Timed from their sending, they would
  * seem quick. */
 TEST(a_stall_counts_against_every_event_that_was_due_meanwhile)
@@ -306,6 +329,7 @@ int main(void)
         cmocka_unit_test(each_fault_trips_its_own_check),
         cmocka_unit_test(what_never_comes_is_lost_and_the_window_holds_the_publisher),
         cmocka_unit_test(a_system_that_takes_no_more_is_given_up_on),
+        cmocka_unit_test(a_run_that_was_given_up_on_fails_even_if_nothing_is_lost),
         cmocka_unit_test(a_stall_counts_against_every_event_that_was_due_meanwhile),
         cmocka_unit_test(a_pace_sets_how_many_events_are_due),
         cmocka_unit_test(quantiles_are_within_a_hundredth),
