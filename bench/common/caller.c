@@ -1,39 +1,10 @@
 #include "bench/common/caller.h"
 
-#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "proto/base/must.h"
-#include "proto/base/units.h"
-
-static enum status parse_flag(const struct count_flag *flags, const char *name, const char *value,
-                              struct error *error)
-{
-    for (const struct count_flag *flag = flags; flag->name != NULL; flag++) {
-        if (strncmp(name, "--", 2) == 0 && strcmp(name + 2, flag->name) == 0) {
-            return value == NULL ? FAIL(error, STATUS_INVALID, "%s needs a number", name)
-                                 : units_parse_count(value, flag->value, error);
-        }
-    }
-    return FAIL(error, STATUS_INVALID, "there is no option '%s'", name);
-}
-
-enum status caller_parse(int count, char **arguments, const struct count_flag *flags,
-                         struct target *target, struct error *error)
-{
-    if (count < 3) {
-        return FAIL(error, STATUS_INVALID, "give a server and a stream");
-    }
-    *target = (struct target){arguments[1], arguments[2]};
-    enum status status = STATUS_OK;
-    for (int i = 3; status == STATUS_OK && i < count; i += 2) {
-        status = parse_flag(flags, arguments[i], arguments[i + 1], error);
-    }
-    return status;
-}
 
 void caller_give_up(const char *format, ...)
 {
@@ -129,17 +100,4 @@ uint64_t caller_get(const struct caller *caller, const char *name)
     int64_t value = 0;
     caller_check(caller, seula_event_get_int(caller->event, name, &value, caller->error));
     return (uint64_t)value;
-}
-
-double steady_seconds(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
-}
-
-void sleep_until(double due_s)
-{
-    struct timespec due = {(time_t)due_s, (long)(1e9 * fmod(due_s, 1))};
-    clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &due, NULL);
 }

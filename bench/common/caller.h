@@ -3,7 +3,6 @@
 
 #include <jansson.h>
 
-#include "bench/command.h"
 #include "client/include/seula.h"
 #include "proto/event/event.h"
 
@@ -12,20 +11,10 @@ enum {
     PATIENCE_MS = 100000
 };
 
-/* A list of them ends with one that has no name. */
-struct count_flag {
-    const char *name;
-    uint64_t *value; /* Holds the default. */
-};
-
 struct target {
     const char *server;
     const char *stream;
 };
-
-/* Reads `HOST:PORT STREAM [--NAME N]...`. */
-MUST_USE enum status caller_parse(int count, char **arguments, const struct count_flag *flags,
-                                  struct target *target, struct error *error);
 
 /* A connection, with what one thread needs to use it. */
 struct caller {
@@ -58,6 +47,3 @@ void caller_load(struct caller *caller, const struct event *event);
 /* Attributes of the caller's event. */
 void caller_put(struct caller *caller, const char *name, uint64_t value);
 uint64_t caller_get(const struct caller *caller, const char *name);
-
-double steady_seconds(void);
-void sleep_until(double due_s); /* Of steady_seconds. */

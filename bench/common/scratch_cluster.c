@@ -3,6 +3,7 @@
 #include <jansson.h>
 
 #include "bench/common/caller.h"
+#include "bench/common/clock.h"
 
 #define LOOK_EVERY_S 0.05
 

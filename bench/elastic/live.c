@@ -3,6 +3,7 @@
 #include <math.h>
 #include <unistd.h>
 
+#include "bench/common/clock.h"
 #include "bench/elastic/roll.h"
 #include "bench/elastic/scratch_server.h"
 #include "bench/elastic/traffic.h"

@@ -6,6 +6,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+#include "bench/common/clock.h"
 #include "proto/base/must.h"
 #include "proto/base/random.h"
 

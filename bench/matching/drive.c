@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "bench/common/clock.h"
 #include "proto/base/must.h"
 
 enum {

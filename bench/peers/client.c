@@ -6,7 +6,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "bench/common/caller.h"
+#include "bench/common/clock.h"
 #include "bench/run/load.h"
 #include "proto/base/must.h"
 

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "bench/common/caller.h"
+#include "bench/common/clock.h"
 #include "bench/common/progress.h"
 #include "bench/peers/figures.h"
 #include "bench/workload/generate.h"

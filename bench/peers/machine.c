@@ -7,8 +7,9 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "bench/common/caller.h"
+#include "bench/common/clock.h"
 #include "bench/peers/figures.h"
+#include "proto/base/buffer.h"
 #include "proto/base/must.h"
 
 enum {

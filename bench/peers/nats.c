@@ -3,7 +3,7 @@
 
 #include <jansson.h>
 
-#include "bench/common/caller.h"
+#include "bench/common/clock.h"
 #include "bench/peers/contender.h"
 #include "proto/base/must.h"
 

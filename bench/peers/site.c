@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "bench/common/caller.h"
+#include "bench/common/clock.h"
 #include "proto/base/must.h"
 
 #define QUIET_SHARE 0.05 /* Of a core. */

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "bench/common/caller.h"
+#include "bench/probes/probe.h"
 #include "proto/base/must.h"
 
 struct user {
@@ -41,7 +41,7 @@ static enum status run(int count, char **arguments, struct error *error)
     const struct count_flag flags[] = {
         {"first", &first}, {"users", &user_count}, {"events", &events}, {0}};
     struct target target;
-    enum status status = caller_parse(count, arguments, flags, &target, error);
+    enum status status = probe_parse(count, arguments, flags, &target, error);
     if (status != STATUS_OK) {
         return status;
     }

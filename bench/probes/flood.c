@@ -5,7 +5,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "bench/common/caller.h"
+#include "bench/common/clock.h"
+#include "bench/probes/probe.h"
 #include "proto/base/must.h"
 
 struct flood {
@@ -56,7 +57,7 @@ static enum status run(int count, char **arguments, struct error *error)
     const struct count_flag flags[] = {
         {"events", &flood.events}, {"payload", &flood.payload_bytes}, {0}};
     struct target target;
-    enum status status = caller_parse(count, arguments, flags, &target, error);
+    enum status status = probe_parse(count, arguments, flags, &target, error);
     if (status != STATUS_OK) {
         return status;
     }

@@ -12,7 +12,8 @@
 #include <string.h>
 #include <time.h>
 
-#include "bench/common/caller.h"
+#include "bench/common/clock.h"
+#include "bench/probes/probe.h"
 #include "proto/base/must.h"
 #include "proto/base/random.h"
 
@@ -155,7 +156,7 @@ static enum status run(int count, char **arguments, struct error *error)
     const struct count_flag flags[] = {
         {"members", &team.members}, {"events", &team.events}, {"ahead", &team.ahead}, {0}};
     struct target target;
-    enum status status = caller_parse(count, arguments, flags, &target, error);
+    enum status status = probe_parse(count, arguments, flags, &target, error);
     if (status != STATUS_OK) {
         return status;
     }

@@ -6,7 +6,8 @@
 #include <stdatomic.h>
 #include <stdio.h>
 
-#include "bench/common/caller.h"
+#include "bench/common/clock.h"
+#include "bench/probes/probe.h"
 #include "bench/workload/workload.h"
 #include "proto/base/must.h"
 
@@ -173,7 +174,7 @@ static enum status run(int count, char **arguments, struct error *error)
     if (count < 4) {
         return FAIL(error, STATUS_INVALID, "give a folder, a server and a stream");
     }
-    enum status status = caller_parse(count - 1, arguments + 1, flags, &target, error);
+    enum status status = probe_parse(count - 1, arguments + 1, flags, &target, error);
     if (status != STATUS_OK) {
         return status;
     }

@@ -4,9 +4,9 @@
 #include <math.h>
 #include <unistd.h>
 
+#include "bench/common/clock.h"
 #include "bench/common/progress.h"
 #include "bench/run/cast.h"
-#include "bench/run/clock.h"
 #include "proto/base/must.h"
 
 #define TICK_NS (250 * NS_PER_MS)

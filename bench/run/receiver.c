@@ -1,6 +1,6 @@
 #include "bench/run/receiver.h"
 
-#include "bench/run/clock.h"
+#include "bench/common/clock.h"
 #include "bench/run/sender.h"
 #include "bench/run/stamp.h"
 #include "proto/base/must.h"

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <sys/prctl.h>
 
-#include "bench/run/clock.h"
+#include "bench/common/clock.h"
 #include "bench/run/receiver.h"
 #include "bench/run/stamp.h"
 #include "proto/base/must.h"

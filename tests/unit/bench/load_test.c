@@ -1,7 +1,7 @@
 /* The load generator against a system that hands each event over at once, with planted faults. */
 #include "bench/run/load.h"
 
-#include "bench/run/clock.h"
+#include "bench/common/clock.h"
 #include "bench/run/deck.h"
 #include "bench/run/histogram.h"
 #include "bench/run/receiver.h"

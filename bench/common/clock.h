@@ -1,4 +1,5 @@
-/* The one clock of a run. Publishers and subscribers share a process, so their times compare. */
+/* The one clock of seula-bench. Publishers and subscribers share a process, so their times compare.
+ */
 #pragma once
 
 #include <stdint.h>
@@ -24,4 +25,15 @@ static inline void clock_sleep_until(uint64_t at_ns)
 {
     struct timespec moment = clock_moment(at_ns);
     clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &moment, NULL);
+}
+
+static inline double steady_seconds(void)
+{
+    return 1e-9 * (double)clock_ns();
+}
+
+/* Of steady_seconds. */
+static inline void sleep_until(double due_s)
+{
+    clock_sleep_until((uint64_t)(1e9 * due_s));
 }
