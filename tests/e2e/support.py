@@ -62,6 +62,10 @@ def info(server, stream):
     return ask(server, "stream", "info", stream)
 
 
+def settings_of(server):
+    return {row["name"]: row["value"] for row in ask(server, "scaling")["settings"]}
+
+
 def wait_for_stream(server, stream, condition):
     """Asks until the condition holds. Each round starts a process, which paces it."""
     deadline = time.monotonic() + PATIENCE_S

@@ -10,7 +10,7 @@ from selenium.webdriver.common.keys import Keys
 
 from fleet import pin, wait_for_nodes
 from nodes import wait_for_answer
-from support import ROOT, ask, info, json_lines, numbered, publish, register, wait_for, write
+from support import ROOT, ask, info, json_lines, numbered, publish, register, settings_of, wait_for, write
 from web import HTTP, Web
 
 MARKUP = "<img src=x onerror=alert(1)><b id=planted>&amp;"
@@ -39,10 +39,6 @@ def visit(browser):
 
 def tile(page, title):
     return next((text.split("\n\n")[1:] for text in page.texts(".tile") if text.startswith(title)), None)
-
-
-def settings_of(server):
-    return {row["name"]: row["value"] for row in ask(server, "scaling")["settings"]}
 
 
 def spread(server, stream, width):

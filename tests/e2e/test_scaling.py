@@ -9,11 +9,7 @@ import pytest
 from chaos.history import SERVER, History
 from chaos.surge import BASE_RATE, Fleet, Surge
 from nodes import Contacts, at, new_etcd, start_nodes, wait_for_answer
-from support import ask, wait_for
-
-
-def settings_of(server):
-    return {row["name"]: row["value"] for row in ask(server, "scaling")["settings"]}
+from support import ask, settings_of, wait_for
 
 
 def decisions_of(server, action):
