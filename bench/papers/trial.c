@@ -1,6 +1,7 @@
 #include "bench/papers/trial.h"
 
 #include "bench/common/caller.h"
+#include "bench/run/report.h"
 #include "bench/workload/generate.h"
 
 enum {
@@ -24,6 +25,7 @@ enum status trial_run(struct seula_settings *settings, struct plan plan, uint64_
     if ((status = workload_generate(&workload, &recipe, error)) == STATUS_OK &&
         (status = oracle_new(&plan, &oracle, error)) == STATUS_OK) {
         status = load_run(&seula_system, settings, &plan, oracle, result, error);
+        result_warn_of_unsent(&plan, result);
     }
     oracle_free(oracle);
     workload_release(&workload);

@@ -5,6 +5,7 @@
 #include "bench/common/clock.h"
 #include "bench/common/progress.h"
 #include "bench/peers/figures.h"
+#include "bench/run/report.h"
 #include "bench/workload/generate.h"
 #include "proto/base/must.h"
 
@@ -54,6 +55,7 @@ static enum status play(const struct contest *contest, struct entry *entry, uint
     do { /* On a busy machine a short run can be over before its publisher has had a turn. */
         status = entry->site.contender->run(&entry->site, &plan, contest->oracle, result, error);
         status = status == STATUS_OK ? result_check(result, error) : status;
+        result_warn_of_unsent(&plan, result);
         result_release(result);
         plan.duration_ms *= 2;
     } while (status == STATUS_OK && result->published == 0);
@@ -108,6 +110,9 @@ static enum status measure_work(const struct contest *contest, struct entry *ent
     struct result result;
     enum status status =
         play(contest, entry, entry->window, contest->terms->duration_ms, stage, &result);
+    if (status == STATUS_OK && contest->row->aim == AIM_RATE && result.server.cpu_s <= 0) {
+        return FAIL(&entry->failure, STATUS_SYSTEM, "its servers' CPU time could not be read");
+    }
     double(*values)[RUNS_MAX] = entry->figures.values;
     values[MEASURE_RATE][round] = result.events_per_s;
     values[MEASURE_SERVER_CPU][round] = result.server.cpu_s * 1e9 / (double)result.published;

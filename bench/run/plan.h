@@ -29,7 +29,7 @@ struct plan {
     uint64_t count;       /* If it is not 0, the run ends after this many events instead. */
     uint64_t patience_ms; /* What has not come after this long with no progress is lost. */
 
-    const char *label; /* For the line of progress on a terminal. */
+    const char *label; /* For warnings, and the line of progress. */
     /* Called once between the warm-up and the measured part. May be NULL. */
     enum status (*prepare)(void *context, struct error *error);
     /* Called at each tick of the measured part, on the thread of load_run. May be NULL. */

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "bench/common/plot.h"
+#include "bench/common/progress.h"
 #include "proto/base/must.h"
 #include "proto/base/units.h"
 
@@ -55,6 +56,17 @@ void result_print(const struct plan *plan, const struct result *result)
            faults->lost, faults->repeated, faults->reordered, faults->wrong);
 }
 
+void result_warn_of_unsent(const struct plan *plan, const struct result *result)
+{
+    if (result->unsent > 0) {
+        progress_clear();
+        fprintf(stderr,
+                "seula-bench: %s: %" PRIu64
+                " events were never sent, so the true latency is higher\n",
+                plan->label, result->unsent);
+    }
+}
+
 void result_warn(const struct plan *plan, const struct result *result)
 {
     if (result->is_rate_missed) {
@@ -63,11 +75,7 @@ void result_warn(const struct plan *plan, const struct result *result)
                 " asked for\n",
                 result->events_per_s, plan->rate);
     }
-    if (result->unsent > 0) {
-        fprintf(stderr,
-                "seula-bench: %" PRIu64 " events were never sent, so the true latency is higher\n",
-                result->unsent);
-    }
+    result_warn_of_unsent(plan, result);
     if (plan->subscribers > 0 && result->published > 0 && result->delivered == 0 &&
         result->faults.lost == 0) {
         fputs("seula-bench: no event matched a filter; `seula explain` says why\n", stderr);

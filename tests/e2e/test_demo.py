@@ -45,7 +45,7 @@ def test_the_demo_cleans_up_when_interrupted(script, tmp_path, send, how):
 
 
 def test_the_rate_benchmark_checks_its_deliveries(script, tmp_path):
-    benchmark = script("demo.rate", "--filters", 5000, "--events", 2000, "--passes", 3, "--runs", 2).finish()
+    benchmark = script("measure.rate", "--filters", 5000, "--events", 2000, "--passes", 3, "--runs", 2).finish()
     assert benchmark.stdout.count(b"deliveries equal SQLite's") == 2
     assert_nothing_is_left(benchmark, tmp_path)
 

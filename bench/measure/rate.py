@@ -1,7 +1,8 @@
 """Measure the end-to-end rate: seula pub, a server that syncs to disk, and one seula sub that holds every filter.
 
-    python3 -m bench.demo.rate [WORKLOAD]
+    python3 -m bench.measure.rate [WORKLOAD]
 
+A run publishes --events distinct events --passes times.
 The clock runs from the start of pub until every event is acknowledged and every match is written. What sub wrote is
 then compared with SQLite's answer. The data goes under $TMPDIR, so point that at the disk that you mean to measure.
 """
@@ -13,21 +14,14 @@ import time
 from pathlib import Path
 
 from bench.demo import oracle
-from bench.demo.programs import DEFAULT_BUILD, WORKLOADS, ProgramError, Programs, Server, scratch_server
+from bench.demo.programs import WORKLOADS, ProgramError, Programs, Server, scratch_server
+from bench.measure.common import new_parser, parse_sizes
 
 
 def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = new_parser(__doc__)
     parser.add_argument("workload", nargs="?", default="ticker", choices=WORKLOADS)
-    parser.add_argument("--filters", type=int, default=100_000, help="default: %(default)s")
-    parser.add_argument("--events", type=int, default=50_000, help="distinct events; default: %(default)s")
-    parser.add_argument("--passes", type=int, default=40, help="times that a run publishes them; default: %(default)s")
-    parser.add_argument("--runs", type=int, default=3, help="default: %(default)s")
-    parser.add_argument("--build", type=Path, default=DEFAULT_BUILD, help="the build folder")
-    arguments = parser.parse_args()
-    if min(arguments.filters, arguments.events, arguments.passes, arguments.runs) < 1:
-        parser.error("every number must be 1 or more")
-    return arguments
+    return parse_sizes(parser, filters=100_000, events=50_000, passes=40, runs=3)
 
 
 def write_workload(programs: Programs, folder: Path, arguments: argparse.Namespace) -> list[oracle.Event]:
