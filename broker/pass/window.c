@@ -70,6 +70,27 @@ static struct slice take_records(struct stream *stream, uint64_t end_bytes)
     return records;
 }
 
+/* A backlog's extents are copied into one window. That costs less than it saves, since each window
+ * is a packet for every subscriber that it reaches. With no filter, those are large already. */
+static struct slice join(struct stream *stream, uint64_t end_bytes)
+{
+    const struct log_place *sent = &stream->pass->sent;
+    struct slice records = take_records(stream, end_bytes);
+    end_bytes = MIN(end_bytes, stream->log.committed.bytes);
+    if (sent->bytes >= end_bytes || stream->filter_bytes == 0) {
+        return slice_share(records, records.bytes);
+    }
+    struct buffer joined = {0};
+    /* The last record may reach past the end, and is likely no larger than the first extent. */
+    must_have(buffer_reserve(&joined, end_bytes - sent->bytes + 2 * records.bytes.size));
+    buffer_append(&joined, records.bytes);
+    while (sent->bytes < end_bytes) {
+        buffer_append(&joined, take_records(stream, end_bytes).bytes);
+    }
+    MUST(slice_from_buffer(&records, &joined));
+    return records;
+}
+
 static void route_batch(struct layout *layout, const struct record *record)
 {
     struct batch batch = batch_open(record->body);
@@ -114,7 +135,7 @@ void window_send(struct stream *stream)
     if (layout->count > 1) {
         split(stream, end_bytes);
     } else {
-        records = take_records(stream, end_bytes);
+        records = join(stream, end_bytes);
         layout->tracks[0]->events += pass->sent.events - first.events;
         layout->cube_events[0] += pass->sent.events - first.events;
     }
@@ -135,6 +156,7 @@ void window_send(struct stream *stream)
         buffer_release(&track->window.out);
         run_writer_clear(&track->window);
     }
+    slice_release(&records);
 }
 
 void window_send_floor(struct stream *stream)

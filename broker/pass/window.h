@@ -1,5 +1,5 @@
-/* Sends a pass's next window. One matcher gets the log's own records, which in one process are not
- * even copied. Several each get a run of the events in their cubes, even if that is empty. */
+/* Sends a pass's next window. One matcher gets the log's own records. Several each get a run of the
+ * events in their cubes, even if that is empty. */
 #pragma once
 
 #include "broker/pass/state.h"
