@@ -1,6 +1,8 @@
 #include "matcher/index/sieve/sieve.h"
 
 #include "matcher/index/index.h"
+#include "matcher/index/prefetch.h"
+#include "matcher/index/sieve/hits.h"
 #include "proto/base/must.h"
 #include "proto/event/batch.h"
 
@@ -14,12 +16,7 @@
 enum {
     STEP_EVENTS = 512,
     FEW_FILTERS = 4096,
-    INSERTION_SORT_MAX = 24
-};
-
-struct hit {
-    uint64_t subscriber;
-    uint64_t id;
+    SUBSCRIPTIONS_AHEAD = 32
 };
 
 struct sieve {
@@ -99,29 +96,12 @@ void sieve_load(struct sieve *sieve)
     index_load(sieve->index);
 }
 
-static int compare_hits(const void *left_hit, const void *right_hit)
+/* Asks for the subscription of the batch's match at `place`, if it has so many. */
+PREFETCHER void prefetch_subscription(const struct subscription *slots,
+                                      const struct index_matches *matches, size_t place)
 {
-    const struct hit *left = left_hit;
-    const struct hit *right = right_hit;
-    if (left->subscriber != right->subscriber) {
-        return left->subscriber < right->subscriber ? -1 : 1;
-    }
-    return (left->id > right->id) - (left->id < right->id);
-}
-
-static void sort_hits(struct hit *hits, size_t count)
-{
-    if (count > INSERTION_SORT_MAX) {
-        qsort(hits, count, sizeof *hits, compare_hits);
-        return;
-    }
-    for (size_t sorted = 1; sorted < count; sorted++) {
-        struct hit hit = hits[sorted];
-        size_t at = sorted;
-        for (; at > 0 && compare_hits(&hit, &hits[at - 1]) < 0; at--) {
-            hits[at] = hits[at - 1];
-        }
-        hits[at] = hit;
+    if (place < matches->ids.count) {
+        prefetch(&slots[matches->ids.items[place]]);
     }
 }
 
@@ -131,18 +111,18 @@ static uint64_t group_valid_hits(struct sieve *sieve, size_t event, uint64_t pos
 {
     const struct subscription *slots = subscriptions_slots(sieve->subscriptions);
     const struct index_matches *matches = &sieve->matches;
-    MUST(ARRAY_RESERVE(&sieve->hits, matches->starts[event + 1] - matches->starts[event]));
-    struct hit *hits = sieve->hits.items;
+    MUST(ARRAY_RESERVE(&sieve->hits, 2 * (matches->starts[event + 1] - matches->starts[event])));
     size_t count = 0;
     uint64_t change = POSITION_NEVER;
     for (size_t i = matches->starts[event]; i < matches->starts[event + 1]; i++) {
+        prefetch_subscription(slots, matches, i + SUBSCRIPTIONS_AHEAD);
         const struct subscription *subscription = &slots[matches->ids.items[i]];
-        hits[count] = (struct hit){subscription->subscriber, subscription->id};
+        sieve->hits.items[count] = (struct hit){subscription->subscriber, subscription->id};
         count += subscription->from <= position && position < subscription->until;
         change =
             MIN(change, position < subscription->from ? subscription->from : subscription->until);
     }
-    sort_hits(hits, count);
+    const struct hit *hits = hits_sort(sieve->hits.items, count);
     buffer_clear(&sieve->groups);
     for (size_t first = 0, end = 0; first < count; first = end) {
         while (end < count && hits[end].subscriber == hits[first].subscriber) {
@@ -170,8 +150,8 @@ static void match(struct sieve *sieve, const struct gathered *gathered, struct r
 {
     index_match(sieve->index, gathered->events, gathered->count, &sieve->matches);
     const struct subscription *slots = subscriptions_slots(sieve->subscriptions);
-    for (size_t i = 0; i < sieve->matches.starts[gathered->count]; i++) {
-        __builtin_prefetch(&slots[sieve->matches.ids.items[i]]);
+    for (size_t i = 0; i < SUBSCRIPTIONS_AHEAD; i++) {
+        prefetch_subscription(slots, &sieve->matches, i);
     }
     uint64_t change = 0;
     for (size_t i = 0; i < gathered->count; i++) {
