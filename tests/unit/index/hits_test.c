@@ -1,5 +1,7 @@
 #include "matcher/index/sieve/hits.h"
 
+#include <stdlib.h>
+
 #include "proto/base/random.h"
 #include "tests/unit/testing.h"
 
